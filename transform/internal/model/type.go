@@ -1,0 +1,163 @@
+// Package model describes data types without reference to a schema format.
+// Every format parses into it, and the planner, the casts and the compiler see nothing else.
+package model
+
+import "strings"
+
+// Kind is the family of a type.
+type Kind uint8
+
+// The kinds. Those from Record on hold other types.
+const (
+	Null Kind = iota // holds only null
+	Bool
+	Int
+	Float
+	Decimal
+	String
+	Bytes
+	UUID
+	Enum
+	Date
+	Time // of day
+	Timestamp
+	Duration
+	Any // a JSON value that its schema does not constrain to one kind
+	Record
+	Array
+	Map
+	Union
+)
+
+// AnyScale is the Scale of a decimal whose values each carry their own.
+const AnyScale = -1
+
+// MaxDepth is the deepest nesting allowed in a schema or a record.
+const MaxDepth = 1000
+
+// Type is a data type. It is read-only once its parser has returned it.
+//
+// Types may be recursive through Struct, and only through it, so a walk must
+// remember the *Struct values that it has entered.
+type Type struct {
+	Kind Kind
+	// Nullable says that the type holds an explicit null. A union of null and
+	// one other type is that type with Nullable set, not a Union.
+	Nullable bool
+
+	Bits     int  // Int: 8, 16, 32 or 64. Float: 32 or 64.
+	Unsigned bool // Int
+
+	Precision int // Decimal; 0 is no limit
+	Scale     int // Decimal; AnyScale if it varies
+
+	Size int // Bytes: the exact length; 0 is any
+
+	Unit  Unit // Date, Time, Timestamp, Duration: the finest step that it stores
+	Local bool // Timestamp: a wall-clock reading, not an instant
+
+	Name    string   // the full, dotted name of a record, enum or fixed type; may be empty
+	Aliases []string // earlier names, as the schema declares them
+	Doc     string
+
+	Symbols       []string // Enum
+	DefaultSymbol string   // Enum: what a reader takes for a symbol it lacks
+	OpenEnum      bool     // Enum: a value may be a number that has no symbol
+
+	Struct   *Struct // Record
+	Key      *Type   // Map
+	Elem     *Type   // Array, Map
+	Branches []*Type // Union: two or more, none of them Null, nullable or a Union
+
+	// Wire belongs to the format that parsed the type: what it must know,
+	// beyond the fields above, to read and write it.
+	Wire any
+}
+
+// Struct is the body of a record type, shared by every use of that type.
+type Struct struct {
+	Fields []*Field
+	// Open says that a value may hold members that Fields does not declare,
+	// and that a target of this type takes those of a source in the same format.
+	Open bool
+}
+
+// Presence says whether a field can be left out of a record.
+type Presence uint8
+
+const (
+	// Required fields are in every record, if only as null.
+	Required Presence = iota
+	// Optional fields may be absent, which differs from null and from zero.
+	Optional
+	// Implicit fields read as zero when left out, so they cannot show absence.
+	Implicit
+)
+
+// Field is one member of a record.
+type Field struct {
+	Name     string
+	Aliases  []string
+	Doc      string
+	Type     *Type
+	Presence Presence
+
+	// Default is a value as package value describes them. It counts only if HasDefault is set.
+	Default    any
+	HasDefault bool
+
+	Number int    // the field's tag, in formats that have them
+	Oneof  string // at most one field of the record with this Oneof is set
+
+	Wire any // as Type.Wire
+}
+
+// CanBeEmpty reports whether the field can be null or absent.
+func (f *Field) CanBeEmpty() bool {
+	return f.Presence == Optional || f.Type.HoldsNull()
+}
+
+// Index returns the position of the named field, or -1.
+func (s *Struct) Index(name string) int {
+	for i, f := range s.Fields {
+		if f.Name == name {
+			return i
+		}
+	}
+	return -1
+}
+
+// HoldsNull reports whether null is a value of the type.
+func (t *Type) HoldsNull() bool { return t.Nullable || t.Kind == Null }
+
+// IsScalar reports whether the type holds no other types.
+func (t *Type) IsScalar() bool { return t.Kind < Record }
+
+// ShortName is Name without its namespace.
+func (t *Type) ShortName() string { return t.Name[strings.LastIndexByte(t.Name, '.')+1:] }
+
+// BranchName is what a path calls the type when it is a branch of a union:
+// the short name of a named type, else a word such as "array", "string" or "long".
+func (t *Type) BranchName() string {
+	if t.Name != "" {
+		return t.ShortName()
+	}
+	name, _, _ := strings.Cut(t.Base(), "(")
+	name, _, _ = strings.Cut(name, "<")
+	return name
+}
+
+// Branch returns the position of the union branch with that short or full name, or -1.
+func (t *Type) Branch(name string) int {
+	for i, b := range t.Branches {
+		if b.Name == name {
+			return i
+		}
+	}
+	for i, b := range t.Branches {
+		if b.BranchName() == name {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,54 @@
+package value
+
+// Date is a number of days since 1970-01-01.
+type Date int64
+
+// Time is a time of day, in nanoseconds since midnight.
+type Time int64
+
+// Timestamp is an instant or, if Local, a wall-clock reading counted as if in UTC.
+type Timestamp struct {
+	Seconds int64
+	Nanos   int32 // in [0, 1e9)
+	Local   bool
+}
+
+// Duration is a length of time. Months and days vary in length, so they stand apart.
+type Duration struct {
+	Months, Days, Seconds int64
+	Nanos                 int32 // in [0, 1e9)
+}
+
+// JSON is the text of a value of kind Any.
+type JSON string
+
+// Record holds a record's fields in schema order. An absent field has no Member.
+type Record []Member
+
+// Member is one field of a Record.
+type Member struct {
+	Name  string
+	Value any
+}
+
+// Get returns the named field's value, and whether the record has it.
+func (r Record) Get(name string) (any, bool) {
+	for _, m := range r {
+		if m.Name == name {
+			return m.Value, true
+		}
+	}
+	return nil, false
+}
+
+// Map holds a map's entries in the order in which they were stored.
+type Map []Entry
+
+// Entry is one entry of a Map.
+type Entry struct{ Key, Value any }
+
+// Branch is the value of a union, with the model.Type.BranchName of its branch.
+type Branch struct {
+	Name  string
+	Value any
+}
