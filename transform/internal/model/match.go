@@ -1,0 +1,41 @@
+package model
+
+// Alternatives returns the branches of a union, or t alone.
+func (t *Type) Alternatives() []*Type {
+	if t.Kind == Union {
+		return t.Branches
+	}
+	return []*Type{t}
+}
+
+// MatchBranches pairs the branches of two unions without help from a plan: by full name, then
+// by short name, then as the only one of their kind on both sides. It returns, for each of from,
+// an index into to, or -1.
+func MatchBranches(from, to []*Type) []int {
+	match := make([]int, len(from))
+	for i := range match {
+		match[i] = -1
+	}
+	taken := make([]bool, len(to))
+	pairSole := func(key func(*Type) string) {
+		sources, targets := groupBy(from, key), groupBy(to, key)
+		for k, is := range sources {
+			js := targets[k]
+			if k != "" && len(is) == 1 && len(js) == 1 && match[is[0]] < 0 && !taken[js[0]] {
+				match[is[0]], taken[js[0]] = js[0], true
+			}
+		}
+	}
+	pairSole(func(t *Type) string { return t.Name })
+	pairSole((*Type).BranchName)
+	pairSole(func(t *Type) string { return t.Kind.String() })
+	return match
+}
+
+func groupBy(types []*Type, key func(*Type) string) map[string][]int {
+	groups := map[string][]int{}
+	for i, t := range types {
+		groups[key(t)] = append(groups[key(t)], i)
+	}
+	return groups
+}
