@@ -1,0 +1,128 @@
+package planfile
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Marshal writes a plan in block style. The same plan always gives the same bytes.
+func Marshal(p *Plan) []byte {
+	var b block
+	b.put("version", strconv.Itoa(Version))
+	b.text("name", p.Name)
+	b.nest("source", sourceBlock(p.Source))
+	b.nest("target", targetBlock(p.Target))
+	if p.Key != nil {
+		b.nest("key", entryBlock(p.Key))
+	}
+	if len(p.Values) == 1 {
+		b.nest("value", entryBlock(p.Values[0]))
+	} else {
+		b.nest("value", listOf(p.Values, entryBlock))
+	}
+	b.expression("where", p.Where.Value)
+	b.expression("tombstone_if", p.TombstoneIf.Value)
+	if p.DeadLetter {
+		b.put("on_error", "dead_letter")
+	} else {
+		b.put("on_error", "fail")
+	}
+	b.count("max_dead_letters", p.MaxDeadLetters)
+	b.nest("examples", listOf(p.Examples, exampleBlock))
+	return []byte(strings.Join(b, "\n") + "\n")
+}
+
+func sourceBlock(s Source) block {
+	var b block
+	b.text("topic", s.Topic)
+	if !s.Since.IsZero() {
+		b.text("since", s.Since.UTC().Format(time.RFC3339Nano))
+	}
+	if !s.Until.IsZero() {
+		b.text("until", s.Until.UTC().Format(time.RFC3339Nano))
+	}
+	return b
+}
+
+func targetBlock(t Target) block {
+	var b, configs block
+	b.text("topic", t.Topic)
+	b.count("partitions", int64(t.Partitions))
+	b.count("replication", int64(t.Replication))
+	for _, name := range slices.Sorted(maps.Keys(t.Configs)) {
+		configs.put(quoteText(name), quoteText(t.Configs[name]))
+	}
+	b.nest("configs", configs)
+	b.text("subject", t.Subject)
+	b.text("subject_strategy", t.SubjectStrategy)
+	if t.Shared {
+		b.put("shared", "true")
+	}
+	b.text("partitioner", t.Partitioner)
+	return b
+}
+
+func entryBlock(e *Entry) block {
+	var b block
+	b.nest("from", listOf(e.From, fileBlock))
+	b.text("to", e.To.Value)
+	if e.Unframed {
+		b.put("framing", "none")
+	}
+	if e.DropUnknown {
+		b.put("unknown", "drop")
+	}
+	b.text("review", e.Review.Value)
+	b.nest("steps", listOf(e.Steps, stepBlock))
+	return b
+}
+
+func fileBlock(t Text) block { return block{quoteText(t.Value)} }
+
+func stepBlock(s *Step) block {
+	var b, symbols block
+	b.text(string(s.Op), s.Path.Value)
+	b.text("to", s.To.Value)
+	commented := len(b) - 1 // a cast's comment says what its type was
+	b.nest("from", listOf(s.From, armBlock))
+	b.expression("expr", s.Expr.Value)
+	b.literal("value", s.Value)
+	b.text("round", s.Round.Value)
+	b.text("unit", s.Unit.Value)
+	b.text("format", s.Format.Value)
+	b.text("zone", s.Zone.Value)
+	b.text("encoding", s.Encoding.Value)
+	for _, pair := range s.Symbols {
+		symbols.put(quoteText(pair.From.Value), quoteText(pair.To.Value))
+	}
+	b.nest("symbols", symbols)
+	b.literal("if_null", s.IfNull)
+	b.text("review", s.Review.Value)
+	if s.Comment != "" && commented >= 0 {
+		b[commented] += "  # " + oneLine(s.Comment)
+	}
+	return b
+}
+
+// armBlock leaves a bare path unquoted, so that the expressions among the arms stand out.
+func armBlock(t Text) block {
+	if barePath.MatchString(t.Value) {
+		return block{quoteText(t.Value)}
+	}
+	return block{quote(t.Value)}
+}
+
+func exampleBlock(e Example) block {
+	var b block
+	b.text("name", e.Name)
+	b.text("from", e.From.Value)
+	b.literal("key", e.Key)
+	b.literal("in", e.In)
+	b.literal("out_key", e.OutKey)
+	b.literal("out", e.Out)
+	b.text("expect", e.Expect.Value)
+	return b
+}
