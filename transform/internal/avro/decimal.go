@@ -1,0 +1,155 @@
+package avro
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/migrate/migrate/transform/internal/codec"
+	"github.com/migrate/migrate/transform/internal/model"
+	"github.com/migrate/migrate/transform/internal/value"
+)
+
+// maxDigits is the greatest precision or scale that decimal arithmetic can work with.
+const maxDigits = apd.MaxExponent
+
+func decimalCodec(t *model.Type) (codec.Decode, codec.Encode) {
+	switch w := wireOf(t); {
+	case w.layout == layoutScaled:
+		return decodeVariableScale, encodeVariableScale
+	case t.Scale == model.AnyScale:
+		return decodeBigDecimal, encodeBigDecimal
+	case w.layout == layoutFixed:
+		return func(span []byte, v *value.Scalar) error { return setDecimal(&v.Decimal, span, int64(t.Scale)) },
+			decimalEncoder(t, w.size)
+	}
+	return func(span []byte, v *value.Scalar) error {
+		return setDecimal(&v.Decimal, afterVarint(span), int64(t.Scale))
+	}, decimalEncoder(t, 0)
+}
+
+// decimalEncoder writes a fixed of that size, or bytes if it is 0.
+func decimalEncoder(t *model.Type, fixedSize int) codec.Encode {
+	return func(dst []byte, v *value.Scalar) ([]byte, error) {
+		d := &v.Decimal
+		size := unscaledSize(d)
+		switch {
+		case int(d.Exponent) != -t.Scale:
+			return dst, &codec.DataError{Value: d.String(), Reason: "does not have the scale of " + t.Base()}
+		case fixedSize == 0:
+			return appendUnscaled(binary.AppendVarint(dst, int64(size)), d, size), nil
+		case size > fixedSize:
+			return dst, outOfRange(d.String(), t)
+		}
+		return appendUnscaled(dst, d, fixedSize), nil
+	}
+}
+
+// Debezium's VariableScaleDecimal is a record of the scale and the unscaled bytes.
+func decodeVariableScale(span []byte, v *value.Scalar) error {
+	scale, n := binary.Varint(span)
+	return setDecimal(&v.Decimal, afterVarint(span[n:]), scale)
+}
+
+func encodeVariableScale(dst []byte, v *value.Scalar) ([]byte, error) {
+	size := unscaledSize(&v.Decimal)
+	dst = binary.AppendVarint(dst, -int64(v.Decimal.Exponent))
+	return appendUnscaled(binary.AppendVarint(dst, int64(size)), &v.Decimal, size), nil
+}
+
+// A big-decimal is bytes that hold the unscaled bytes and then the scale. The reader has checked
+// only the outer length.
+func decodeBigDecimal(span []byte, v *value.Scalar) error {
+	content := afterVarint(span)
+	if size, n := binary.Varint(content); n > 0 && size >= 0 && size < int64(len(content)-n) {
+		unscaled, rest := content[n:n+int(size)], content[n+int(size):]
+		if scale, n := binary.Varint(rest); n == len(rest) {
+			return setDecimal(&v.Decimal, unscaled, scale)
+		}
+	}
+	return notA(content, "a big-decimal")
+}
+
+func encodeBigDecimal(dst []byte, v *value.Scalar) ([]byte, error) {
+	var sizeRoom, scaleRoom [binary.MaxVarintLen64]byte
+	size := unscaledSize(&v.Decimal)
+	before := binary.AppendVarint(sizeRoom[:0], int64(size))
+	after := binary.AppendVarint(scaleRoom[:0], -int64(v.Decimal.Exponent))
+	dst = binary.AppendVarint(dst, int64(len(before)+size+len(after)))
+	return append(appendUnscaled(append(dst, before...), &v.Decimal, size), after...), nil
+}
+
+// setDecimal reads big-endian two's complement. apd keeps up to 128 bits without allocating.
+func setDecimal(d *apd.Decimal, unscaled []byte, scale int64) error {
+	if len(unscaled) == 0 {
+		return &codec.DataError{Reason: "is a decimal with no bytes"}
+	}
+	if scale < -maxDigits || scale > maxDigits {
+		return &codec.DataError{
+			Value:  strconv.FormatInt(scale, 10),
+			Reason: fmt.Sprintf("is beyond the limit of %d for the scale of a decimal", maxDigits),
+		}
+	}
+	d.Form, d.Exponent, d.Negative = apd.Finite, int32(-scale), unscaled[0] >= 0x80
+	if len(unscaled) <= 8 {
+		n := int64(int8(unscaled[0]))
+		for _, b := range unscaled[1:] {
+			n = n<<8 | int64(b)
+		}
+		if d.Negative {
+			n = -n
+		}
+		d.Coeff.SetUint64(uint64(n))
+		return nil
+	}
+	var room [32]byte
+	magnitude := append(room[:0], unscaled...)
+	if d.Negative {
+		negate(magnitude)
+	}
+	d.Coeff.SetBytes(bytes.TrimLeft(magnitude, "\x00"))
+	return nil
+}
+
+// unscaledSize is the fewest bytes that hold d's digits with their sign.
+func unscaledSize(d *apd.Decimal) int {
+	length := d.Coeff.BitLen()
+	// Two's complement reaches one further below zero than above: -128 fits a byte.
+	if d.Negative && length%8 == 0 && length > 0 && d.Coeff.TrailingZeroBits() == uint(length-1) {
+		length--
+	}
+	return length/8 + 1
+}
+
+func appendUnscaled(dst []byte, d *apd.Decimal, size int) []byte {
+	start := len(dst)
+	dst = slices.Grow(dst, size)[:start+size]
+	out := dst[start:]
+	if d.Coeff.IsUint64() {
+		for i, n := size-1, d.Coeff.Uint64(); i >= 0; i, n = i-1, n>>8 {
+			out[i] = byte(n)
+		}
+	} else {
+		d.Coeff.FillBytes(out)
+	}
+	if d.Negative {
+		negate(out)
+	}
+	return dst
+}
+
+// negate replaces a big-endian number by its two's complement.
+func negate(b []byte) {
+	carry := true
+	for i := len(b) - 1; i >= 0; i-- {
+		b[i] = ^b[i]
+		if carry {
+			b[i]++
+			carry = b[i] == 0
+		}
+	}
+}
