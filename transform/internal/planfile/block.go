@@ -85,6 +85,29 @@ func literalBlock(l *Literal) block {
 	return b
 }
 
+// flow writes the block on one line, in braces or brackets, for a file that is written so.
+func (b block) flow() string { return flowText(load("", strings.Join(b, "\n")).root) }
+
+func flowText(l *Literal) string {
+	if l.Kind == Scalar && !l.Quoted && strings.ContainsAny(l.Text, ",[]{}:?") {
+		return quote(l.Text)
+	}
+	if len(l.Items) == 0 {
+		return literalBlock(l)[0]
+	}
+	items := make([]string, len(l.Items))
+	for i, item := range l.Items {
+		items[i] = flowText(item)
+	}
+	if l.Kind == List {
+		return "[" + strings.Join(items, ", ") + "]"
+	}
+	for i, key := range l.Keys {
+		items[i] = flowText(&Literal{Kind: Scalar, Text: key.Value}) + ": " + items[i]
+	}
+	return "{" + strings.Join(items, ", ") + "}"
+}
+
 var (
 	barePath = regexp.MustCompile(`^[\pL_][\pL\pN_.]*$`)
 	// plainStart is how an unquoted scalar may begin.

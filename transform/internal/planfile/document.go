@@ -3,6 +3,8 @@ package planfile
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
@@ -26,13 +28,13 @@ type document struct {
 
 // note is what the source says about a node beyond its value.
 type note struct {
-	empty   bool   // nothing stands where the value should
-	word    string // how a null is spelled
-	comment string // what follows an unquoted scalar after " #", with the "#"
-	flow    bool   // in brackets or braces
-	shared  bool   // it has an anchor
-	checked bool   // as a literal; an alias leads to it again
-	size    int    // about its length with aliases expanded
+	empty   bool         // nothing stands where the value should
+	word    string       // how a null is spelled
+	comment string       // what follows an unquoted scalar after " #", with the "#"
+	closer  *token.Token // the "]" or "}" of a collection in flow style
+	shared  bool         // it has an anchor
+	checked bool         // as a literal; an alias leads to it again
+	size    int          // about its length with aliases expanded
 	height  int
 }
 
@@ -102,15 +104,15 @@ func (d *document) node(n ast.Node) *Literal {
 	case *ast.AliasNode:
 		return d.alias(n)
 	case *ast.MappingNode:
-		return d.mapping(n.Values, d.pos(n.Start), n.IsFlowStyle)
+		return d.mapping(n.Values, d.pos(n.Start), n.End)
 	case *ast.MappingValueNode:
-		return d.mapping([]*ast.MappingValueNode{n}, d.pos(n.Start), false)
+		return d.mapping([]*ast.MappingValueNode{n}, d.pos(n.Start), nil)
 	case *ast.SequenceNode:
 		l := &Literal{Kind: List, Pos: d.pos(n.Start)}
 		for _, item := range n.Values {
 			l.Items = append(l.Items, d.node(item))
 		}
-		return d.keep(l, note{flow: n.IsFlowStyle})
+		return d.keep(l, note{closer: n.End})
 	case *ast.LiteralNode:
 		return d.keep(&Literal{Kind: Scalar, Pos: d.pos(n.Start), Text: n.Value.Value, Quoted: true}, note{})
 	default:
@@ -130,7 +132,23 @@ func (d *document) scalar(t *token.Token) *Literal {
 	case t.Next != nil && t.Next.Type == token.CommentType && t.Next.Position.Line == t.Position.Line:
 		about.comment = "#" + t.Next.Value
 	}
+	if l.Kind == Scalar && !l.Quoted {
+		d.mendPlain(l, t.Origin, about.comment)
+	}
 	return d.keep(l, about)
+}
+
+// mendPlain undoes two faults of the lexer with an unquoted scalar: it drops the tabs
+// inside it, and adds the spaces at the end of the line to its column.
+func (d *document) mendPlain(l *Literal, origin, comment string) {
+	if source := strings.Trim(origin, " \t\n"); strings.Contains(source, "\t") && !strings.Contains(source, "\n") {
+		l.Text = source
+	}
+	line := strings.TrimSuffix(d.line(l.Pos.Line), comment)
+	before, last := strings.CutSuffix(strings.TrimRight(line, " \t"), l.Text)
+	if last && len(before) < l.Pos.Column*utf8.UTFMax {
+		l.Pos.Column = min(l.Pos.Column, utf8.RuneCountInString(before)+1)
+	}
 }
 
 // keep notes a finished node, and holds it to the limit on nesting.
@@ -168,13 +186,13 @@ func (d *document) alias(n *ast.AliasNode) *Literal {
 	return d.keep(&Literal{Kind: Scalar, Pos: pos, Text: "*" + name}, note{})
 }
 
-func (d *document) mapping(pairs []*ast.MappingValueNode, pos finding.Pos, flow bool) *Literal {
+func (d *document) mapping(pairs []*ast.MappingValueNode, pos finding.Pos, closer *token.Token) *Literal {
 	l := &Literal{Kind: Map, Pos: pos}
 	seen := map[string]finding.Pos{}
 	var merged []*Literal
 	for i, pair := range pairs {
 		key, item := d.node(pair.Key), d.node(pair.Value)
-		if i == 0 && !flow {
+		if i == 0 && closer == nil {
 			l.Pos = key.Pos
 		}
 		if d.notes[item].empty && !d.notes[item].shared {
@@ -199,7 +217,7 @@ func (d *document) mapping(pairs []*ast.MappingValueNode, pos finding.Pos, flow 
 	for _, from := range merged {
 		d.merge(l, from, seen)
 	}
-	return d.keep(l, note{flow: flow})
+	return d.keep(l, note{closer: closer})
 }
 
 // merge gives l the keys of from that it lacks.
