@@ -1,0 +1,158 @@
+package connect
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/magiconair/properties"
+
+	"github.com/migrate/migrate/transform"
+)
+
+// settings are the properties from all sources. They remember which were read, so that a security
+// setting which nothing read is an error rather than a false sense of safety.
+// No error or log line of this package quotes a value that could be a secret.
+type settings struct {
+	layers []map[string]string // the strongest first
+	read   map[string]bool
+}
+
+func loadSettings(config Config) (*settings, error) {
+	direct := map[string]string{}
+	if len(config.Brokers) > 0 {
+		direct["bootstrap.servers"] = strings.Join(config.Brokers, ",")
+	}
+	if config.Registry != "" {
+		direct["schema.registry.url"] = config.Registry
+	}
+	s := &settings{layers: []map[string]string{direct, config.Properties}, read: map[string]bool{}}
+	if config.File == "" {
+		return s, nil
+	}
+	text, err := transform.ReadText(config.File)
+	if err != nil {
+		return nil, fmt.Errorf("reading connection settings: %w", err)
+	}
+	// Java does not expand ${…}, and a password may hold it.
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	file, err := loader.LoadBytes([]byte(strings.ReplaceAll(text, "\r\n", "\n") + "\n"))
+	if err != nil {
+		return nil, fmt.Errorf(`%s: %w; write each backslash in a value as \\`, config.File, err)
+	}
+	s.layers = append(s.layers, file.Map())
+	return s, nil
+}
+
+// lookup returns a setting that goes by any of several names, and the name under which it was found.
+func (s *settings) lookup(names ...string) (name, value string, ok bool) {
+	for _, n := range names {
+		s.read[n] = true
+	}
+	for _, layer := range s.layers {
+		for _, n := range names {
+			if v, ok := layer[n]; ok {
+				return n, strings.TrimSpace(v), true // Kafka's clients trim, too
+			}
+		}
+	}
+	return names[0], "", false
+}
+
+func (s *settings) get(names ...string) string {
+	_, value, _ := s.lookup(names...)
+	return value
+}
+
+// choice returns a setting as allowed spells it, whatever its case. The first allowed is the default.
+func (s *settings) choice(allowed []string, names ...string) (string, error) {
+	name, value, _ := s.lookup(names...)
+	if value == "" {
+		return allowed[0], nil
+	}
+	for _, a := range allowed {
+		if strings.EqualFold(a, value) {
+			return a, nil
+		}
+	}
+	named := slices.DeleteFunc(slices.Clone(allowed), func(a string) bool { return a == "" })
+	return "", fmt.Errorf("%s=%s is not supported; use one of: %s", name, quoteWord(value), strings.Join(named, ", "))
+}
+
+var word = regexp.MustCompile(`^[\w.+-]{1,100}$`)
+
+// quoteWord shows a value that is not a secret, unless a stray backslash has joined it to a line that may be.
+func quoteWord(value string) string {
+	if word.MatchString(value) {
+		return value
+	}
+	return "(not one word)"
+}
+
+// list splits a setting at its commas.
+func list(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// unread returns the names that are set and that nothing has asked for.
+func (s *settings) unread() []string {
+	names := map[string]bool{}
+	for _, layer := range s.layers {
+		for name, value := range layer {
+			if !s.read[name] && strings.TrimSpace(value) != "" {
+				names[name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+var (
+	securityName = regexp.MustCompile(`(?i)(^|[._])(ssl|sasl|security|auth|oauthbearer|kerberos|proxy|https)[._]|^config\.providers`)
+	settingName  = regexp.MustCompile(`^[a-z][a-z0-9]*(\.[a-z0-9_]+)+$`)
+)
+
+// fixed are the settings that the guarantees depend on, with the values that agree with them.
+var fixed = map[string][]string{
+	"acks":                  {"all", "-1"},
+	"request.required.acks": {"all", "-1"},
+	"enable.idempotence":    {"true"},
+	"isolation.level":       {"read_committed"},
+	"enable.auto.commit":    {"false"},
+	"auto.offset.reset":     nil,
+	"group.id":              nil,
+	"group.instance.id":     nil,
+	"transactional.id":      nil,
+	"partitioner":           nil,
+	"partitioner.class":     nil,
+}
+
+// checkRest deals with the settings that nothing read. A shared client.properties holds many that are meant for other programs.
+func (s *settings) checkRest(log *slog.Logger) error {
+	var unsupported []string
+	for _, name := range s.unread() {
+		agreeing, isFixed := fixed[name]
+		switch {
+		case securityName.MatchString(name) && word.MatchString(name):
+			unsupported = append(unsupported, name)
+		case isFixed && !slices.Contains(agreeing, strings.ToLower(s.get(name))):
+			log.Warn("ignoring a setting that migrate decides itself", "setting", name)
+		case isFixed:
+		case !settingName.MatchString(name):
+			// The rest of a secret that was broken over two lines looks like a name.
+			log.Debug("ignoring a line of the settings that does not begin with a setting's name")
+		case s.layers[1][name] != "":
+			log.Warn("ignoring an unknown setting", "setting", name)
+		default:
+			log.Debug("ignoring an unknown setting", "setting", name)
+		}
+	}
+	if len(unsupported) > 0 {
+		return fmt.Errorf("security settings that are not supported, or have no effect with this protocol and mechanism: %s; mend or remove them (docs/connecting.md lists those that work)",
+			strings.Join(unsupported, ", "))
+	}
+	return nil
+}

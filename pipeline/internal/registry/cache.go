@@ -1,0 +1,48 @@
+package registry
+
+import (
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/migrate/migrate/transform"
+)
+
+const (
+	// missLife spares the registry a request for each record of an unknown id. It is short because
+	// a replica that lags may know the id in a moment.
+	missLife = time.Second
+	// mostMisses bounds memory on a topic of garbage, where each record claims another id.
+	mostMisses = 1024
+)
+
+// cache holds what never changes in a registry: the schema of an id, and of a subject's version.
+type cache struct {
+	schemas  sync.Map // transform.SchemaID → *transform.Schema
+	versions sync.Map // sr.SubjectVersion → sr.SubjectSchema
+
+	mu     sync.Mutex
+	misses map[transform.SchemaID]time.Time
+}
+
+func (c *cache) version(at sr.SubjectVersion) (sr.SubjectSchema, bool) {
+	v, _ := c.versions.Load(at)
+	s, ok := v.(sr.SubjectSchema)
+	return s, ok
+}
+
+func (c *cache) missedLately(id transform.SchemaID) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.misses[id]) < missLife
+}
+
+func (c *cache) miss(id transform.SchemaID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.misses == nil || len(c.misses) >= mostMisses {
+		c.misses = map[transform.SchemaID]time.Time{}
+	}
+	c.misses[id] = time.Now()
+}

@@ -1,0 +1,104 @@
+// Package registry talks to a Confluent-compatible schema registry.
+//
+// Its errors fall into four kinds, which callers must keep apart:
+//   - [ErrNotFound]: the registry itself said that it has no such schema or subject;
+//   - [*OutageError]: no usable answer came, and one may come later;
+//   - a refusal: the registry will not take a schema, or holds one that cannot be read;
+//   - anything else, such as wrong credentials, which waiting will not mend.
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+)
+
+// Options say where the registry is and how to reach it.
+type Options struct {
+	// URLs are the replicas of one registry, without credentials. A path of /contexts/NAME selects a context.
+	URLs []string
+	// Transport carries the requests, with TLS and credentials. Nil is the default transport.
+	Transport http.RoundTripper
+	// Log gets a line for each retry. Nil discards them.
+	Log *slog.Logger
+}
+
+// Client is safe for concurrent use. It makes no request until it is asked something.
+// A request that meets an outage is retried for a few seconds; see [Client.Patient].
+type Client struct {
+	*shared
+	patient bool
+	waiting func(error)
+}
+
+// shared is what a client has in common with its patient views.
+type shared struct {
+	replicas []replica
+	current  atomic.Uint32 // counts fail-overs
+	log      *slog.Logger
+	cache    cache
+}
+
+type replica struct {
+	url string
+	api *sr.Client
+}
+
+const requestTimeout = 30 * time.Second
+
+// New returns a client.
+func New(o Options) (*Client, error) {
+	if len(o.URLs) == 0 {
+		return nil, errors.New("no schema registry address")
+	}
+	if o.Transport == nil {
+		o.Transport = http.DefaultTransport
+	}
+	if o.Log == nil {
+		o.Log = slog.New(slog.DiscardHandler)
+	}
+	web := &http.Client{Transport: retryAfterReader{o.Transport}, Timeout: requestTimeout, CheckRedirect: sameOrigin}
+	s := &shared{log: o.Log}
+	for _, url := range o.URLs {
+		api, err := sr.NewClient(sr.URLs(url), sr.HTTPClient(web), sr.UserAgent("migrate"))
+		if err != nil {
+			return nil, fmt.Errorf("schema registry at %s: %w", url, err)
+		}
+		s.replicas = append(s.replicas, replica{url, api})
+	}
+	return &Client{shared: s}, nil
+}
+
+// sameOrigin stops at a redirect to another host or scheme, where the transport would take our credentials.
+func sameOrigin(next *http.Request, via []*http.Request) error {
+	const most = 5
+	if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(via) > most {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// Patient returns a view of the client, with the same cache, that waits out an outage for as long as
+// the context lasts. Unless nil, waiting is called with the cause before each pause, and with nil when the wait ends.
+func (c *Client) Patient(waiting func(error)) *Client {
+	return &Client{shared: c.shared, patient: true, waiting: waiting}
+}
+
+// Ping checks that a schema registry answers, and knows our credentials.
+func (c *Client) Ping(ctx context.Context) error {
+	// The prefix keeps the answer short on a registry with many subjects.
+	ctx = sr.WithParams(ctx, sr.SubjectPrefix("migrate-ping"))
+	_, err := call(ctx, c, "list subjects", func(ctx context.Context, api *sr.Client) ([]string, error) {
+		return api.Subjects(ctx)
+	})
+	if status(err) == http.StatusForbidden {
+		return nil // known, and not allowed to list: nothing else needs that right
+	}
+	return err
+}
