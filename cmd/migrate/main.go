@@ -1,0 +1,17 @@
+// Command migrate moves a Kafka topic to a new schema: it plans the change, copies the records exactly once,
+// verifies the copy and moves consumers across.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+func main() {
+	// The first signal asks for a clean stop. Handling ends with it, so that a second one kills.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(newApp(os.Stdout, os.Stderr).execute(ctx, os.Args[1:]))
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/pipeline"
+)
+
+// commands lists the subcommands in the order of a migration, which is the order of the help.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.sandboxCommand(),
+	}
+}
+
+// app is what all commands share: the streams and the global flags. Results go to stdout; logs and progress to stderr.
+type app struct {
+	stdout io.Writer
+	stderr *console
+	// log and config are set from the flags just before a command's RunE is called.
+	log    *slog.Logger
+	config pipeline.Config
+
+	connection connectionFlags
+	logging    logFlags
+	// started tells the errors of a command from those of its command line.
+	started bool
+}
+
+func newApp(stdout io.Writer, stderr *os.File) *app {
+	return &app{stdout: stdout, stderr: newConsole(stderr)}
+}
+
+// execute runs a command line and returns its exit code.
+func (a *app) execute(ctx context.Context, args []string) int {
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.started {
+		err = usageError{err}
+	}
+	return a.exit(ctx, cmd, err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "migrate",
+		Short: "Move a Kafka topic to a new schema, exactly once",
+		Long: `Move a Kafka topic to a schema that it cannot take in place: generate a plan from the two schemas,
+review it, run it into a new topic, verify the copy and move the consumers across.
+
+Exit codes: 0 all is well, 1 could not do the work, 2 wrong usage, 3 the answer is no.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("migrate {{.Version}}\n")
+	root.SetFlagErrorFunc(withoutFlagValue)
+	a.connection.register(root.PersistentFlags())
+	a.logging.register(root.PersistentFlags())
+	root.AddCommand(a.commands()...)
+	root.InitDefaultCompletionCmd()
+	a.prepare(root)
+	root.SetHelpCommand(helpCommand())
+	return root
+}
+
+// prepare makes each command read the global flags before it runs, and makes a group of commands
+// reject a missing or unknown subcommand, for which cobra would print help and succeed.
+func (a *app) prepare(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		a.prepare(sub)
+	}
+	run := cmd.RunE
+	if run == nil {
+		cmd.Args, cmd.RunE, cmd.SuggestionsMinimumDistance = cobra.ArbitraryArgs, needSubcommand, 2
+		return
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		a.log = a.logging.logger(a.stderr)
+		if a.config, err = a.connection.config(os.Getenv); err != nil {
+			return err
+		}
+		a.config.Log, a.config.HideValues = a.log, a.logging.hideValues
+		a.started = true
+		return run(cmd, args)
+	}
+}
+
+func needSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		cmd.PrintErr(cmd.UsageString(), "\n")
+		return usageErrorf("name a command")
+	}
+	if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
+		return usageErrorf("unknown command %q; did you mean %q?", args[0], similar[0])
+	}
+	return usageErrorf("unknown command %q", args[0])
+}
+
+// helpCommand replaces cobra's, which succeeds on an unknown command.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "help [COMMAND]",
+		Short: "Explain a command",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, rest, err := cmd.Root().Find(args)
+			if err != nil {
+				return err
+			}
+			if len(rest) > 0 {
+				return needSubcommand(topic, rest)
+			}
+			topic.InitDefaultHelpFlag()
+			return topic.Help()
+		},
+	}
+}
+
+// version is the tag or commit that the Go toolchain stamped into the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/pipeline/sandbox"
+)
+
+func (a *app) sandboxCommand() *cobra.Command {
+	var options sandbox.Options
+	cmd := &cobra.Command{
+		Use:   "sandbox",
+		Short: "Serve a throwaway broker and registry with sample orders",
+		Long: `Serve an in-memory Kafka broker and schema registry on loopback until stopped, with a topic of orders
+in three schema versions to practice on. Nothing is kept, and the registry accepts every schema.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			box, err := sandbox.Start(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			defer box.Close()
+			printSandbox(a.stdout, box, options.Empty)
+			<-cmd.Context().Done()
+			return nil
+		},
+	}
+	cmd.Flags().Uint16Var(&options.KafkaPort, "kafka-port", 9092, "the broker's `port`; 0 picks a free one")
+	cmd.Flags().Uint16Var(&options.RegistryPort, "registry-port", 8081, "the registry's `port`; 0 picks a free one")
+	cmd.Flags().BoolVar(&options.Empty, "empty", false, "start with no topics and no schemas")
+	return cmd
+}
+
+func printSandbox(w io.Writer, box *sandbox.Sandbox, empty bool) {
+	config := box.Config()
+	var text strings.Builder
+	fmt.Fprintf(&text, "The sandbox is up, until you press Ctrl-C. In another terminal:\n\n  export MIGRATE_BROKERS=%s MIGRATE_REGISTRY=%s\n",
+		strings.Join(config.Brokers, ","), config.Registry)
+	if !empty {
+		fmt.Fprintf(&text, `
+Topic %[1]s holds %[3]s records in three schema versions. The new schema is under %[2]s-value. Try:
+
+  migrate plan --source %[1]s --target %[2]s                  # see what would change
+  migrate plan --source %[1]s --target %[2]s --out %[2]s.yaml --accept
+  migrate run %[2]s.yaml --until-caught-up
+  migrate status %[2]s.yaml
+  migrate verify %[2]s.yaml
+`, sandbox.SourceTopic, sandbox.TargetTopic, thousands(sandbox.Records))
+	}
+	fmt.Fprint(w, text.String())
+}
