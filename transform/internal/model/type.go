@@ -127,6 +127,15 @@ func (s *Struct) Index(name string) int {
 	return -1
 }
 
+// Names returns the names of the fields.
+func (s *Struct) Names() []string {
+	names := make([]string, len(s.Fields))
+	for i, f := range s.Fields {
+		names[i] = f.Name
+	}
+	return names
+}
+
 // HoldsNull reports whether null is a value of the type.
 func (t *Type) HoldsNull() bool { return t.Nullable || t.Kind == Null }
 

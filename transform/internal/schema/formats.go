@@ -1,0 +1,11 @@
+package schema
+
+import (
+	"github.com/migrate/migrate/transform/internal/avro"
+	"github.com/migrate/migrate/transform/internal/codec"
+)
+
+// formats is the one place that names the formats. The first is the registry's default.
+var formats = []codec.Format{
+	avro.Format,
+}

@@ -1,0 +1,7 @@
+package transform
+
+import "github.com/migrate/migrate/transform/internal/textfile"
+
+// ReadText returns the text of a file that a person wrote, read as plans and schemas are:
+// UTF-8 or, with a byte order mark, UTF-16, and 16 MiB at most.
+func ReadText(path string) (string, error) { return textfile.Read(path) }
