@@ -1,10 +1,8 @@
 package avro
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/cockroachdb/apd/v3"
@@ -36,16 +34,16 @@ func decimalCodec(t *model.Type) (codec.Decode, codec.Encode) {
 func decimalEncoder(t *model.Type, fixedSize int) codec.Encode {
 	return func(dst []byte, v *value.Scalar) ([]byte, error) {
 		d := &v.Decimal
-		size := unscaledSize(d)
+		size := value.UnscaledSize(d)
 		switch {
 		case int(d.Exponent) != -t.Scale:
 			return dst, &codec.DataError{Value: d.String(), Reason: "does not have the scale of " + t.Base()}
 		case fixedSize == 0:
-			return appendUnscaled(binary.AppendVarint(dst, int64(size)), d, size), nil
+			return value.AppendUnscaled(binary.AppendVarint(dst, int64(size)), d, size), nil
 		case size > fixedSize:
 			return dst, outOfRange(d.String(), t)
 		}
-		return appendUnscaled(dst, d, fixedSize), nil
+		return value.AppendUnscaled(dst, d, fixedSize), nil
 	}
 }
 
@@ -56,9 +54,9 @@ func decodeVariableScale(span []byte, v *value.Scalar) error {
 }
 
 func encodeVariableScale(dst []byte, v *value.Scalar) ([]byte, error) {
-	size := unscaledSize(&v.Decimal)
+	size := value.UnscaledSize(&v.Decimal)
 	dst = binary.AppendVarint(dst, -int64(v.Decimal.Exponent))
-	return appendUnscaled(binary.AppendVarint(dst, int64(size)), &v.Decimal, size), nil
+	return value.AppendUnscaled(binary.AppendVarint(dst, int64(size)), &v.Decimal, size), nil
 }
 
 // A big-decimal is bytes that hold the unscaled bytes and then the scale. The reader has checked
@@ -76,14 +74,13 @@ func decodeBigDecimal(span []byte, v *value.Scalar) error {
 
 func encodeBigDecimal(dst []byte, v *value.Scalar) ([]byte, error) {
 	var sizeRoom, scaleRoom [binary.MaxVarintLen64]byte
-	size := unscaledSize(&v.Decimal)
+	size := value.UnscaledSize(&v.Decimal)
 	before := binary.AppendVarint(sizeRoom[:0], int64(size))
 	after := binary.AppendVarint(scaleRoom[:0], -int64(v.Decimal.Exponent))
 	dst = binary.AppendVarint(dst, int64(len(before)+size+len(after)))
-	return append(appendUnscaled(append(dst, before...), &v.Decimal, size), after...), nil
+	return append(value.AppendUnscaled(append(dst, before...), &v.Decimal, size), after...), nil
 }
 
-// setDecimal reads big-endian two's complement. apd keeps up to 128 bits without allocating.
 func setDecimal(d *apd.Decimal, unscaled []byte, scale int64) error {
 	if len(unscaled) == 0 {
 		return &codec.DataError{Reason: "is a decimal with no bytes"}
@@ -94,62 +91,6 @@ func setDecimal(d *apd.Decimal, unscaled []byte, scale int64) error {
 			Reason: fmt.Sprintf("is beyond the limit of %d for the scale of a decimal", maxDigits),
 		}
 	}
-	d.Form, d.Exponent, d.Negative = apd.Finite, int32(-scale), unscaled[0] >= 0x80
-	if len(unscaled) <= 8 {
-		n := int64(int8(unscaled[0]))
-		for _, b := range unscaled[1:] {
-			n = n<<8 | int64(b)
-		}
-		if d.Negative {
-			n = -n
-		}
-		d.Coeff.SetUint64(uint64(n))
-		return nil
-	}
-	var room [32]byte
-	magnitude := append(room[:0], unscaled...)
-	if d.Negative {
-		negate(magnitude)
-	}
-	d.Coeff.SetBytes(bytes.TrimLeft(magnitude, "\x00"))
+	value.SetUnscaled(d, unscaled, int32(scale))
 	return nil
-}
-
-// unscaledSize is the fewest bytes that hold d's digits with their sign.
-func unscaledSize(d *apd.Decimal) int {
-	length := d.Coeff.BitLen()
-	// Two's complement reaches one further below zero than above: -128 fits a byte.
-	if d.Negative && length%8 == 0 && length > 0 && d.Coeff.TrailingZeroBits() == uint(length-1) {
-		length--
-	}
-	return length/8 + 1
-}
-
-func appendUnscaled(dst []byte, d *apd.Decimal, size int) []byte {
-	start := len(dst)
-	dst = slices.Grow(dst, size)[:start+size]
-	out := dst[start:]
-	if d.Coeff.IsUint64() {
-		for i, n := size-1, d.Coeff.Uint64(); i >= 0; i, n = i-1, n>>8 {
-			out[i] = byte(n)
-		}
-	} else {
-		d.Coeff.FillBytes(out)
-	}
-	if d.Negative {
-		negate(out)
-	}
-	return dst
-}
-
-// negate replaces a big-endian number by its two's complement.
-func negate(b []byte) {
-	carry := true
-	for i := len(b) - 1; i >= 0; i-- {
-		b[i] = ^b[i]
-		if carry {
-			b[i]++
-			carry = b[i] == 0
-		}
-	}
 }
