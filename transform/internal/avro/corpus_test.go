@@ -7,10 +7,9 @@ import (
 	"testing"
 
 	"github.com/migrate/migrate/transform/internal/avro"
-	"github.com/migrate/migrate/transform/internal/codec"
 )
 
-func TestEverySchemaOfTheCorpusParses(t *testing.T) {
+func TestEverySchemaOfTheCorpusParsesAndCarriesItsValues(t *testing.T) {
 	dir := os.Getenv("MIGRATE_CORPUS")
 	if dir == "" {
 		t.Skip("MIGRATE_CORPUS is not set")
@@ -25,9 +24,16 @@ func TestEverySchemaOfTheCorpusParses(t *testing.T) {
 			return err
 		}
 		found++
-		if _, err := avro.Format.Parse(codec.Source{Text: string(text)}); err != nil {
-			t.Errorf("%s: %v", path, err)
-		}
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			root, oracle := parse(t, string(text)), oracleFor(t, string(text))
+			if !avro.Format.SameEncoding(root.Type(), typeOf(t, string(text))) {
+				t.Error("its encoding differs from its own")
+			}
+			for seed := range 10 {
+				v := oracle.Values().Example(seed)
+				expectBytes(t, rewrite(t, root, root, oracle.EncodeInBlocks(v), true), oracle.Encode(v))
+			}
+		})
 		return nil
 	})
 	if err != nil || found == 0 {
