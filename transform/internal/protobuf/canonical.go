@@ -18,6 +18,7 @@ func canonical(main protoreflect.FileDescriptor) (string, error) {
 	var lines []string
 	for _, f := range withImports(main) {
 		descriptor := protodesc.ToFileDescriptorProto(f)
+		descriptor.Service = nil // no record depends on one
 		sortImports(descriptor)
 		eachMessage(descriptor.GetMessageType(), sortImpliedMessages)
 		data, err := proto.MarshalOptions{Deterministic: true}.Marshal(descriptor)

@@ -90,10 +90,14 @@ func printFile(f protoreflect.FileDescriptor) (text string, err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	if _, err := (protodesc.FileOptions{AllowUnresolvable: true}).New(protodesc.ToFileDescriptorProto(f), nil); err != nil {
+	linked, err := linker.NewFileRecursive(f)
+	if err != nil {
 		return "", err
 	}
-	return new(protoprint.Printer).PrintProtoToString(f)
+	if _, err := protodesc.NewFile(protodesc.ToFileDescriptorProto(f), linker.ResolverFromFile(linked)); err != nil {
+		return "", err
+	}
+	return (&protoprint.Printer{Compact: true}).PrintProtoToString(f)
 }
 
 // withImports lists main and all that it imports, directly or not, except what is built in.
