@@ -47,7 +47,7 @@ func (format) Parse(src codec.Source) (codec.Document, error) {
 	return &document{
 		text:      src.Text,
 		canonical: canonical(files),
-		root:      &root{typ: t, wires: []wire{placed(t, "")}},
+		root:      &root{typ: t, wire: [1]wire{placed(t, "")}},
 	}, nil
 }
 
@@ -75,8 +75,8 @@ func (d *document) Text() string { return d.text }
 func (d *document) Canonical() string { return d.canonical }
 
 type root struct {
-	typ   *model.Type
-	wires []wire // one, as the reader and the writer take lists
+	typ  *model.Type
+	wire [1]wire // a list, as the writer takes
 }
 
 func (r *root) Type() *model.Type { return r.typ }

@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -31,7 +32,7 @@ func isoDecoder(t *model.Type, layout string) codec.Decode {
 		text := afterVarint(span)
 		// Parse would look an offset up in the host's zone; the instant is the same either way.
 		parsed, err := time.ParseInLocation(layout, string(text), time.UTC)
-		if err != nil {
+		if err != nil || finerThanNanos(text) {
 			return notA(text, "an ISO 8601 "+t.Kind.String()+" such as "+time.Unix(1e9, 0).UTC().Format(layout))
 		}
 		v.Int, v.Nanos = parsed.Unix(), int32(parsed.Nanosecond())
@@ -44,6 +45,12 @@ func isoDecoder(t *model.Type, layout string) codec.Decode {
 		}
 		return nil
 	}
+}
+
+// finerThanNanos finds the digits that package time would drop without a word.
+func finerThanNanos(text []byte) bool {
+	fraction := text[bytes.IndexAny(text, ".,")+1:]
+	return len(fraction)-len(bytes.TrimLeft(fraction, "0123456789")) > 9
 }
 
 // The years that have four digits, in seconds since the epoch.

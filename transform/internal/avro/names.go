@@ -72,6 +72,9 @@ func walkNames(n node, namespace string, define func(definition), use func(name,
 		if d.name != "" {
 			define(d)
 		}
+		if name == "enum" || name == "fixed" {
+			return
+		}
 		for _, field := range n.get("fields").items() {
 			walkNames(field.get("type"), namespaceOf(d.name), define, use)
 		}

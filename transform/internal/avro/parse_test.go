@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	hamba "github.com/hamba/avro/v2"
+
 	"github.com/migrate/migrate/transform/internal/avro"
 	"github.com/migrate/migrate/transform/internal/codec"
 	"github.com/migrate/migrate/transform/internal/model"
@@ -61,6 +63,10 @@ func TestTypes(t *testing.T) {
 }
 
 func TestNamesDocsAndAliases(t *testing.T) {
+	// The oracle turns hamba's check of names off, but the product runs with it on.
+	hamba.SkipNameValidation = false
+	defer func() { hamba.SkipNameValidation = true }()
+
 	got := typeOf(t, `{"type":"record","name":"Value","namespace":"db-1.public","doc":"Row","aliases":["Old","x.Y"],"fields":[
 		{"name":"état-1","aliases":["any thing"],"doc":"State","type":
 			{"type":"enum","name":"State","aliases":["Value"],"symbols":["ON-HOLD","_hex_41"],"default":"ON-HOLD"}},
@@ -183,6 +189,9 @@ func TestImports(t *testing.T) {
 	text := record("shop.Order", `"Customer"`, array(`["null","pay.Money","Order"]`), `"Customer"`, `"Later"`, record("Later"))
 	if got := avro.Format.Imports(text); !slices.Equal(got, []string{"shop.Customer", "pay.Money"}) {
 		t.Errorf("got %q", got)
+	}
+	if got := avro.Format.Imports(`{"type":"fixed","name":"F","size":1,"fields":[{"type":"Unused"}]}`); got != nil {
+		t.Errorf("got %q from a property that means nothing", got)
 	}
 	if got := avro.Format.Imports(`["Open"`); got != nil {
 		t.Errorf("got %q from text that does not parse", got)

@@ -30,12 +30,13 @@ type reader struct {
 }
 
 func (rt *root) Read(tree *codec.Tree) (codec.Ref, error) {
-	if len(tree.Buf) > math.MaxInt32 {
+	if len(tree.Buf) >= notSmall {
 		return 0, &codec.DataError{Reason: "is larger than the limit of 2 GiB"}
 	}
-	r := reader{tree: tree, buf: tree.Buf}
+	var r reader
+	r.tree, r.buf = tree, tree.Buf
 	ref := r.reserve(1)
-	end := r.values(rt.wires, ref, 0)
+	end := r.value(&rt.wire[0], ref, 0)
 	if end != failed && end < len(r.buf) {
 		end = r.malformed(strconv.Itoa(len(r.buf)-end), "bytes are left over after the end of the record")
 	}
@@ -46,82 +47,59 @@ func (rt *root) Read(tree *codec.Tree) (codec.Ref, error) {
 }
 
 // values reads one value for each wire into the nodes from ref on, and returns the position after
-// them. It is the hot loop, so the commonest cases, which fit one byte, are settled in line.
+// them. Runs of ordinary scalars go to quickScalars, and whatever stops it to value.
 func (r *reader) values(wires []wire, ref codec.Ref, pos int) int {
-	buf := r.buf
-	for i := range wires {
-		w := &wires[i]
-		at := ref + codec.Ref(i)
-		var tag int32
-		if w.tags != 0 {
-			if tag = smallAt(buf, pos); tag < w.tags {
-				pos++
-			} else if tag, pos = r.index(pos, int(w.tags), "is not a branch of the union"); pos == failed {
-				return r.within(w)
-			}
-			if tag == w.nullTag {
-				r.tree.Nodes[at] = codec.Node{State: codec.Null}
-				continue
+	for i := 0; i < len(wires) && pos != failed; i++ {
+		if wires[i].layout < layoutScaled {
+			if i, pos = quickScalars(r.buf, wires, r.tree.Nodes[ref:], i, pos); i == len(wires) {
+				break
 			}
 		}
-
-		start := pos
-		var kid, count int32
-		state := codec.Encoded
-		switch w.layout {
-		case layoutNull:
-			state = codec.Null
-		case layoutBytes:
-			if n := int(smallAt(buf, pos)); n < len(buf)-pos && n != notSmall {
-				pos += 1 + n
-			} else {
-				pos = r.skipBytes(pos)
-			}
-		case layoutInt:
-			if uint(pos) < uint(len(buf)) && buf[pos] < 0x80 {
-				pos++
-			} else {
-				pos = r.skipInt(pos)
-			}
-		case layoutLong:
-			pos = r.skipLong(pos)
-		case layoutEnum:
-			if int(smallAt(buf, pos)) < w.size {
-				pos++
-			} else {
-				_, pos = r.index(pos, w.size, "is not the index of a symbol of the enum")
-			}
-		case layoutBoolean:
-			pos = r.skipBoolean(pos)
-		case layoutFixed:
-			if w.size <= len(buf)-pos {
-				pos += w.size
-			} else {
-				pos = r.malformed("", truncated)
-			}
-		case layoutScaled:
-			if pos = r.skipInt(pos); pos != failed {
-				pos = r.skipBytes(pos)
-			}
-		case layoutRecord:
-			kid, pos = r.record(w, pos)
-		case layoutArray, layoutMap:
-			kid, count, pos = r.blocks(w, pos)
-		case layoutUnion:
-			// The tag depends on where null stands, so no span holds a union apart from its position.
-			state, count, kid = codec.Parts, w.branchOf(tag), r.reserve(1)
-			pos = r.values(w.inner[count:count+1], kid, pos)
-		}
-		if pos == failed {
-			return r.within(w)
-		}
-		n := &r.tree.Nodes[at]
-		n.Start, n.End, n.Kid, n.Next, n.Count, n.State = uint32(start), uint32(pos), kid, 0, count, state
+		pos = r.value(&wires[i], ref+codec.Ref(i), pos)
 	}
 	return pos
 }
 
-// reserve is Tree.Add without the clearing, which values makes needless by setting every node.
+// value reads anything, and says what is wrong with it.
+func (r *reader) value(w *wire, ref codec.Ref, pos int) int {
+	var tag int32
+	if w.tags != 0 {
+		if tag, pos = r.index(pos, int(w.tags), "is not a branch of the union"); pos == failed {
+			return r.within(w)
+		}
+	}
+	start, state := pos, codec.Encoded
+	var kid, count int32
+	switch {
+	case tag == w.nullTag || w.layout == layoutNull:
+		state = codec.Null
+	case w.layout == layoutRecord:
+		// Records that take no bytes can nest into billions of values, so they are counted too.
+		if r.depth++; r.depth > model.MaxDepth || r.tree.Full() {
+			pos = r.overLimit()
+			break
+		}
+		kid = r.reserve(len(w.inner))
+		pos = r.values(w.inner, kid, pos)
+		r.depth--
+	case w.layout == layoutArray || w.layout == layoutMap:
+		kid, count, pos = r.blocks(w, pos)
+	case w.layout == layoutUnion:
+		// The tag depends on where null stands, so no span holds a union apart from its position.
+		state, count, kid = codec.Parts, w.branchOf(tag), r.reserve(1)
+		pos = r.value(&w.inner[count], kid, pos)
+	default:
+		pos = r.skipScalar(w, pos)
+	}
+	if pos == failed {
+		return r.within(w)
+	}
+	n := &r.tree.Nodes[ref]
+	n.Start, n.End, n.Kid, n.Next, n.Count, n.State = uint32(start), uint32(pos), kid, 0, count, state
+	return pos
+}
+
+// reserve is Tree.Add without the clearing, which is needless as the reader sets every node.
 func (r *reader) reserve(n int) codec.Ref {
 	first := len(r.tree.Nodes)
 	if cap(r.tree.Nodes)-first < n {
@@ -129,17 +107,6 @@ func (r *reader) reserve(n int) codec.Ref {
 	}
 	r.tree.Nodes = r.tree.Nodes[:first+n]
 	return codec.Ref(first)
-}
-
-func (r *reader) record(w *wire, pos int) (first codec.Ref, end int) {
-	// Records that take no bytes can nest into billions of values, so they are counted too.
-	if r.depth++; r.depth > model.MaxDepth || r.tree.Full() {
-		return 0, r.overLimit()
-	}
-	first = r.reserve(len(w.inner))
-	end = r.values(w.inner, first, pos)
-	r.depth--
-	return first, end
 }
 
 // blocks reads an array or a map.
@@ -161,7 +128,12 @@ func (r *reader) blocks(w *wire, pos int) (first codec.Ref, count int32, end int
 		}
 		for i := range items {
 			ref, start := r.reserve(len(w.inner)), pos
-			if pos = r.values(w.inner, ref, pos); pos == failed {
+			if w.inner[0].layout == layoutRecord {
+				pos = r.value(&w.inner[0], ref, pos)
+			} else {
+				pos = r.values(w.inner, ref, pos)
+			}
+			if pos == failed {
 				return 0, 0, failed
 			}
 			// If one item takes no bytes then none does, so the block's claim is judged at once.
@@ -202,7 +174,7 @@ func (r *reader) blockHeader(pos int) (items int64, blockEnd, end int) {
 	return -items, pos + size, pos
 }
 
-// notSmall is above every valid result of smallAt, and no count of symbols or branches exceeds it.
+// notSmall is more than any length, and than any count of symbols or branches.
 const notSmall = math.MaxInt32
 
 // smallAt returns the number at pos if it takes one byte and is not negative, else notSmall.

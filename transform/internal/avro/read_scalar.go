@@ -5,7 +5,90 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+
+	"github.com/migrate/migrate/transform/internal/codec"
 )
+
+// quickScalars reads the values of wires from i on, for as long as they are valid scalars of
+// ordinary size, and returns where it stopped. This is the hot loop. It calls nothing and reports
+// nothing, which lets it stay in registers; reader.value gives the same result for all that it takes.
+func quickScalars(buf []byte, wires []wire, nodes []codec.Node, i, pos int) (next, end int) {
+	nodes = nodes[:len(wires)]
+	for ; uint(i) < uint(len(wires)); i++ {
+		w, start := &wires[i], pos
+		if w.tags != 0 {
+			tag := smallAt(buf, pos)
+			if tag >= w.tags {
+				break
+			}
+			if start++; tag == w.nullTag {
+				nodes[i], pos = codec.Node{State: codec.Null}, start
+				continue
+			}
+		}
+		size := notSmall
+		if uint(start) < uint(len(buf)) {
+			switch first := int(buf[start]); {
+			case w.layout == layoutBytes && first&0x81 == 0:
+				size = 1 + first>>1
+			case first < 0x80 && (w.layout == layoutInt || w.layout == layoutLong):
+				size = 1
+			case w.layout == layoutLong:
+				size = shortVarint(buf[start:], 8)
+			case w.layout == layoutInt:
+				size = shortVarint(buf[start:], maxIntBytes-1)
+			case w.layout == layoutFixed:
+				size = w.size
+			case w.layout == layoutEnum && first&0x81 == 0 && first>>1 < w.size, w.layout == layoutBoolean && first <= 1:
+				size = 1
+			}
+		}
+		if size > len(buf)-start {
+			break
+		}
+		pos = start + size
+		n := &nodes[i]
+		*n = codec.Node{}
+		n.Start, n.End, n.State = uint32(start), uint32(pos), codec.Encoded
+	}
+	return i, pos
+}
+
+// shortVarint returns the length of the varint that starts b, or notSmall if that is over limit
+// or b is too short to tell. It has no loop, whose end the processor could not predict.
+func shortVarint(b []byte, limit int) int {
+	if len(b) >= 8 {
+		if n := bits.TrailingZeros64(^binary.LittleEndian.Uint64(b)&0x8080808080808080)>>3 + 1; n <= limit {
+			return n
+		}
+	}
+	return notSmall
+}
+
+func (r *reader) skipScalar(w *wire, pos int) int {
+	switch w.layout {
+	case layoutBoolean:
+		return r.skipBoolean(pos)
+	case layoutInt:
+		return r.skipInt(pos)
+	case layoutLong:
+		_, pos = r.long(pos)
+	case layoutEnum:
+		_, pos = r.index(pos, w.size, "is not the index of a symbol of the enum")
+	case layoutBytes:
+		return r.skipBytes(pos)
+	case layoutScaled:
+		if pos = r.skipInt(pos); pos != failed {
+			return r.skipBytes(pos)
+		}
+	default:
+		if w.size > len(r.buf)-pos {
+			return r.malformed("", truncated)
+		}
+		pos += w.size
+	}
+	return pos
+}
 
 // long reads a varint. One that is padded with zero groups is valid, as it is to Apache Avro.
 func (r *reader) long(pos int) (v int64, end int) {
@@ -19,27 +102,7 @@ func (r *reader) long(pos int) (v int64, end int) {
 	return 0, r.malformed("", "has a number that is longer than 64 bits")
 }
 
-// varintLength returns the length of the varint at pos without a loop, whose end the processor
-// could not predict. It returns more than 8 if the varint is longer, or too near the end to tell.
-func varintLength(buf []byte, pos int) int {
-	if len(buf)-pos < 8 {
-		return 9
-	}
-	return bits.TrailingZeros64(^binary.LittleEndian.Uint64(buf[pos:])&0x8080808080808080)/8 + 1
-}
-
-func (r *reader) skipLong(pos int) int {
-	if n := varintLength(r.buf, pos); n <= 8 {
-		return pos + n
-	}
-	_, end := r.long(pos)
-	return end
-}
-
 func (r *reader) skipInt(pos int) int {
-	if n := varintLength(r.buf, pos); n < maxIntBytes {
-		return pos + n
-	}
 	v, end := r.long(pos)
 	switch {
 	case end == failed:

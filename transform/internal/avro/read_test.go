@@ -59,6 +59,12 @@ func TestMalformedRecords(t *testing.T) {
 			if _, ok := errors.AsType[*codec.DataError](err); !ok {
 				t.Errorf("the error is a %T", err)
 			}
+			// Inside a record and away from the end, the reader tries its quick way first.
+			if !strings.Contains(err.Error(), "cut short") && !strings.Contains(c.schema, `"R"`) {
+				padded := append(unhex(t, c.payload), make([]byte, 8)...)
+				_, _, err = read(parse(t, record("Outer", c.schema, `"double"`)), padded)
+				expectError(t, err, c.want)
+			}
 		})
 	}
 }

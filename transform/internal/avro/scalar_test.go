@@ -97,6 +97,7 @@ func TestAValueThatDoesNotDecodeIsStillCarried(t *testing.T) {
 		want   string
 	}{
 		{debezium("string", "time.ZonedTimestamp"), avroString("infinity"), `"infinity" is not an ISO 8601 timestamp`},
+		{debezium("string", "time.IsoTime"), avroString("01:00:00.0000000001Z"), "is not an ISO 8601 time"},
 		{debezium("string", "time.IsoDate"), avroString("2001-02-30Z"), "is not an ISO 8601 date"},
 		{debezium("string", "time.Interval"), avroString("PT"), "is not an ISO 8601 interval"},
 		{tinyInt, unhex(t, "8002"), "128 is out of range for int8"},

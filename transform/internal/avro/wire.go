@@ -7,7 +7,8 @@ import (
 	"github.com/migrate/migrate/transform/internal/model"
 )
 
-// layout is how a value lies in the bytes, whatever it means.
+// layout is how a value lies in the bytes, whatever it means. Those before layoutScaled are
+// the ones that quickScalars tries.
 type layout uint8
 
 const (

@@ -15,8 +15,9 @@ type writer struct {
 }
 
 func (rt *root) Write(dst []byte, tree *codec.Tree, ref codec.Ref) ([]byte, error) {
-	w := writer{dst: dst, buf: tree.Buf, nodes: tree.Nodes}
-	if err := w.values(rt.wires, ref); err != nil {
+	var w writer // a literal would be built aside and copied, which shows in the benchmark
+	w.dst, w.buf, w.nodes = dst, tree.Buf, tree.Nodes
+	if err := w.values(rt.wire[:], ref); err != nil {
 		return dst, err
 	}
 	return append(w.dst, w.buf[w.start:w.end]...), nil
