@@ -7,15 +7,13 @@ import (
 	"strings"
 
 	"github.com/cockroachdb/apd/v3"
-	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/migrate/migrate/transform/internal/codec"
 	"github.com/migrate/migrate/transform/internal/model"
+	"github.com/migrate/migrate/transform/internal/protobuf/protobuftest"
 	"github.com/migrate/migrate/transform/internal/value"
 )
 
@@ -76,24 +74,9 @@ func newSubject(t tester, text string) subject {
 	doc := mustParse(t, text)
 	root, err := doc.Root("")
 	check(t, err)
-	return subject{root, relink(t, Descriptor(doc), new(protoregistry.Files)).Messages().Get(0)}
-}
-
-// relink has Google's library work out presence, packing and features for itself.
-func relink(t tester, file protoreflect.FileDescriptor, files *protoregistry.Files) protoreflect.FileDescriptor {
-	if known, err := protoregistry.GlobalFiles.FindFileByPath(file.Path()); err == nil {
-		file = known
-	} else {
-		for imported := range each(file.Imports()) {
-			relink(t, imported.FileDescriptor, files)
-		}
-		file, err = protodesc.NewFile(protodesc.ToFileDescriptorProto(file), files)
-		check(t, err)
-	}
-	if _, err := files.FindFileByPath(file.Path()); err != nil {
-		check(t, files.RegisterFile(file))
-	}
-	return file
+	file, err := protobuftest.Relink(Descriptor(doc))
+	check(t, err)
+	return subject{root, file.Messages().Get(0)}
 }
 
 func (s subject) read(payload []byte) (*codec.Tree, codec.Ref, error) {
@@ -110,9 +93,7 @@ func (s subject) unmarshal(payload []byte) (*dynamicpb.Message, error) {
 
 func (s subject) marshal(t tester, text string) []byte {
 	t.Helper()
-	m := dynamicpb.NewMessage(s.descriptor)
-	check(t, prototext.Unmarshal([]byte(text), m))
-	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
+	data, err := protobuftest.Marshal(s.descriptor, text)
 	check(t, err)
 	return data
 }

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/dynamicpb"
 	"pgregory.net/rapid"
 
 	"github.com/migrate/migrate/transform/internal/codec"
@@ -135,7 +136,7 @@ func FuzzRead(f *testing.F) {
 		if len(payload) > model.MaxDepth {
 			return // it might be nested beyond our limit, which is lower than Google's
 		}
-		want, wantErr := s.unmarshal(payload)
+		want, wantErr := unmarshalOrSkip(t, s, payload)
 		if (err == nil) != (wantErr == nil) {
 			t.Fatalf("got error %v, want %v", err, wantErr)
 		}
@@ -143,4 +144,14 @@ func FuzzRead(f *testing.F) {
 			s.agree(t, tree, ref, want)
 		}
 	})
+}
+
+// unmarshalOrSkip allows for Google's library, which panics on a map entry whose key comes again with another wire type.
+func unmarshalOrSkip(t *testing.T, s subject, payload []byte) (*dynamicpb.Message, error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.Skip("no answer to compare with:", cause)
+		}
+	}()
+	return s.unmarshal(payload)
 }
