@@ -16,7 +16,7 @@ func (c *checker) askLibrary(r *rule, at int32) bool {
 	if huge := c.hugeNumber(at); huge >= 0 {
 		return c.giveUp(huge, reasonHugeNumber)
 	}
-	invalid, failed := errors.AsType[*lib.ValidationError](r.rare.Validate(c.generic(at)))
+	invalid, failed := errors.AsType[*lib.ValidationError](r.rare.Validate(c.generic(at, nil)))
 	if !failed {
 		return true
 	}

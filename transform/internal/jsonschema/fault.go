@@ -68,10 +68,17 @@ func (e *scanError) shown(data []byte) string {
 // a scan stopped. The path ends where the type does, so that it holds no names from the record.
 func (t *tape) locate(typ *model.Type, target int32, err error) error {
 	var pieces []string
-	for at := int32(0); at != target && typ != nil && int(at) < len(t.tokens); {
+	at := int32(0)
+	for at != target && typ != nil && int(at) < len(t.tokens) {
 		var piece string
 		piece, typ, at = t.stepTowards(target, typ, at)
 		pieces = append(pieces, piece)
+	}
+	// A path that goes on below the target, to a missing property, passes through a branch.
+	if typ != nil && typ.Kind == model.Union && codec.AsDataError(err).Path() != "" {
+		if candidates := containers(typ, classObject); len(candidates) == 1 {
+			pieces = append(pieces, branchPiece(candidates[0]))
+		}
 	}
 	for _, piece := range slices.Backward(pieces) {
 		err = codec.Within(piece, err)
@@ -90,9 +97,7 @@ func (t *tape) stepTowards(target int32, typ *model.Type, container int32) (stri
 	if found == classObject && position%2 == 0 {
 		return "", nil, 0 // the target is a name
 	}
-	candidates := slices.DeleteFunc(slices.Clone(typ.Alternatives()), func(b *model.Type) bool {
-		return b.IsScalar() || wireOf(b).classes&found == 0
-	})
+	candidates := containers(typ, found)
 	for _, candidate := range candidates {
 		piece, inner := "[]", candidate.Elem
 		if candidate.Kind == model.Map && found == classArray {
@@ -112,6 +117,13 @@ func (t *tape) stepTowards(target int32, typ *model.Type, container int32) (stri
 		return piece, inner, child
 	}
 	return "", nil, 0
+}
+
+// containers returns the alternatives of t that are written as a JSON array, or as an object.
+func containers(t *model.Type, c class) []*model.Type {
+	return slices.DeleteFunc(slices.Clone(t.Alternatives()), func(b *model.Type) bool {
+		return b.IsScalar() || wireOf(b).classes&c == 0
+	})
 }
 
 func branchPiece(branch *model.Type) string { return "<" + branch.BranchName() + ">" }

@@ -3,12 +3,14 @@ package jsonschema
 import (
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-// rootURL is the address of the outermost schema. It leads nowhere, and it is
-// a few folders deep so that "../a.json" and "a.json" resolve differently.
-const rootURL = "registry:///-/-/-/-/-/-/-/-/-"
+// addressOf is the made-up address by which the library knows a bundle's nth file. It leads nowhere.
+func addressOf(n int) string { return "registry:///" + strconv.Itoa(n) + "/" }
+
+var rootURL = addressOf(0)
 
 // link is a schema's mention of another document.
 type link struct {
@@ -17,7 +19,7 @@ type link struct {
 	place *outline
 }
 
-// links lists the documents that a schema at the given address needs, in order of first use.
+// links lists the mentions of other documents in a schema at the given address.
 func links(schema *outline, address string) []link {
 	var found []link
 	embedded := map[string]bool{address: true}
@@ -35,11 +37,7 @@ func links(schema *outline, address string) []link {
 		}
 	}
 	walk(schema, address)
-	return slices.DeleteFunc(found, func(l link) bool {
-		known := embedded[l.url] || isStandard(l.url)
-		embedded[l.url] = true
-		return known
-	})
+	return slices.DeleteFunc(found, func(l link) bool { return embedded[l.url] || isStandard(l.url) })
 }
 
 // baseOf returns the address against which a schema's references resolve.

@@ -3,7 +3,6 @@ package jsonschema
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -25,6 +24,11 @@ type file struct {
 	name, text string
 	outline    *outline
 	refs       []*file
+
+	address string // empty if nothing links to it
+	// targets holds, by token, each link rewritten to its file's address. A registry resolves a
+	// reference by its name alone, so one file may be met under many URLs, and one URL mean two files.
+	targets map[int32]string
 }
 
 // bundle is a schema with all that it refers to.
@@ -42,9 +46,7 @@ func compile(src codec.Source) (*bundle, *lib.Schema, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := b.place(root, rootURL); err != nil {
-		return nil, nil, err
-	}
+	b.link(root)
 	compiler := lib.NewCompiler()
 	compiler.DefaultDraft(lib.Draft7)
 	compiler.UseLoader(b)
@@ -93,44 +95,38 @@ func (b *bundle) inFile(f *file, err error) error {
 	return errors.New("reference " + f.name + ":" + err.Error())
 }
 
-// place gives a file its address, and then each file that it links to.
-func (b *bundle) place(f *file, address string) error {
-	if placed := b.byURL[address]; placed != nil {
-		if placed.text != f.text {
-			return fmt.Errorf("two different schemas are both referred to as %q; make the references agree", f.name)
-		}
-		return nil
-	}
-	if len(b.byURL) > maxObjects {
-		return fmt.Errorf("the references to %q lead to ever new addresses", f.name)
-	}
-	b.byURL[address] = f
-	for _, l := range links(f.outline, address) {
-		target := b.find(f, baseOf(f.outline, address), l)
+// link gives a file its address, and then each file that it links to.
+func (b *bundle) link(f *file) {
+	f.address, f.targets = addressOf(len(b.byURL)), map[int32]string{}
+	b.byURL[f.address] = f
+	for _, l := range links(f.outline, f.address) {
+		target := b.find(f, l)
 		if target == nil {
-			b.missing[l.url] = b.inFile(f, l.place.errorHere(fmt.Sprintf(
-				"%q is not among the schema's references, and nothing is fetched; add it as a reference", l.name)))
-		} else if err := b.place(target, l.url); err != nil {
-			return err
+			if b.missing[l.url] == nil {
+				b.missing[l.url] = b.inFile(f, l.place.errorHere(fmt.Sprintf(
+					"%q is not among the schema's references, and nothing is fetched; add it as a reference", l.name)))
+			}
+			continue
 		}
+		if target.address == "" {
+			b.link(target)
+		}
+		f.targets[l.place.at] = target.address + strings.TrimPrefix(l.place.text(), l.name)
 	}
-	return nil
 }
 
-// find prefers a file's own references to the rest of the bundle.
-func (b *bundle) find(from *file, base string, l link) *file {
-	for _, f := range slices.Concat(from.refs, b.files[1:]) {
-		if f.name == l.name || resolve(base, f.name) == l.url {
-			return f
+// find returns the file that a link means, or nil. It prefers a file's own references to the rest of the bundle.
+func (b *bundle) find(from *file, l link) *file {
+	candidates := slices.Concat(from.refs, b.files)
+	for _, means := range []func(*file) bool{
+		func(f *file) bool { return f.name == l.name },
+		func(f *file) bool { return f.name == l.url || baseOf(f.outline, "") == l.url },
+		func(f *file) bool { return path.Clean(f.name) == path.Join(path.Dir(from.name), l.name) },
+		func(f *file) bool { return f == b.files[0] && f != from && path.Base(f.name) == l.name },
+	} {
+		if i := slices.IndexFunc(candidates, means); i >= 0 {
+			return candidates[i]
 		}
-	}
-	for _, f := range b.files {
-		if baseOf(f.outline, rootURL) == l.url {
-			return f
-		}
-	}
-	if root := b.files[0]; path.Base(root.name) == l.name {
-		return root
 	}
 	return nil
 }
@@ -142,9 +138,9 @@ func (b *bundle) Load(address string) (any, error) {
 		if err := b.missing[address]; err != nil {
 			return nil, err
 		}
-		return nil, fmt.Errorf("%q is neither a reference of the schema nor a draft from draft-04 to 2020-12", relative(address))
+		return nil, fmt.Errorf("%q is neither a reference of the schema nor a draft from draft-04 to 2020-12", address)
 	}
-	document := f.outline.tape.generic(0)
+	document := f.outline.tape.generic(0, f.targets)
 	if object, ok := document.(map[string]any); ok {
 		object["$schema"] = dialect(f.outline.tape)
 	}
@@ -173,9 +169,14 @@ func pointerOf(location string) []string {
 	return steps
 }
 
-// relative takes the made-up addresses out of a message.
-func relative(text string) string {
-	return strings.NewReplacer(rootURL+"#", "#", rootURL, "the schema", strings.TrimSuffix(rootURL, "-"), "").Replace(text)
+// withNames puts the files' names for their addresses in a message.
+func (b *bundle) withNames(text string) string {
+	for _, f := range b.files[1:] {
+		if f.address != "" {
+			text = strings.ReplaceAll(text, f.address, f.name)
+		}
+	}
+	return strings.ReplaceAll(text, rootURL, "")
 }
 
 // explain turns the library's error into one with a place in the text, where it has one.
@@ -193,16 +194,14 @@ func (b *bundle) explain(err error) error {
 			}
 		}
 	}
-	return errors.New(relative(err.Error()))
+	return errors.New(b.withNames(err.Error()))
 }
 
 // canonical is the outermost schema, then each that it links to, without layout and comments.
 func (b *bundle) canonical() string {
-	text := b.files[0].outline.appendCompact(nil)
-	for _, address := range slices.Sorted(maps.Keys(b.byURL)) {
-		if address != rootURL {
-			text = b.byURL[address].outline.appendCompact(fmt.Appendf(text, "\n%s ", relative(address)))
-		}
+	var text []byte
+	for n := range len(b.byURL) {
+		text = append(b.byURL[addressOf(n)].outline.appendCompact(text), '\n')
 	}
 	return string(text)
 }

@@ -110,22 +110,25 @@ func (t *tape) show(at int32) string { return showSpan(t.span(at)) }
 
 func showSpan(span []byte) string { return value.Show(value.JSON(span)) }
 
-// generic returns a value in the form that the validator library takes.
-func (t *tape) generic(at int32) any {
+// generic returns a value in the form that the validator library takes, with some strings replaced.
+func (t *tape) generic(at int32, replaced map[int32]string) any {
 	switch t.tokens[at].class {
 	case classObject:
 		object := map[string]any{}
 		for name := range t.members(at) {
-			object[string(t.text(name))] = t.generic(name + 1)
+			object[string(t.text(name))] = t.generic(name+1, replaced)
 		}
 		return object
 	case classArray:
 		array := []any{}
 		for item := range t.items(at) {
-			array = append(array, t.generic(item))
+			array = append(array, t.generic(item, replaced))
 		}
 		return array
 	case classString:
+		if text, ok := replaced[at]; ok {
+			return text
+		}
 		return string(t.text(at))
 	case classNumber:
 		return json.Number(t.span(at))

@@ -12,7 +12,7 @@ import (
 
 // maxWork bounds the schemas visited in building types. Nested allOf and
 // oneOf can describe exponentially many combinations in a short text.
-const maxWork = 2_000_000
+const maxWork = 1_000_000
 
 var errTooComplex = errors.New("the schema's allOf, oneOf and anyOf combine in more ways than the limit allows")
 
