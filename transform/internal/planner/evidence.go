@@ -58,7 +58,7 @@ type evidence struct {
 
 func (e *evidence) add(score float64, reason string) {
 	e.score += score
-	e.reasons = append(e.reasons, reason)
+	e.reasons = appendNew(e.reasons, reason)
 }
 
 func (e *evidence) object(score float64) {
@@ -129,10 +129,12 @@ func (e *evidence) addContents(from, to *model.Type) {
 	overlap := 2 * float64(shared) / float64(max(1, len(a)+len(b)))
 	switch {
 	case from.Name != "" && from.ShortName() == to.ShortName():
-		e.add(0.3+0.2*overlap, "type's name")
+		e.add(0.3+0.2*overlap, "type")
 	case overlap >= 0.5:
 		e.add(0.7*overlap*min(1, float64(shared)/2), "contents")
-	case shared == 0:
+	case likeness.Compare(likeness.Parse(from.ShortName()), likeness.Parse(to.ShortName())).Score >= 0.55:
+		e.add(0.15, "type")
+	case shared == 0 && len(a)+len(b) > 0:
 		e.object(0.2)
 		return
 	default:

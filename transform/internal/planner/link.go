@@ -10,7 +10,7 @@ import (
 
 // openBudget is how many fields the search for moves may unfold in one entry. Without
 // a bound, types that each use the next one twice would unfold without end.
-const openBudget = 200_000
+const openBudget = 50_000
 
 // matcher holds what the scopes of one entry share.
 type matcher struct {

@@ -103,15 +103,15 @@ func (al *alignment) pairRuns(ones, runs []word, inOnes, inRuns *[maxWords]float
 
 // spelledBy returns how many of the first words make up text, each whole or by its start; or 0.
 func spelledBy(text string, words []word) int {
-	whole := false
+	long, cut := false, false
 	for i, w := range words {
 		n := sharedPrefix(text, w.text)
 		if n == 0 {
 			return 0
 		}
-		whole = whole || n >= 3
+		long, cut = long || n >= 3, cut || n < len(w.text)
 		if text = text[n:]; text == "" || text == "s" {
-			if !whole || n < min(2, len(w.text)) {
+			if cut && !long || n < min(2, len(w.text)) {
 				return 0
 			}
 			return i + 1
@@ -225,7 +225,7 @@ func closelySpelled(a, b string) bool {
 		return false
 	}
 	n := sharedPrefix(a, b)
-	if n >= 6 && n >= len(a)-2 {
+	if n >= 8 || n >= 6 && n >= len(a)-2 {
 		return true
 	}
 	if n == 0 || n == len(a) {
