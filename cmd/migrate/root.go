@@ -15,6 +15,8 @@ import (
 // commands lists the subcommands in the order of a migration, which is the order of the help.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.planCommand(),
+		a.runCommand(),
 		a.sandboxCommand(),
 	}
 }

@@ -52,18 +52,19 @@ func Load(ctx context.Context, c *connect.Cluster, job string, o Options) (*Snap
 // Follower keeps up with a job's state topic until it is closed.
 //
 // It also makes writes conditional, which Kafka does not. A writer produces its
-// entries in a transaction, calls Settle with the offset of the first, and
+// entries in a transaction, calls Settle for each with the offset that it got, and
 // commits only if the Snapshot still holds what it built on. Of two writers
-// that race, the one with the later offset sees the other's entries.
+// that race, the one with the later offset sees the other's entry.
 type Follower struct {
 	cluster *connect.Cluster
 	client  *kgo.Client
 	done    chan struct{}
 
-	mu      sync.Mutex
-	ledger  *ledger
-	err     error
-	changed chan struct{} // closed and replaced with each fetch
+	mu       sync.Mutex
+	ledger   *ledger
+	err      error
+	snapshot *Snapshot     // nil if it is out of date
+	changed  chan struct{} // closed and replaced with each fetch
 }
 
 // Follow starts to read a state topic, which must exist.
@@ -97,7 +98,11 @@ func (f *Follower) read() {
 	for f.err == nil {
 		fetches := f.client.PollFetches(context.Background())
 		f.mu.Lock()
-		fetches.EachRecord(f.ledger.add)
+		for record := range fetches.RecordsAll() {
+			if f.ledger.add(record) {
+				f.snapshot = nil
+			}
+		}
 		if err := fetches.Err(); err != nil {
 			f.err = fmt.Errorf("read %s: %w", Topic(f.ledger.job), err)
 		}
@@ -143,14 +148,19 @@ func (f *Follower) wait(ctx context.Context, below int64, keys map[string]bool) 
 	}
 }
 
-// Snapshot returns the committed state as far as the follower has seen it.
+// Snapshot returns the committed state as far as the follower has seen it. It
+// returns the same one, which callers must not change, until there is news.
 func (f *Follower) Snapshot() (*Snapshot, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err != nil {
 		return nil, f.err
 	}
-	return f.ledger.snapshot()
+	var err error
+	if f.snapshot == nil {
+		f.snapshot, err = f.ledger.snapshot()
+	}
+	return f.snapshot, err
 }
 
 // Claim returns the latest claim to a worker's name, or the zero Claim.

@@ -37,18 +37,20 @@ func newLedger(job string, keepResolutions bool) *ledger {
 	}
 }
 
-func (l *ledger) add(r *kgo.Record) {
+// add reports whether the committed entries may have changed.
+func (l *ledger) add(r *kgo.Record) bool {
 	l.next = r.Offset + 1
 	if r.Attrs.IsControl() {
 		l.settle(r)
-		return
+		return true
 	}
 	w := write{key: string(r.Key), value: bytes.Clone(r.Value), offset: r.Offset}
 	if r.Attrs.IsTransactional() {
 		l.open[r.ProducerID] = append(l.open[r.ProducerID], w)
-		return
+		return false
 	}
 	l.commit(w)
+	return true
 }
 
 // settle applies a marker, whose key is a version and then a type.

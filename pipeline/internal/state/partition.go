@@ -47,6 +47,11 @@ func (c Counts) Plus(o Counts) Counts {
 	return Counts{c.Copied + o.Copied, c.Filtered + o.Filtered, c.DeadLettered + o.DeadLettered}
 }
 
+// Minus returns the difference of two counts.
+func (c Counts) Minus(o Counts) Counts {
+	return c.Plus(Counts{-o.Copied, -o.Filtered, -o.DeadLettered})
+}
+
 // PlanStart says that a plan copied the offsets from From up to the next PlanStart.
 type PlanStart struct {
 	Hash string `json:"hash"`

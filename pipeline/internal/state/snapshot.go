@@ -8,8 +8,12 @@ import (
 func (l *ledger) snapshot() (*Snapshot, error) {
 	s := emptySnapshot()
 	var job Job
-	if found, err := l.get(jobKey, &job); err != nil || !found {
-		return s, err
+	found, err := l.get(jobKey, &job)
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		return s, nil
 	}
 	s.Job = &job
 	s.Resolved = l.resolved[strconv.Itoa(job.Generation)]

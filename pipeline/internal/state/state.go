@@ -10,11 +10,15 @@ import (
 	"time"
 
 	"github.com/migrate/migrate/pipeline/internal/stamp"
+	"github.com/migrate/migrate/pipeline/internal/topic"
 )
 
 // Group names a job's consumer group. It is also the prefix of its state topic
 // and of its transactional ids, so that one prefixed ACL covers each.
 func Group(job string) string { return "migrate." + job }
+
+// TransactionalID names the producer of a job's worker.
+func TransactionalID(job, worker string) string { return Group(job) + ".worker." + worker }
 
 // Topic names a job's state topic.
 func Topic(job string) string { return Group(job) + ".state" }
@@ -40,6 +44,14 @@ type Job struct {
 	CreatedAt time.Time `json:"created_at"`
 }
 
+// RevisionOrZero is 0 for the nil Job of a job that has never run.
+func (j *Job) RevisionOrZero() int64 {
+	if j == nil {
+		return 0
+	}
+	return j.Revision
+}
+
 // Identity tells a topic from a later one of the same name.
 type Identity struct {
 	Topic string `json:"topic"`
@@ -47,6 +59,11 @@ type Identity struct {
 	ID string `json:"id"`
 	// Partitions is the count when the generation began.
 	Partitions int32 `json:"partitions"`
+}
+
+// Is reports whether a topic, which may be nil, is the one that the job knows.
+func (i Identity) Is(t *topic.Info) bool {
+	return t != nil && (t.ID == i.ID || t.ID == "" || i.ID == "") && t.Partitions >= i.Partitions
 }
 
 // Routing says how records are placed by their keys.

@@ -55,6 +55,18 @@ func Identify(ctx context.Context, c *connect.Cluster, name string) (*Info, erro
 	return info, nil
 }
 
+// UUID is the topic's id as requests carry it.
+func (t *Info) UUID() [16]byte { return t.detail.ID }
+
+// Leaders counts the brokers that lead its partitions.
+func (t *Info) Leaders() int {
+	leaders := map[int32]bool{}
+	for _, p := range t.detail.Partitions {
+		leaders[p.Leader] = true
+	}
+	return len(leaders)
+}
+
 // Describe returns nil, and no error, if there is no such topic.
 func Describe(ctx context.Context, c *connect.Cluster, name string) (*Info, error) {
 	info, err := Identify(ctx, c, name)

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/transform"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var options pipeline.RunOptions
+	cmd := &cobra.Command{
+		Use:   "run PLAN",
+		Short: "Copy the source to the target through a plan, each record once",
+		Long: `Copy the plan's source to its target, and follow the source until stopped. Stop it or kill it at any
+time: it goes on where it was, and a read_committed consumer of the target sees each record once.
+
+It checks first that the copy is safe, creates the target if that is missing, and registers the new schema.
+To share the work, start more workers with other --worker names.`,
+		Args: cobra.ExactArgs(1),
+	}
+	registerRunFlags(cmd.Flags(), &options)
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if _, err := options.Complete(); err != nil {
+			return usageError{err}
+		}
+		plan, err := a.loadPlan(args[0])
+		if err != nil {
+			return err
+		}
+		cluster, err := a.connect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+
+		progress := a.newProgress("copying")
+		options.Progress = func(p pipeline.RunProgress) { progress.update(p.Done, p.Total, waitingNote(p.Waiting)) }
+		result, err := cluster.Run(cmd.Context(), plan, options)
+		progress.finish()
+		if err != nil {
+			return err
+		}
+		if err := format.print(a.stdout, result, func(w io.Writer) { printRun(w, plan, result) }); err != nil {
+			return err
+		}
+		if options.UntilCaughtUp && result.End == pipeline.RunStopped {
+			// A script or a Kubernetes Job must not take half a copy for a whole one.
+			return errors.New("stopped before the job had caught up; run it again to go on")
+		}
+		return nil
+	}
+	return cmd
+}
+
+func registerRunFlags(flags *pflag.FlagSet, o *pipeline.RunOptions) {
+	flags.SortFlags = false
+	flags.BoolVar(&o.UntilCaughtUp, "until-caught-up", false, "exit when the job has copied all that the source holds now")
+	flags.StringVar(&o.Name, "worker", pipeline.DefaultWorker, "this worker's `name`; it replaces a running worker of the same name")
+	flags.IntVar(&o.Rate, "rate", 0, "read at most `N` source records a second in this worker (default no limit)")
+	flags.DurationVar(&o.CommitInterval, "commit-interval", pipeline.DefaultCommitInterval, "how long a transaction gathers records")
+	flags.StringVar(&o.Listen, "listen", "", "serve /metrics, /healthz and /readyz at `host:port`")
+	flags.DurationVar(&o.TransactionTimeout, "transaction-timeout", 0,
+		"how long a dead worker can hold back the target's consumers (default 40s, or 3 commit intervals if longer)")
+	flags.DurationVar(&o.SessionTimeout, "session-timeout", pipeline.DefaultSessionTimeout, "how long a dead worker keeps its partitions")
+	flags.BoolVar(&o.AllowPlanChange, "allow-plan-change", false, "go on with an edited plan; what is copied stays as it is")
+	flags.BoolVar(&o.AcceptLostRecords, "accept-lost-records", false, "go on past source records that were deleted before they were copied")
+	flags.BoolVar(&o.AcceptLostDeletes, "accept-lost-deletes", false, "go on although compaction may have removed tombstones before they were copied")
+	flags.BoolVar(&o.AcceptRecreatedTopic, "accept-recreated-topic", false, "start over after the source or the target was deleted and created again")
+}
+
+func waitingNote(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return "waiting: " + reason
+}
+
+func printRun(w io.Writer, plan *transform.Plan, r *pipeline.RunResult) {
+	end := "stopped"
+	switch r.End {
+	case pipeline.RunCaughtUp:
+		end = "caught up"
+	case pipeline.RunFinished:
+		end = "finished by the cut-over"
+	case pipeline.RunStopped:
+	}
+	fmt.Fprintf(w, "%s → %s   %s\n\n", plan.Source.Topic, plan.Target.Topic, end)
+	fmt.Fprintf(w, "  this run   %s\n  in all     %s\n", runCounts(r.Run), runCounts(r.Total))
+	if r.Total.DeadLettered > 0 {
+		fmt.Fprintf(w, "\nSee the dead letters with: migrate dlq list %s\n", plan.File)
+	}
+	if len(r.Late) > 0 {
+		fmt.Fprintf(w, "\nA producer wrote to %s after the finish. These records are not copied, as they could overwrite newer ones:\n", plan.Source.Topic)
+	}
+	for _, late := range r.Late {
+		fmt.Fprintf(w, "  partition %d, offsets %d to %d\n", late.Partition, late.From, late.To-1)
+	}
+}
+
+func runCounts(c pipeline.RunCounts) string {
+	return fmt.Sprintf("%s copied, %s filtered, %s dead-lettered", thousands(c.Copied), thousands(c.Filtered), thousands(c.DeadLettered))
+}

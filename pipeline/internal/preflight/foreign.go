@@ -1,0 +1,64 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/internal/stamp"
+	"github.com/migrate/migrate/pipeline/internal/state"
+)
+
+// checkForeignRecords refuses a target that others write to, and one that holds
+// copies of which the job has no record.
+func (s *Survey) checkForeignRecords(ctx context.Context) error {
+	job := s.State.Job
+	switch {
+	case s.target == nil, s.resumes() && s.plan.Target.Shared:
+		return nil
+	case s.startsOver && job.Target.Is(s.target):
+		return nil // the operator chose to keep what it holds
+	}
+	id := stamp.NewJobID(s.plan.Name, s.plan.Source.Topic, 0)
+	if job != nil {
+		id = job.ID
+	}
+	starts, ends, err := s.targetRange(ctx)
+	if err != nil {
+		return err
+	}
+	var ours bool
+	var foreign *state.Position
+	err = s.sampleEnds(ctx, s.target, starts, ends, func(r *kgo.Record) {
+		if _, ok := stamp.Find(r.Headers, id); ok {
+			ours = true
+		} else if foreign == nil || r.Partition < foreign.Partition {
+			foreign = &state.Position{Partition: r.Partition, Offset: r.Offset}
+		}
+	})
+	if err == nil && job == nil && s.plan.Target.Shared && !ours {
+		ours, err = s.groupHasOffsets(ctx) // the copies may lie between the samples
+	}
+	switch {
+	case job == nil && ours:
+		s.refuse("lost-state", "copy into a new target under a new plan name, or delete the target and run again",
+			"job %s has copied to %s before, but its progress in %s is gone, so it would copy everything twice",
+			s.plan.Name, s.target.Name, state.Topic(s.plan.Name))
+	case foreign != nil && !s.plan.Target.Shared:
+		s.refuse("foreign-records", "use an empty target; if producers write to both topics, set target.shared and source.until",
+			"topic %s holds records that this job did not write, such as partition %d offset %d", s.target.Name, foreign.Partition, foreign.Offset)
+	}
+	return err
+}
+
+func (s *Survey) groupHasOffsets(ctx context.Context) (bool, error) {
+	group := state.Group(s.plan.Name)
+	offsets, err := s.cluster.Admin.FetchOffsets(ctx, group)
+	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return false, fmt.Errorf("fetch the offsets of group %s: %w", group, err)
+	}
+	return len(offsets[s.source.Name]) > 0, nil
+}

@@ -1,0 +1,82 @@
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/migrate/migrate/pipeline/internal/state"
+)
+
+const rulePermission = "permission"
+
+var operationNames = map[kadm.ACLOperation]string{kadm.OpRead: "Read", kadm.OpWrite: "Write"}
+
+func isDenied(err error) bool {
+	return errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.GroupAuthorizationFailed) ||
+		errors.Is(err, kerr.TransactionalIDAuthorizationFailed) || errors.Is(err, kerr.ClusterAuthorizationFailed)
+}
+
+func (s *Survey) lacks(operation, resource string) {
+	s.refuse(rulePermission, "grant it with an ACL", "missing permission: %s on %s", operation, resource)
+}
+
+// require checks against the operations that the broker allows, if it named any.
+func (s *Survey) require(resource string, allowed []kadm.ACLOperation, needed ...kadm.ACLOperation) {
+	for _, op := range needed {
+		if len(allowed) > 0 && !slices.Contains(allowed, op) && !slices.Contains(allowed, kadm.OpAll) {
+			s.lacks(operationNames[op], resource)
+		}
+	}
+}
+
+func (s *Survey) checkPermissions(ctx context.Context) error {
+	for _, r := range s.roles() {
+		switch info := *r.info; info {
+		case nil:
+		case s.source:
+			s.require("topic "+r.name, info.Allowed, kadm.OpRead)
+		case s.letters:
+			s.require("topic "+r.name, info.Allowed, kadm.OpWrite)
+		default:
+			s.require("topic "+r.name, info.Allowed, kadm.OpRead, kadm.OpWrite)
+		}
+	}
+
+	name := state.Group(s.plan.Name)
+	group, err := s.describeGroup(ctx)
+	switch {
+	case isDenied(err):
+		s.lacks("Read", "group "+name)
+	case err != nil:
+		return err
+	default:
+		s.require("group "+name, group.AuthorizedOperations, kadm.OpRead)
+	}
+
+	// Kafka has no way to ask for Write on a transactional id without using it,
+	// but a client that may not even describe one surely may not write with it.
+	id := state.TransactionalID(s.plan.Name, cmp.Or(s.worker, DefaultWorker))
+	if isDenied(s.cluster.Admin.FindTxnCoordinators(ctx, id).Error()) {
+		s.lacks("Write", "transactional id "+id)
+	}
+	return nil
+}
+
+// DefaultWorker is the name of a worker that is given none.
+const DefaultWorker = "default"
+
+// describeGroup returns a group with no members if the job's does not exist.
+func (s *Survey) describeGroup(ctx context.Context) (kadm.DescribedGroup, error) {
+	name := state.Group(s.plan.Name)
+	groups, err := s.cluster.Admin.DescribeGroups(ctx, name)
+	if err = cmp.Or(err, groups[name].Err); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return kadm.DescribedGroup{}, fmt.Errorf("describe group %s: %w", name, err)
+	}
+	return groups[name], nil
+}

@@ -1,0 +1,139 @@
+package preflight
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/migrate/migrate/pipeline/internal/route"
+	"github.com/migrate/migrate/pipeline/internal/topic"
+)
+
+const rulePartitions = "partitions"
+
+func (s *Survey) checkPartitions() {
+	source, wanted := s.source, s.plan.Target.Partitions
+	target := s.target
+	if target == nil {
+		target = s.newTarget()
+	}
+	if wanted != 0 && wanted != target.Partitions && (!s.resumes() || s.State.Job.Routing != nil) {
+		s.refuse(rulePartitions, "make target.partitions and the topic agree",
+			"the plan wants %d partitions, and topic %s has %d", wanted, target.Name, target.Partitions)
+		return
+	}
+	if s.resumes() {
+		s.checkRouting(s.State.Job.Routing, target)
+		return
+	}
+	routing := route.NewRouting(s.plan, source.Partitions, target.Partitions)
+	switch {
+	case routing == nil:
+	case wanted == 0 && source.Partitions != target.Partitions:
+		s.refuse(rulePartitions, "give the target as many, or confirm the count with target.partitions in the plan, and records are placed by key",
+			"topic %s has %d partitions, and %s has %d", source.Name, source.Partitions, target.Name, target.Partitions)
+	default:
+		s.notice("repartitioned", "the target's producers must use the same partitioner; target.partitioner chooses murmur2 (Java) or crc32 (librdkafka)",
+			"records are placed by the %s hash of their keys, in %d partitions", routing.Partitioner, routing.Partitions)
+	}
+}
+
+// checkTarget looks for settings by which the target would not keep the copy as it is.
+func (s *Survey) checkTarget(sample *sourceSample) {
+	target := s.target
+	if target == nil {
+		target = s.newTarget()
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.plan.Target.Configs)) {
+		if want := s.plan.Target.Configs[key]; target.Configs[key] != want {
+			s.notice("target-config", "target.configs apply only when migrate creates the topic; alter it yourself",
+				"the plan sets %s to %s, and topic %s has %q", key, want, target.Name, target.Configs[key])
+		}
+	}
+	s.checkTimestamps(target, sample)
+	s.checkRetention(target, sample)
+
+	if limit, sourceLimit := target.Configs.MaxMessageBytes(), s.source.Configs.MaxMessageBytes(); limit < sourceLimit {
+		// With either of these, the plan has said what is to become of a large record.
+		_, planned := s.plan.Target.Configs["max.message.bytes"]
+		s.add(!planned && !s.plan.DeadLetter, "size-limit", "raise its max.message.bytes, or confirm the limit in the plan's target.configs",
+			"topic %s takes %d bytes at most and %s takes %d, so it would reject the largest records", target.Name, limit, s.source.Name, sourceLimit)
+	}
+	switch compacted := target.Configs.Compacted(); {
+	case compacted && s.plan.Target.Shared:
+		s.refuse("shared-compacted", "migrate into a target of its own, and move the producers after the cut-over",
+			"topic %s is shared and compacted, so old values would overwrite the producers' new ones", target.Name)
+	case compacted && !s.source.Configs.Compacted():
+		s.notice("compaction", "", "topic %s is compacted and %s is not: it will keep only the latest record of each key", target.Name, s.source.Name)
+	case s.plan.Target.Shared && s.plan.Source.Until.IsZero():
+		s.notice("shared-without-until", "set source.until to the time when producers began to write to both",
+			"topic %s is shared, and a record that producers write to both topics will be in it twice", target.Name)
+	}
+}
+
+func (s *Survey) checkTimestamps(t *topic.Info, sample *sourceSample) {
+	const rule = "timestamps"
+	if t.Configs["message.timestamp.type"] == "LogAppendTime" {
+		s.refuse(rule, "set its message.timestamp.type to CreateTime", "topic %s has LogAppendTime, so it would restamp every record", t.Name)
+		return
+	}
+	for _, key := range []string{timestampBefore, timestampDifference} {
+		limit := t.Configs.Int(key, math.MaxInt64)
+		if limit == math.MaxInt64 {
+			continue
+		}
+		remedy := "set its " + key + " to " + unlimited + " until the cut-over"
+		if sample.olderThan(millis(limit)) {
+			s.refuse(rule, remedy, "topic %s would reject records older than %s, and the source has one from %s",
+				t.Name, showDuration(millis(limit)), showTime(sample.oldest))
+		} else {
+			s.notice(rule, remedy, "topic %s will reject records if the job falls behind by %s", t.Name, showDuration(millis(limit)))
+		}
+		break
+	}
+	if limit := millis(t.Configs.Int(timestampAfter, math.MaxInt64)); time.Until(sample.newest) > limit {
+		s.refuse(rule, "set its "+timestampAfter+" to "+unlimited, "topic %s would reject records more than %s ahead, and the source has one from %s",
+			t.Name, showDuration(limit), showTime(sample.newest))
+	}
+}
+
+func (s *sourceSample) olderThan(age time.Duration) bool {
+	return !s.oldest.IsZero() && time.Since(s.oldest) > age
+}
+
+func (s *Survey) checkRetention(target *topic.Info, sample *sourceSample) {
+	const rule = "retention"
+	shorter := func(key string) (int64, bool) {
+		kept, sourceKept := target.Configs.Retention(key), s.source.Configs.Retention(key)
+		return kept, kept >= 0 && (sourceKept < 0 || kept < sourceKept)
+	}
+	const remedy = "raise its retention.ms, or leave out the old records with source.since"
+	switch kept, isShorter := shorter("retention.ms"); {
+	case kept >= 0 && sample.olderThan(millis(kept)):
+		// Any topic holds some records past its retention, as it deletes whole segments.
+		s.add(isShorter, rule, remedy, "topic %s keeps records for %s, so it would delete the copies of records as old as %s",
+			target.Name, showDuration(millis(kept)), showTime(sample.oldest))
+	case isShorter:
+		s.notice(rule, "", "topic %s keeps records for %s, which is shorter than %s does", target.Name, showDuration(millis(kept)), s.source.Name)
+	}
+	if kept, isShorter := shorter("retention.bytes"); isShorter {
+		s.notice(rule, "raise its retention.bytes", "topic %s keeps %d bytes in a partition, which is less than %s does, so it may delete the oldest copies",
+			target.Name, kept, s.source.Name)
+	}
+}
+
+func (s *Survey) checkDeadLetterTopic() {
+	t := s.letters
+	if t == nil {
+		return
+	}
+	if t.Configs.Compacted() || t.Configs.Retention("retention.ms") >= 0 || t.Configs.Retention("retention.bytes") >= 0 ||
+		t.Configs["message.timestamp.type"] == "LogAppendTime" {
+		s.refuse("dead-letter-topic", "set cleanup.policy=delete, retention.ms=-1, retention.bytes=-1 and message.timestamp.type=CreateTime",
+			"topic %s would compact, expire or restamp dead letters", t.Name)
+	}
+	if limit := t.Configs.MaxMessageBytes(); limit < s.source.Configs.MaxMessageBytes() {
+		s.notice("size-limit", "raise its max.message.bytes", "topic %s takes %d bytes at most, so a larger dead letter would stop the job", t.Name, limit)
+	}
+}

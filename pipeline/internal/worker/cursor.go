@@ -1,0 +1,80 @@
+package worker
+
+import (
+	"math"
+	"time"
+
+	"github.com/migrate/migrate/pipeline/internal/state"
+)
+
+// rateWindow is about how far back the rate in the state looks.
+const rateWindow = 10 * time.Second
+
+// cursor is the progress of an owned partition.
+type cursor struct {
+	state.Partition                 // with the open transaction
+	committed       state.Partition // without it
+	// changed says that the next commit must write the partition.
+	changed bool
+	// since is when the work of the open transaction began, as the rate counts it.
+	since time.Time
+	// ends holds end offsets that were seen and not yet reached, oldest first.
+	ends []seenEnd
+	// The position and the end at the last look, to tell when it is stuck.
+	lookedAt, lookedEnd int64
+}
+
+// newCursor takes over a partition.
+func newCursor(p state.Partition, planHash, owner string) *cursor {
+	if n := len(p.Plans); n == 0 || p.Plans[n-1].Hash != planHash {
+		if n > 0 && p.Plans[n-1].From == p.Position {
+			n-- // that plan copied nothing
+		}
+		p.Plans = append(p.Plans[:n:n], state.PlanStart{Hash: planHash, From: p.Position})
+	}
+	p.Owner, p.Rate = owner, 0
+	return &cursor{Partition: p, committed: p, changed: true, since: time.Now()}
+}
+
+type seenEnd struct {
+	offset int64
+	at     time.Time
+}
+
+func (c *cursor) moveTo(position int64) {
+	c.Position, c.changed = position, true
+}
+
+// sawEnd notes the partition's end offset at a time, and moves CaughtUpAt to the
+// latest such time whose end the position has reached. A job that is always a
+// minute behind never reaches the current end, yet is only a minute from caught up.
+// Ends that are not reached are kept one spacing apart, which bounds their number.
+func (c *cursor) sawEnd(end seenEnd, spacing time.Duration) {
+	if c.Position >= end.offset || len(c.ends) == 0 || end.at.Sub(c.ends[len(c.ends)-1].at) >= spacing {
+		c.ends = append(c.ends, end)
+	}
+	for len(c.ends) > 0 && c.Position >= c.ends[0].offset {
+		if c.ends[0].at.After(c.CaughtUpAt) {
+			c.CaughtUpAt = c.ends[0].at
+		}
+		c.ends = c.ends[1:]
+	}
+}
+
+// entry readies the partition's entry for a commit.
+func (c *cursor) entry(now time.Time) state.Partition {
+	if elapsed := now.Sub(c.since).Seconds(); elapsed > 0 {
+		rate := float64(c.Position-c.committed.Position) / elapsed
+		weight := 1 - math.Exp(-elapsed/rateWindow.Seconds())
+		if c.Rate == 0 {
+			weight = 1
+		}
+		c.Rate = math.Round((c.Rate+weight*(rate-c.Rate))*100) / 100
+	}
+	c.Revision, c.CommittedAt, c.since = c.committed.Revision+1, now.UTC(), now
+	c.CaughtUpAt, c.LastTimestamp = c.CaughtUpAt.UTC(), c.LastTimestamp.UTC()
+	if c.LastTimestamp.Year() < 1970 || c.LastTimestamp.Year() > 9999 {
+		c.LastTimestamp = time.Time{} // no timestamp, or one that JSON cannot hold
+	}
+	return c.Partition
+}

@@ -1,0 +1,112 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/internal/refusal"
+	"github.com/migrate/migrate/pipeline/internal/registry"
+	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/transform"
+)
+
+// ErrFenced is wrapped by the error of a worker that another of the same name has replaced.
+var ErrFenced = errors.New("fenced")
+
+// The good ends of a run.
+var (
+	errStopped  = errors.New("stopped")
+	errCaughtUp = errors.New("caught up")
+	errFinished = errors.New("finished")
+)
+
+var (
+	// errRedo ends a lease, and the session takes the next.
+	errRedo = errors.New("the partitions must be read again")
+	// errReopen ends a session although nothing has failed.
+	errReopen        = errors.New("new settings")
+	errTopicsChanged = fmt.Errorf("%w: the source or the target has changed", errReopen)
+	errLostRace      = errors.New("another worker wrote the job's state first")
+)
+
+// permanentError is a failure that is known not to pass by itself.
+type permanentError struct{ error }
+
+func (e permanentError) Unwrap() error { return e.error }
+
+// haltError stops a lease before a record. All before the record is sound, and is committed first.
+type haltError struct{ error }
+
+func (e haltError) Unwrap() error { return e.error }
+
+// finalErrors end a run. All else is taken for an outage, and waited through.
+var finalErrors = []error{
+	errStopped, errCaughtUp, errFinished, ErrFenced, kgo.ErrMaxDecompress,
+	kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
+	kerr.TransactionalIDAuthorizationFailed, kerr.SaslAuthenticationFailed,
+	kerr.InvalidTransactionTimeout, kerr.InvalidSessionTimeout, kerr.InconsistentGroupProtocol, kerr.GroupMaxSizeReached,
+	kerr.UnsupportedVersion, kerr.UnsupportedForMessageFormat, kerr.UnsupportedCompressionType,
+}
+
+func isFinal(err error) bool {
+	return is[*refusal.Error](err) || is[permanentError](err) || isAny(err, finalErrors...)
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+func isAny(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+}
+
+// explain adds the remedy to Kafka's errors that have one.
+func (w *worker) explain(err error) error {
+	var remedy string
+	switch {
+	case errors.Is(err, kerr.TransactionalIDAuthorizationFailed):
+		remedy = "missing permission: Write on transactional id " + state.TransactionalID(w.plan.Name, w.options.Name)
+	case errors.Is(err, kerr.GroupAuthorizationFailed):
+		remedy = "missing permission: Read on group " + state.Group(w.plan.Name)
+	case errors.Is(err, kerr.InvalidTransactionTimeout):
+		remedy = "lower --transaction-timeout to the broker's transaction.max.timeout.ms"
+	case errors.Is(err, kerr.InvalidSessionTimeout):
+		remedy = "set --session-timeout between the broker's group.min.session.timeout.ms and group.max.session.timeout.ms"
+	default:
+		return err
+	}
+	return fmt.Errorf("%w\n  %s", err, remedy)
+}
+
+func (w *worker) place(at state.Position) string {
+	return fmt.Sprintf("%s partition %d offset %d", w.plan.Source.Topic, at.Partition, at.Offset)
+}
+
+// refuseRecord stops the job at a record that failed.
+func (w *worker) refuseRecord(rule string, at state.Position, cause *transform.RecordError, remedy string) error {
+	shown := *cause
+	shown.Value = w.cluster.Value(cause.Value)
+	remedies := slices.DeleteFunc([]string{cause.Remedy, remedy}, func(s string) bool { return s == "" })
+	return refusal.New(rule, w.place(at)+": "+shown.Error(), "all before it is copied; "+strings.Join(remedies, ", or "))
+}
+
+// schemaFailure is for a record whose schema could not be had or is not in the
+// plan. That is never the record's fault, so it never makes a dead letter.
+func (w *worker) schemaFailure(at state.Position, err error) error {
+	if is[*transform.UnplannedSchemaError](err) {
+		return refusal.New("unplanned-schema", w.place(at)+": "+err.Error(),
+			"all before it is copied; add the schema with: migrate plan "+w.plan.File+" --update; then run with --allow-plan-change")
+	}
+	err = fmt.Errorf("%s: %w", w.place(at), err)
+	if is[*registry.OutageError](err) || isAny(err, context.DeadlineExceeded, context.Canceled) {
+		return err
+	}
+	return permanentError{err}
+}
