@@ -59,7 +59,7 @@ func Open(ctx context.Context, config Config) (*Cluster, error) {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	s, err := loadSettings(config)
+	s, err := loadSettings(config, log)
 	if err != nil {
 		return nil, err
 	}
@@ -67,16 +67,15 @@ func Open(ctx context.Context, config Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	schemas, err := readRegistry(s)
+	schemas, err := readRegistry(s, kafka.tokens)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkRest(log); err != nil {
+	if err := s.checkRest(); err != nil {
 		return nil, err
 	}
 
 	c := &Cluster{Log: log, Value: config.Value, options: kafka.options(log)}
-	schemas.Log = log
 	if c.Registry, err = registry.New(schemas); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,7 @@ type kafkaSettings struct {
 	protocol    string
 	tls         *tls.Config    // nil without TLS
 	mechanism   sasl.Mechanism // nil without SASL
+	tokens      tokenSource    // nil without a token endpoint
 	clientID    string
 	rack        string
 	compression string
@@ -48,8 +49,13 @@ func readKafka(s *settings) (k kafkaSettings, err error) {
 	if k.protocol, err = s.choice([]string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}, "security.protocol"); err != nil {
 		return k, err
 	}
-	if k.protocol != "PLAINTEXT" {
-		return k, fmt.Errorf("security.protocol=%s is not supported", k.protocol)
+	if strings.HasSuffix(k.protocol, "SSL") {
+		if k.tls, err = (tlsSettings{s, ""}).config(false); err != nil {
+			return k, err
+		}
+	}
+	if strings.HasPrefix(k.protocol, "SASL") {
+		err = k.readSASL(s)
 	}
 	return k, err
 }
@@ -110,8 +116,3 @@ func (l clientLog) Level() kgo.LogLevel {
 func (l clientLog) Log(_ kgo.LogLevel, message string, attributes ...any) {
 	l.log.Debug("kafka client: "+message, attributes...)
 }
-
-// credentialError is a failure to get credentials, before any broker has seen them.
-type credentialError struct{ error }
-
-func (e *credentialError) Unwrap() error { return e.error }

@@ -16,8 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// reachTimeout keeps a wrong address from looking like a hang.
-const reachTimeout = 10 * time.Second
+// reachTimeout keeps a wrong address from looking like a hang. Only tests change it.
+var reachTimeout = 10 * time.Second
 
 // reach checks that a bootstrap address lets us in, and then that a broker which it advertises does.
 // Left to the first real request, either fault would be retried at length and reported vaguely.
@@ -119,7 +119,7 @@ func (k kafkaSettings) advice(err error) string {
 	case strings.Contains(err.Error(), "remote error: tls"):
 		return "if the listener wants a client certificate, set ssl.keystore.location or ssl.certificate.location to one that it trusts"
 	case errors.Is(err, context.DeadlineExceeded):
-		return "check --brokers or bootstrap.servers, and the network; " + protocol
+		return "check that --brokers or bootstrap.servers names a Kafka port that this host can reach; " + protocol
 	case isUnreachable(err):
 		return "check --brokers or bootstrap.servers, and that Kafka is running"
 	case hungUp && k.mechanism != nil:

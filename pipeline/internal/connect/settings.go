@@ -18,10 +18,12 @@ import (
 // No error or log line of this package quotes a value that could be a secret.
 type settings struct {
 	layers []map[string]string // the strongest first
+	given  map[string]string   // the layer that was typed for this program alone
 	read   map[string]bool
+	log    *slog.Logger
 }
 
-func loadSettings(config Config) (*settings, error) {
+func loadSettings(config Config, log *slog.Logger) (*settings, error) {
 	direct := map[string]string{}
 	if len(config.Brokers) > 0 {
 		direct["bootstrap.servers"] = strings.Join(config.Brokers, ",")
@@ -29,7 +31,7 @@ func loadSettings(config Config) (*settings, error) {
 	if config.Registry != "" {
 		direct["schema.registry.url"] = config.Registry
 	}
-	s := &settings{layers: []map[string]string{direct, config.Properties}, read: map[string]bool{}}
+	s := &settings{layers: []map[string]string{direct, config.Properties}, given: config.Properties, read: map[string]bool{}, log: log}
 	if config.File == "" {
 		return s, nil
 	}
@@ -65,6 +67,13 @@ func (s *settings) lookup(names ...string) (name, value string, ok bool) {
 func (s *settings) get(names ...string) string {
 	_, value, _ := s.lookup(names...)
 	return value
+}
+
+// alias gives a setting the value of another, where it has none itself.
+func (s *settings) alias(name, other string) {
+	if value := s.get(other); value != "" {
+		s.layers = append(s.layers, map[string]string{name: value})
+	}
 }
 
 // choice returns a setting as allowed spells it, whatever its case. The first allowed is the default.
@@ -112,7 +121,9 @@ func (s *settings) unread() []string {
 
 var (
 	securityName = regexp.MustCompile(`(?i)(^|[._])(ssl|sasl|security|auth|oauthbearer|kerberos|proxy|https)[._]|^config\.providers`)
-	settingName  = regexp.MustCompile(`^[a-z][a-z0-9]*(\.[a-z0-9_]+)+$`)
+	// loginTiming settings pace the Java client's logins, and make nothing more or less safe.
+	loginTiming = regexp.MustCompile(`^sasl\.login\.(refresh|retry|connect|read)\.|bearer\.auth\.cache\.expiry\.buffer\.seconds$`)
+	settingName = regexp.MustCompile(`^[a-z][a-z0-9]*(\.[a-z0-9_]+)+$`)
 )
 
 // fixed are the settings that the guarantees depend on, with the values that agree with them.
@@ -131,23 +142,24 @@ var fixed = map[string][]string{
 }
 
 // checkRest deals with the settings that nothing read. A shared client.properties holds many that are meant for other programs.
-func (s *settings) checkRest(log *slog.Logger) error {
+func (s *settings) checkRest() error {
 	var unsupported []string
 	for _, name := range s.unread() {
 		agreeing, isFixed := fixed[name]
 		switch {
+		case loginTiming.MatchString(name):
 		case securityName.MatchString(name) && word.MatchString(name):
 			unsupported = append(unsupported, name)
 		case isFixed && !slices.Contains(agreeing, strings.ToLower(s.get(name))):
-			log.Warn("ignoring a setting that migrate decides itself", "setting", name)
+			s.log.Warn("ignoring a setting that migrate decides itself", "setting", name)
 		case isFixed:
 		case !settingName.MatchString(name):
 			// The rest of a secret that was broken over two lines looks like a name.
-			log.Debug("ignoring a line of the settings that does not begin with a setting's name")
-		case s.layers[1][name] != "":
-			log.Warn("ignoring an unknown setting", "setting", name)
+			s.log.Debug("ignoring a line of the settings that does not begin with a setting's name")
+		case s.given[name] != "":
+			s.log.Warn("ignoring an unknown setting", "setting", name)
 		default:
-			log.Debug("ignoring an unknown setting", "setting", name)
+			s.log.Debug("ignoring an unknown setting", "setting", name)
 		}
 	}
 	if len(unsupported) > 0 {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sr"
-	"golang.org/x/oauth2"
 
 	"github.com/migrate/migrate/transform"
 )
@@ -34,6 +33,16 @@ func (e *OutageError) Error() string {
 }
 
 func (e *OutageError) Unwrap() error { return e.cause }
+
+// TokenError is how a transport says that it was given no bearer token. The status tells an outage from a refusal.
+type TokenError struct {
+	Host   string
+	Status int
+}
+
+func (e *TokenError) Error() string {
+	return fmt.Sprintf("the token endpoint at %s answered %d %s", e.Host, e.Status, http.StatusText(e.Status))
+}
 
 // answerError is a definite "no" from the registry.
 type answerError struct {
@@ -62,8 +71,8 @@ func classify(err error, address, what string) error {
 	if response, ok := errors.AsType[*sr.ResponseError](err); ok {
 		return classifyResponse(response, address, what)
 	}
-	if token, ok := errors.AsType[*oauth2.RetrieveError](err); ok && !isTransient(token.Response.StatusCode) {
-		return fmt.Errorf("schema registry at %s: the token endpoint answered %s; check the bearer.auth settings", address, token.Response.Status)
+	if token, ok := errors.AsType[*TokenError](err); ok && !isTransient(token.Status) {
+		return fmt.Errorf("schema registry at %s: %w; check the bearer.auth settings", address, token)
 	}
 	outage := &OutageError{URL: address}
 	request, unsent := errors.AsType[*url.Error](err)
@@ -96,7 +105,7 @@ func classifyResponse(r *sr.ResponseError, address, what string) error {
 	case r.StatusCode == http.StatusUnauthorized:
 		return no(answered + "; check basic.auth.user.info, or the bearer.auth settings")
 	case r.StatusCode == http.StatusForbidden:
-		return no(answered + "; grant that right to this user")
+		return no(answered + "; check the credentials, and grant their user that right")
 	case r.ErrorCode == 0, r.StatusCode == http.StatusNotFound && !isNotFound(r):
 		// Kafka Connect and the REST proxy answer in the registry's JSON, with a bare 404 as the code.
 		reason := fmt.Sprintf("it answered %s, and not as a schema registry does; %s, with its scheme, port and path", answered, checkAddress)

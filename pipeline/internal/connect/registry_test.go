@@ -1,0 +1,69 @@
+package connect
+
+import (
+	"encoding/base64"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/sr/srfake"
+)
+
+// guardedRegistry answers 401 to other credentials, as Confluent's does. srfake's own guard answers 403, which a ping accepts.
+func guardedRegistry(authorization string) *srfake.Registry {
+	fake := srfake.NewRegistry()
+	fake.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		wrong := r.Header.Get("Authorization") != authorization
+		if wrong {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		return wrong
+	})
+	return fake
+}
+
+func TestRegistryBasicAuth(t *testing.T) {
+	address := serve(t, nil, guardedRegistry("Basic "+base64.StdEncoding.EncodeToString([]byte("app:"+secret))).Handler())
+	config := Config{Registry: address}
+	attempt(t, config, "", "basic.auth.credentials.source=USER_INFO", "basic.auth.user.info=app:"+secret)
+	attempt(t, config, "", "schema.registry.basic.auth.user.info=app:"+secret)
+	attempt(t, config, "", "basic.auth.credentials.source=SASL_INHERIT", useSASL, "sasl.mechanism=PLAIN", "sasl.username=app", "sasl.password="+secret)
+	attempt(t, config, "401 Unauthorized; check basic.auth.user.info", "basic.auth.user.info=app:x"+secret)
+	attempt(t, config, "401 Unauthorized")
+	attempt(t, Config{Registry: strings.Replace(address, "//", "//app:"+secret+"@", 1)}, "")
+	attempt(t, Config{Registry: strings.Replace(address, "//", "//"+secret+":"+secret+"@", 1)}, "schema registry at "+address+":")
+}
+
+func TestRegistryBearerAuth(t *testing.T) {
+	fake := guardedRegistry("Bearer " + secret + ".schemas")
+	fake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Header.Get("target-sr-cluster") != "lsrc-1" || r.Header.Get("Confluent-Identity-Pool-Id") != "pool-1" {
+			t.Errorf("headers: %v", r.Header)
+		}
+		return false
+	})
+	config := Config{Registry: serve(t, nil, fake.Handler()), Properties: map[string]string{
+		"bearer.auth.logical.cluster": "lsrc-1", "schema.registry.bearer.auth.identity.pool.id": "pool-1",
+	}}
+	endpoint, _ := newTokenEndpoint(t, nil)
+	oauth := "bearer.auth.credentials.source=OAUTHBEARER\nbearer.auth.issuer.endpoint.url=" + endpoint +
+		"\nbearer.auth.scope=schemas\nbearer.auth.client.id=app\nbearer.auth.client.secret=" + secret
+	attempt(t, config, "", "bearer.auth.token="+secret+".schemas")
+	attempt(t, config, "", oauth)
+	attempt(t, config, "answered 401 Unauthorized; check the bearer.auth settings", oauth+"x")
+	attempt(t, config, "", "bearer.auth.credentials.source=SASL_OAUTHBEARER_INHERIT", useSASL, "sasl.mechanism=OAUTHBEARER",
+		"sasl.oauthbearer.token.endpoint.url="+endpoint, "sasl.oauthbearer.scope=schemas", "sasl.oauthbearer.client.id=app", "sasl.oauthbearer.client.secret="+secret)
+	attempt(t, config, "CUSTOM is not supported", "bearer.auth.credentials.source=CUSTOM")
+}
+
+func TestRegistryTLS(t *testing.T) {
+	ca := newCA(t)
+	handler := srfake.NewRegistry().Handler()
+	address := serve(t, ca.issue("registry").server(ca), handler)
+	store := writeFile(t, ca.jks(secret, secret, ca.issue("client")))
+	attempt(t, Config{Registry: address}, "", "schema.registry.ssl.truststore.location="+store,
+		"schema.registry.ssl.keystore.location="+store, "schema.registry.ssl.keystore.password="+secret)
+	attempt(t, Config{Registry: address}, "name its CA in schema.registry.ssl")
+	attempt(t, Config{Registry: strings.Replace(address, "https", "http", 1)}, "with its scheme")
+	attempt(t, Config{Registry: strings.Replace(serve(t, nil, handler), "http", "https", 1)}, "does not speak TLS")
+}

@@ -1,0 +1,94 @@
+package registry
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/migrate/migrate/transform"
+)
+
+var (
+	moneyText   = record("Money", "cents", "long")
+	addressText = record("Address", "fee", "Money")
+	orderText   = record("Order", "to", "Address")
+)
+
+func output(t *testing.T, text string, references ...transform.SchemaText) transform.Output {
+	schema := must(transform.ParseSchema(transform.SchemaText{Type: "AVRO", Name: "target", Text: text, References: references}))(t)
+	return transform.Output{Subject: "orders-value", Schema: schema}
+}
+
+func orderOutput(t *testing.T) transform.Output {
+	money := transform.SchemaText{Type: "AVRO", Name: "Money", Text: moneyText}
+	return output(t, orderText, transform.SchemaText{Type: "AVRO", Name: "Address", Text: addressText, References: []transform.SchemaText{money}})
+}
+
+func TestRegisterBringsItsReferences(t *testing.T) {
+	f, c := newFake(t)
+	out := orderOutput(t)
+	if _, err := c.Find(t.Context(), out); kind(err) != "not found" {
+		t.Errorf("before: %v", err)
+	}
+	if standing := must(c.Test(t.Context(), out))(t); standing.Untested == "" || f.SubjectExists("Money") {
+		t.Errorf("the test wrote something, or claims a result: %+v", standing)
+	}
+	id := must(c.Register(t.Context(), out))(t)
+	if text := must(c.Text(t.Context(), transform.SchemaID{Number: id}))(t); text.Text != orderText || text.References[0].References[0].Text != moneyText {
+		t.Errorf("registered %+v", text)
+	}
+	if standing := must(c.Test(t.Context(), out))(t); standing != (Standing{ID: id}) {
+		t.Errorf("after: %+v", standing)
+	}
+}
+
+func TestSchemaThatItsTeamRegisteredKeepsItsID(t *testing.T) {
+	f, c := newFake(t)
+	f.seed("common-money", moneyText)
+	f.seed("common-address", addressText, ref("Money", "common-money", 1))
+	f.seed("common-address", record("Address", "newer", "long"))
+	want := f.seed("orders-value", orderText, ref("Address", "common-address", 1))
+	if err := f.SetMode("", sr.ModeReadOnly); err != nil {
+		t.Fatal(err)
+	}
+	if ids := must(c.RegisterAll(t.Context(), []transform.Output{orderOutput(t)}))(t); ids[0] != want.Number {
+		t.Errorf("ids = %v, want %d", ids, want.Number)
+	}
+}
+
+func TestRefusedSchemas(t *testing.T) {
+	for _, tc := range []struct {
+		status     int
+		body, want string
+	}{
+		{409, `{"error_code":409,"message":"the reason"}`, "schema-incompatible"},
+		{409, `{"error_code":40901,"message":"the reason"}`, "schema-incompatible"},
+		{422, `{"error_code":42201,"message":"the reason"}`, "schema-rejected"},
+	} {
+		f, c := newFake(t)
+		f.answer("POST /subjects/orders-value/versions", always, tc.status, tc.body)
+		if _, err := c.Register(t.Context(), output(t, moneyText)); kind(err) != tc.want || !strings.Contains(err.Error(), "the reason") {
+			t.Errorf("%s: %v, want %s", tc.body, err, tc.want)
+		}
+	}
+}
+
+func TestTestForeseesARefusal(t *testing.T) {
+	f, c := newFake(t)
+	out := output(t, moneyText)
+	if standing := must(c.Test(t.Context(), out))(t); standing != (Standing{}) || f.SubjectExists(out.Subject) {
+		t.Errorf("a new subject: %+v", standing)
+	}
+	f.answer("POST /compatibility", 1, http.StatusOK, `{"is_compatible":false,"messages":["field cents has no default"]}`)
+	if _, err := c.Test(t.Context(), out); kind(err) != "schema-incompatible" || !strings.Contains(err.Error(), "no default") {
+		t.Errorf("an incompatible schema: %v", err)
+	}
+	if err := f.SetMode("", sr.ModeReadOnly); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := c.Test(t.Context(), out); kind(err) != "registry-read-only" {
+		t.Errorf("a read-only registry: %v", err)
+	}
+}
