@@ -1,0 +1,139 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
+
+	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
+	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
+	"github.com/migrate/migrate/pipeline/e2e/localkafka"
+)
+
+// patience is how long any one wait may take on a loaded machine.
+const patience = 3 * time.Minute
+
+// quickJIT suits brokers that live for minutes and share a small machine with the tests.
+const quickJIT = "-XX:TieredStopAtLevel=1"
+
+// What the suite has made, on first use, and removes at its end.
+var (
+	binaryDir   string
+	sharedKafka *localkafka.Cluster
+)
+
+func TestMain(m *testing.M) {
+	m.Run()
+	if sharedKafka != nil {
+		sharedKafka.Close()
+	}
+	os.RemoveAll(binaryDir)
+}
+
+var binary = sync.OnceValues(func() (path string, err error) {
+	if binaryDir, err = os.MkdirTemp("", "migrate-e2e-"); err != nil {
+		return "", err
+	}
+	path = filepath.Join(binaryDir, "migrate")
+	return path, toolcache.Run(context.Background(), "go", "build", "-o", path, "../../cmd/migrate")
+})
+
+var sharedBrokers = sync.OnceValues(func() (addresses []string, err error) {
+	if named := os.Getenv("MIGRATE_E2E_BROKERS"); named != "" {
+		return strings.Split(named, ","), nil
+	}
+	if sharedKafka, err = localkafka.Start(context.Background(), localkafka.Options{JVM: []string{quickJIT}}); err != nil {
+		return nil, err
+	}
+	return sharedKafka.Addresses(), nil
+})
+
+// env is one test's view of a cluster. CreateTopic, Produce, ReadCommitted, NewClient and Admin come from [kafkatest.Client].
+type env struct {
+	*kafkatest.Client
+	t *testing.T
+	// brokers and registry are what migrate and the peer are pointed at. A test may put a proxy in between.
+	brokers  []string
+	registry string
+	// kafka is nil on the shared cluster, and fakeRegistry is nil if the environment names a registry.
+	kafka        *localkafka.Cluster
+	fakeRegistry *srfake.Registry
+	// dir is the working directory of migrate.
+	dir    string
+	suffix string
+}
+
+// sharedEnv uses the suite's broker. Take the names of topics, groups and jobs from [env.name].
+func sharedEnv(t *testing.T) *env {
+	t.Helper()
+	brokers, err := sharedBrokers()
+	must(t, err)
+	return newEnv(t, brokers, os.Getenv("MIGRATE_E2E_REGISTRY"))
+}
+
+// ownEnv starts a cluster for one test, which may kill its brokers.
+func ownEnv(t *testing.T, options localkafka.Options) *env {
+	t.Helper()
+	options.JVM = append([]string{quickJIT}, options.JVM...)
+	kafka, err := localkafka.Start(t.Context(), options)
+	must(t, err)
+	t.Cleanup(kafka.Close)
+	e := newEnv(t, kafka.Addresses(), "")
+	e.kafka = kafka
+	return e
+}
+
+func newEnv(t *testing.T, brokers []string, registry string) *env {
+	e := &env{
+		Client: kafkatest.Dial(t, kgo.SeedBrokers(brokers...)),
+		t:      t, brokers: brokers, registry: registry, dir: t.TempDir(), suffix: strings.ToLower(rand.Text()[:8]),
+	}
+	if registry == "" {
+		e.fakeRegistry = srfake.New()
+		t.Cleanup(e.fakeRegistry.Close)
+		e.registry = e.fakeRegistry.URL()
+	}
+	return e
+}
+
+// name makes a name that no other test or run uses. The same base gives the same name.
+func (e *env) name(base string) string {
+	return fmt.Sprintf("%s-%s", base, e.suffix)
+}
+
+// write puts a file into the working directory, and returns its path.
+func (e *env) write(name, text string) string {
+	e.t.Helper()
+	path := filepath.Join(e.dir, name)
+	must(e.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(e.t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// eventually waits until a condition holds.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}

@@ -1,0 +1,217 @@
+"""Produces and consumes JSON lines through Confluent's serializers: an implementation that is not ours.
+
+Usage: peer.py produce|consume. The first line of stdin holds the settings, and for produce each further line a record.
+
+Avro values that JSON lacks are objects with one member: {"$decimal": "19.99"}, {"$bytes": "ff00"},
+{"$timestamp": "2024-01-01T00:00:00+00:00"}, {"$date": "2024-01-01"}, {"$time": "12:00:00"}, {"$uuid": "..."}.
+Protobuf values are in Protobuf's JSON mapping, with the field names of the .proto file.
+"""
+
+import base64
+import datetime
+import decimal
+import importlib
+import json
+import sys
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, cast
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
+from confluent_kafka.schema_registry import SchemaRegistryClient, header_schema_id_serializer
+from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
+from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSerializer
+from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
+from confluent_kafka.serialization import MessageField, SerializationContext, StringDeserializer, StringSerializer
+from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
+
+Json = dict[str, Any]
+Codec = Callable[[Any, SerializationContext], Any]
+
+TIMEOUT_SECONDS = 120
+BY_TOPIC: Json = {"subject.name.strategy.type": "TOPIC"}
+
+# Tag, type, parser and printer. A datetime is also a date, so it comes first.
+TAGGED: list[tuple[str, type, Callable[[str], Any], Callable[[Any], str]]] = [
+    ("$decimal", decimal.Decimal, decimal.Decimal, "{:f}".format),
+    ("$bytes", bytes, bytes.fromhex, bytes.hex),
+    ("$timestamp", datetime.datetime, datetime.datetime.fromisoformat, datetime.datetime.isoformat),
+    ("$date", datetime.date, datetime.date.fromisoformat, datetime.date.isoformat),
+    ("$time", datetime.time, datetime.time.fromisoformat, datetime.time.isoformat),
+    ("$uuid", uuid.UUID, uuid.UUID, str),
+]
+
+
+def untag(members: Json) -> Any:
+    for name, _, parse, _ in TAGGED:
+        if name in members:
+            return parse(members[name])
+    return members
+
+
+def tag(value: object) -> Json:
+    for name, kind, _, show in TAGGED:
+        if isinstance(value, kind):
+            return {name: show(value)}
+    raise TypeError(f"no JSON form for {type(value)}")
+
+
+def message_class(schema: Json) -> Any:
+    """Builds the class of a message, in a pool of its own so that keys and values can use the same file name."""
+    file = descriptor_pb2.FileDescriptorProto.FromString(base64.b64decode(schema["descriptor"]))
+    pool = descriptor_pool.DescriptorPool()
+    for path in file.dependency:
+        well_known = importlib.import_module(path.removesuffix(".proto").replace("/", ".") + "_pb2")
+        pool.AddSerializedFile(well_known.DESCRIPTOR.serialized_pb)
+    pool.AddSerializedFile(file.SerializeToString())
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(schema["message"]))
+
+
+def serializer(schema: Json, url: str) -> Codec:
+    with_prefix = confluent_serializer(schema, url, {})
+    if not schema["in_header"]:
+        return with_prefix
+    # The in-memory registry tells a GUID only on look-up, so the other serializer registers the schema first.
+    with_header = confluent_serializer(
+        schema, url, {"schema.id.serializer": header_schema_id_serializer, "auto.register.schemas": False}
+    )
+
+    def write(value: Any, context: SerializationContext) -> Any:
+        with_prefix(value, context)
+        return with_header(value, context)
+
+    return write
+
+
+def confluent_serializer(schema: Json, url: str, options: Json) -> Codec:
+    registry, conf = SchemaRegistryClient({"url": url}), BY_TOPIC | options
+    match schema["type"]:
+        case "AVRO":
+            return cast(Codec, AvroSerializer(registry, schema["text"], conf=conf))
+        case "JSON":
+            return cast(Codec, JSONSerializer(schema["text"], registry, conf=conf))
+        case "PROTOBUF":
+            message = message_class(schema)
+            write = ProtobufSerializer(message, registry, conf)
+            return lambda value, context: write(json_format.ParseDict(value, message()), context)
+    return StringSerializer()
+
+
+def deserializer(schema: Json, url: str) -> Codec:
+    registry, conf = SchemaRegistryClient({"url": url}), dict(BY_TOPIC)
+    match schema["type"]:
+        case "AVRO":
+            return cast(Codec, AvroDeserializer(registry, conf=conf))
+        case "JSON":
+            return cast(Codec, JSONDeserializer(None, schema_registry_client=registry, conf=conf))
+        case "PROTOBUF":
+            read = ProtobufDeserializer(message_class(schema), conf, registry)
+            return lambda data, context: json_format.MessageToDict(
+                read(data, context), preserving_proto_field_name=True
+            )
+    return StringDeserializer()
+
+
+class Codecs:
+    """The serializers, or the deserializers, of a topic's keys and values."""
+
+    def __init__(self, settings: Json, make: Callable[[Json, str], Codec]) -> None:
+        url = settings["registry"]
+        self.topic = settings["topic"]
+        self.codecs = {field: make(settings[field.value], url) for field in (MessageField.KEY, MessageField.VALUE)}
+
+    def apply(self, field: MessageField, data: Any, headers: Any) -> Any:
+        if data is None:
+            return None
+        return self.codecs[field](data, SerializationContext(self.topic, field, headers))
+
+
+def produce(settings: Json, lines: Iterable[str]) -> None:
+    codecs = Codecs(settings, serializer)
+    producer = Producer(
+        {"bootstrap.servers": settings["brokers"], "enable.idempotence": True, "queue.buffering.max.messages": 0}
+    )
+
+    def delivered(error: KafkaError | None, _: Message) -> None:
+        if error:
+            raise KafkaException(error)
+
+    for line in lines:
+        record = json.loads(line, object_hook=untag)
+        headers: Any = [
+            (h["key"], None if h["value"] is None else base64.b64decode(h["value"])) for h in record["headers"] or []
+        ]
+        key = codecs.apply(MessageField.KEY, record["key"], headers)
+        value = codecs.apply(MessageField.VALUE, record["value"], headers)
+        producer.produce(
+            settings["topic"],
+            value,
+            key,
+            partition=record["partition"],
+            timestamp=record["timestamp"],
+            headers=headers,
+            on_delivery=delivered,
+        )
+    if producer.flush(TIMEOUT_SECONDS):
+        raise TimeoutError("records were not delivered")
+
+
+def committed(settings: Json) -> Iterator[Message]:
+    """Yields the committed records of a topic, until each partition has been seen to end."""
+    consumer = Consumer(
+        {
+            "bootstrap.servers": settings["brokers"],
+            "group.id": "e2e-peer",
+            "enable.auto.commit": False,
+            "enable.partition.eof": True,
+            "isolation.level": "read_committed",
+            "fetch.wait.max.ms": 50,
+        }
+    )
+    topic = consumer.list_topics(settings["topic"], TIMEOUT_SECONDS).topics[settings["topic"]]
+    if topic.error:
+        raise KafkaException(topic.error)
+    pending: set[int | None] = set(topic.partitions)
+    consumer.assign([TopicPartition(settings["topic"], p, OFFSET_BEGINNING) for p in topic.partitions])
+    while pending:
+        message = consumer.poll(TIMEOUT_SECONDS)
+        if message is None:
+            raise TimeoutError(f"partitions {pending} did not end")
+        error = message.error()
+        if error is None:
+            yield message
+        elif error.code() == KafkaError._PARTITION_EOF:
+            pending.discard(message.partition())
+        else:
+            raise KafkaException(error)
+    consumer.close()
+
+
+def consume(settings: Json) -> None:
+    codecs = Codecs(settings, deserializer)
+    for message in sorted(committed(settings), key=lambda m: (m.partition(), m.offset())):
+        headers: Any = message.headers() or []
+        record = {
+            "partition": message.partition(),
+            "offset": message.offset(),
+            "timestamp": message.timestamp()[1],
+            "key": codecs.apply(MessageField.KEY, message.key(), headers),
+            "value": codecs.apply(MessageField.VALUE, message.value(), headers),
+            "headers": [{"key": k, "value": None if v is None else base64.b64encode(v).decode()} for k, v in headers],
+        }
+        print(json.dumps(record, default=tag, sort_keys=True, separators=(",", ":")))
+
+
+def main() -> None:
+    settings = json.loads(sys.stdin.readline())
+    match sys.argv[1:]:
+        case ["produce"]:
+            produce(settings, sys.stdin)
+        case ["consume"]:
+            consume(settings)
+        case _:
+            sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main()

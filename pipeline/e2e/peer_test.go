@@ -1,0 +1,120 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/bufbuild/protocompile"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+
+	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
+)
+
+// peerSchema tells the peer how to write or read keys or values. The zero value is plain text.
+type peerSchema struct {
+	Type string `json:"type"` // AVRO, PROTOBUF or JSON
+	// Text is the schema. To read Avro or JSON it is not needed: the writer's comes from the registry.
+	Text string `json:"text"`
+	// Message is the full name of a Protobuf message. Its file may import only the well-known types.
+	Message string `json:"message"`
+	// InHeader writes the schema's GUID in a header, in place of its id in a prefix.
+	InHeader bool `json:"in_header"`
+
+	Descriptor []byte `json:"descriptor"` // compiled from Text, as Python cannot parse .proto
+}
+
+// peerRecord is one line to or from the peer. peer/peer.py says how values that JSON lacks are written.
+type peerRecord struct {
+	Partition int32           `json:"partition"`
+	Offset    int64           `json:"offset"`
+	Timestamp int64           `json:"timestamp"` // epoch milliseconds; 0 is now
+	Key       json.RawMessage `json:"key"`
+	Value     json.RawMessage `json:"value"` // compact, with sorted keys; null is a tombstone
+	Headers   []peerHeader    `json:"headers"`
+}
+
+type peerHeader struct {
+	Key   string `json:"key"`
+	Value []byte `json:"value"`
+}
+
+// python is the interpreter of a virtual environment with the peer's pinned requirements.
+var python = sync.OnceValues(func() (string, error) {
+	const requirements = "peer/requirements.txt"
+	recipe, err := os.ReadFile(requirements)
+	if err != nil {
+		return "", err
+	}
+	interpreter := func(dir string) string { return filepath.Join(dir, "bin", "python") }
+	dir, err := toolcache.Ensure("python-peer", recipe, func(dir string) error {
+		if err := toolcache.Run(context.Background(), "python3", "-m", "venv", dir); err != nil {
+			return err
+		}
+		return toolcache.Run(context.Background(), interpreter(dir), "-m", "pip", "install", "--quiet", "--requirement", requirements)
+	})
+	return interpreter(dir), err
+})
+
+// peerProduce writes records through Confluent's serializers, which register the schemas under TOPIC-key and TOPIC-value.
+func (e *env) peerProduce(topic string, key, value peerSchema, records []peerRecord) {
+	e.t.Helper()
+	e.peer("produce", topic, key, value, records)
+}
+
+// peerConsume reads a topic's committed records through Confluent's deserializers, by partition and then offset.
+func (e *env) peerConsume(topic string, key, value peerSchema) []peerRecord {
+	e.t.Helper()
+	var records []peerRecord
+	for lines := json.NewDecoder(bytes.NewReader(e.peer("consume", topic, key, value, nil))); lines.More(); {
+		var r peerRecord
+		must(e.t, lines.Decode(&r))
+		records = append(records, r)
+	}
+	return records
+}
+
+func (e *env) peer(action, topic string, key, value peerSchema, records []peerRecord) []byte {
+	e.t.Helper()
+	interpreter, err := python()
+	must(e.t, err)
+	var stdin, stderr bytes.Buffer
+	lines := json.NewEncoder(&stdin)
+	must(e.t, lines.Encode(map[string]any{
+		"brokers": strings.Join(e.brokers, ","), "registry": e.registry, "topic": topic, "key": e.compiled(key), "value": e.compiled(value),
+	}))
+	for _, r := range records {
+		must(e.t, lines.Encode(r))
+	}
+	ctx, cancel := context.WithTimeout(e.t.Context(), patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, interpreter, "peer/peer.py", action)
+	cmd.Stdin, cmd.Stderr = &stdin, &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		e.t.Fatalf("peer %s %s: %v\n%s", action, topic, err, &stderr)
+	}
+	return stdout
+}
+
+func (e *env) compiled(schema peerSchema) peerSchema {
+	e.t.Helper()
+	if schema.Type != "PROTOBUF" {
+		return schema
+	}
+	const name = "peer.proto"
+	source := &protocompile.SourceResolver{Accessor: protocompile.SourceAccessorFromMap(map[string]string{name: schema.Text})}
+	files, err := (&protocompile.Compiler{Resolver: protocompile.WithStandardImports(source)}).Compile(e.t.Context(), name)
+	must(e.t, err)
+	schema.Descriptor, err = proto.Marshal(protodesc.ToFileDescriptorProto(files[0]))
+	must(e.t, err)
+	return schema
+}

@@ -1,0 +1,87 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// process is a run of the migrate binary. If it is still there when its test ends, it is killed.
+type process struct {
+	stdout, stderr output
+
+	t    *testing.T
+	cmd  *exec.Cmd
+	done chan struct{}
+}
+
+// output can be read while it is written.
+type output struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
+}
+
+// start runs migrate in the background, against the test's cluster.
+func (e *env) start(args ...string) *process {
+	e.t.Helper()
+	path, err := binary()
+	must(e.t, err)
+	p := &process{t: e.t, cmd: exec.Command(path, args...), done: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = e.dir, &p.stdout, &p.stderr
+	p.cmd.Env = append(os.Environ(), "MIGRATE_BROKERS="+strings.Join(e.brokers, ","), "MIGRATE_REGISTRY="+e.registry, "MIGRATE_CONFIG=")
+	must(e.t, p.cmd.Start())
+	go func() {
+		_ = p.cmd.Wait() // the exit code is read from ProcessState
+		close(p.done)
+	}()
+	e.t.Cleanup(p.kill)
+	return p
+}
+
+// run runs migrate to its end, and requires an exit code.
+func (e *env) run(code int, args ...string) *process {
+	e.t.Helper()
+	p := e.start(args...)
+	p.wait(code)
+	return p
+}
+
+// wait requires that the process ends, with that exit code.
+func (p *process) wait(code int) {
+	p.t.Helper()
+	select {
+	case <-p.done:
+	case <-time.After(patience):
+		p.t.Fatalf("still running after %s: %s", patience, p)
+	}
+	if got := p.cmd.ProcessState.ExitCode(); got != code {
+		p.t.Fatalf("exit code %d, want %d: %s", got, code, p)
+	}
+}
+
+// kill is kill -9, and returns when the process is gone.
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // it may have ended already
+	<-p.done
+}
+
+func (p *process) String() string {
+	return strings.Join(p.cmd.Args[1:], " ") + "\n--- stdout\n" + p.stdout.String() + "--- stderr\n" + p.stderr.String()
+}
