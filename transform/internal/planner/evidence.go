@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -162,6 +163,10 @@ func membersOf(t *model.Type) map[string]bool {
 // compareFields weighs all that two fields say of themselves, given the likeness of their names.
 func compareFields(from, to *field, names likeness.Result) (evidence, typeLikeness) {
 	var e evidence
+	if names.Opposed && to.Type.Kind == model.Bool {
+		// All else may agree between x_enabled and x_disabled, and a rename would invert every value.
+		return evidence{score: math.Inf(-1), doubt: true}, typeLikeness{}
+	}
 	e.addName(names)
 	if slices.Contains(from.Aliases, to.Name) {
 		e.add(certain, "alias in the source")
