@@ -110,10 +110,12 @@ func timeEncoder(t *model.Type) codec.Encode {
 	const year0, year10000 = -62167219200, 253402300800
 	layout, step, first, end := time.RFC3339Nano, int64(1), int64(year0), int64(year10000)
 	reason := "is outside the years 0000 to 9999, which JSON Schema's formats allow"
-	if t.Kind == model.Date {
+	switch t.Kind {
+	case model.Date:
 		layout, step, first, end = time.DateOnly, secondsPerDay, year0/secondsPerDay, year10000/secondsPerDay
-	} else if t.Kind == model.Time {
+	case model.Time:
 		layout, first, end, reason = "15:04:05.999999999Z07:00", 0, secondsPerDay, "is not a time of day"
+	default:
 	}
 	return func(dst []byte, v *value.Scalar) ([]byte, error) {
 		if v.Int < first || v.Int >= end {

@@ -100,11 +100,12 @@ func (t *tape) stepTowards(target int32, typ *model.Type, container int32) (stri
 	candidates := containers(typ, found)
 	for _, candidate := range candidates {
 		piece, inner := "[]", candidate.Elem
-		if candidate.Kind == model.Map && found == classArray {
+		switch {
+		case candidate.Kind == model.Map && found == classArray:
 			return "{}", nil, 0
-		} else if candidate.Kind == model.Map {
+		case candidate.Kind == model.Map:
 			piece = "{}"
-		} else if candidate.Kind == model.Record {
+		case candidate.Kind == model.Record:
 			i, declared := wireOf(candidate).record.index[string(t.text(name))]
 			if !declared {
 				continue
