@@ -249,11 +249,18 @@ func TestLimits(t *testing.T) {
 		"nested brackets": {strings.Repeat("[", 5000), "1000 levels"},
 		"nested items":    {strings.Repeat("- ", 5000) + "x", "1000 levels"},
 		"keys":            {keys, "20000 keys"},
+		"empty values":    {strings.Repeat("- a: &x # c\n", 200), "100 empty"},
+		"empty items":     {strings.Repeat("-\n", 200), "100 empty"},
+		"lone keys":       {"{" + strings.Repeat("a,", 200) + "}", "100 empty"},
+		"documents":       {strings.Repeat("---\na\n", 200), "100 empty values or documents"},
 		"long key":        {strings.Repeat("k", 1<<16) + ": [" + strings.Repeat("1,", 1<<13) + "]", "very long"},
 	} {
 		if _, err := ParseLiteral(c.text); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %s", name, err, c.want)
 		}
+	}
+	if _, err := ParseLiteral(strings.Repeat("- a:\n  - [b, {c: d, e: []}, {}]\n  -\n    f\n", 200)); err != nil {
+		t.Errorf("no value is empty: %v", err)
 	}
 	if _, err := ParseLiteral(strings.Repeat("[", 1000) + strings.Repeat("]", 1000)); err != nil {
 		t.Errorf("at the limit: %v", err)

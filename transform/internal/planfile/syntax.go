@@ -11,18 +11,9 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
-
-	"github.com/migrate/migrate/transform/internal/finding"
-	"github.com/migrate/migrate/transform/internal/model"
 )
 
-const (
-	maxSize = 16 << 20
-	// The YAML parser takes quadratic time in the keys of one block mapping.
-	maxKeys = 20_000
-
-	quoteRemedy = "if it is text or an expression, put it in single quotes"
-)
+const quoteRemedy = "if it is text or an expression, put it in single quotes"
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
@@ -44,7 +35,7 @@ func (d *document) syntaxTree(text string) ast.Node {
 		}
 	}()
 	tokens := lexer.Tokenize(text + "\n")
-	if !d.checkTags(tokens) || !d.checkNesting(tokens) {
+	if !d.checkTags(tokens) || !d.checkLimits(tokens) {
 		return nil
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
@@ -83,69 +74,6 @@ func (d *document) checkTags(tokens token.Tokens) bool {
 		}
 	}
 	return len(d.findings) == 0 || tokens.InvalidToken() == nil
-}
-
-// checkNesting keeps from the parser what would cost it more than linear time: it recurses,
-// and gives each node a string with all the keys above it.
-func (d *document) checkNesting(tokens token.Tokens) bool {
-	type level struct{ column, path, keys int } // a flow collection has column 0
-	stack, paths := []level{{}}, 0
-	top := func() *level { return &stack[len(stack)-1] }
-	flow := 0
-	for _, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			flow++
-			stack = append(stack, level{path: top().path + keyLength(t.Prev)})
-		case token.SequenceEndType, token.MappingEndType:
-			if flow > 0 {
-				flow--
-				stack = stack[:len(stack)-1]
-			}
-		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
-			if flow > 0 {
-				break
-			}
-			column := t.Position.Column
-			if t.Type == token.MappingValueType && t.Prev != nil {
-				column = t.Prev.Position.Column
-			}
-			keys := 0
-			for len(stack) > 1 && top().column >= column {
-				keys = top().keys
-				stack = stack[:len(stack)-1]
-			}
-			if t.Type == token.MappingValueType {
-				keys++
-			}
-			stack = append(stack, level{column, top().path + keyLength(t), keys})
-		}
-		paths += top().path
-		switch {
-		case len(stack) > model.MaxDepth+1:
-			d.tooDeep(d.pos(t))
-		case top().keys > maxKeys:
-			d.fail(d.pos(t), "limit", fmt.Sprintf("a mapping has more than the limit of %d keys", maxKeys), "write it in braces, or shorten it")
-		case paths > 32*maxSize:
-			d.fail(d.pos(t), "limit", "too many values stand under very long or deeply nested keys", "shorten the keys")
-		default:
-			continue
-		}
-		return false
-	}
-	return true
-}
-
-// keyLength is what the key before a colon, or else an index, adds to a node's path.
-func keyLength(colon *token.Token) int {
-	if colon == nil || colon.Type != token.MappingValueType || colon.Prev == nil {
-		return len("[0]")
-	}
-	return len(colon.Prev.Value) + 1
-}
-
-func (d *document) tooDeep(pos finding.Pos) {
-	d.fail(pos, "limit", fmt.Sprintf("the nesting is deeper than the limit of %d levels", model.MaxDepth), "flatten it")
 }
 
 func (d *document) syntaxError(err error) {
