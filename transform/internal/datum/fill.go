@@ -1,6 +1,8 @@
 package datum
 
 import (
+	"fmt"
+
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/migrate/migrate/transform/internal/model"
@@ -11,17 +13,29 @@ import (
 // An example then needs to name only the fields that it is about.
 func Fill(v any, t *model.Type) any { return fill(v, t, map[*model.Struct]bool{}) }
 
+// CheckComplete reports a field that a value from FromLiteral leaves out, and that Fill would have to make up.
+func CheckComplete(v any, t *model.Type) error {
+	if missing := Diff(v, Fill(v, t)); missing != nil {
+		return fmt.Errorf("the value lacks the field %s", missing[0].Field)
+	}
+	return nil
+}
+
 // zeroing holds the records that are being made up, so that one that must contain itself ends.
 func fill(v any, t *model.Type, zeroing map[*model.Struct]bool) any {
 	switch v := v.(type) {
 	case []any:
+		out := make([]any, len(v))
 		for i := range v {
-			v[i] = fill(v[i], t.Elem, zeroing)
+			out[i] = fill(v[i], t.Elem, zeroing)
 		}
+		return out
 	case value.Map:
-		for i := range v {
-			v[i].Value = fill(v[i].Value, t.Elem, zeroing)
+		out := make(value.Map, len(v))
+		for i, e := range v {
+			out[i] = value.Entry{Key: e.Key, Value: fill(e.Value, t.Elem, zeroing)}
 		}
+		return out
 	case value.Branch:
 		return value.Branch{Name: v.Name, Value: fill(v.Value, t.Branches[t.Branch(v.Name)], zeroing)}
 	case value.Record:

@@ -1,0 +1,95 @@
+// Package plantest builds small Avro plans in memory, for the tests of the packages that check and run plans.
+package plantest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/migrate/migrate/transform/internal/plan"
+	"github.com/migrate/migrate/transform/internal/schema"
+)
+
+// Record returns the schema of a record. Each field is "name type" or "name type = default",
+// where a type is JSON or a bare name, with a leading "?" to make it nullable.
+func Record(name string, fields ...string) string {
+	out := make([]string, len(fields))
+	for i, field := range fields {
+		fieldName, rest, _ := strings.Cut(field, " ")
+		typ, fallback, hasDefault := strings.Cut(rest, " = ")
+		out[i] = fmt.Sprintf(`{"name":%q,"type":%s`, fieldName, Type(typ))
+		if hasDefault {
+			out[i] += `,"default":` + fallback
+		}
+		out[i] += "}"
+	}
+	return fmt.Sprintf(`{"type":"record","name":%q,"fields":[%s]}`, name, strings.Join(out, ","))
+}
+
+// Type returns the schema of a type written as Record takes it.
+func Type(text string) string {
+	switch {
+	case text[0] == '?':
+		return Union("null", text[1:])
+	case strings.ContainsRune(`{["`, rune(text[0])):
+		return text
+	case strings.HasPrefix(text, "timestamp-"):
+		return fmt.Sprintf(`{"type":"long","logicalType":%q}`, text)
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+// Union returns the schema of a union.
+func Union(branches ...string) string {
+	out := make([]string, len(branches))
+	for i, b := range branches {
+		out[i] = Type(b)
+	}
+	return "[" + strings.Join(out, ",") + "]"
+}
+
+// Array returns the schema of an array.
+func Array(items string) string { return `{"type":"array","items":` + Type(items) + `}` }
+
+// Map returns the schema of a map.
+func Map(values string) string { return `{"type":"map","values":` + Type(values) + `}` }
+
+// Enum returns the schema of an enum.
+func Enum(name string, symbols ...string) string {
+	return fmt.Sprintf(`{"type":"enum","name":%q,"symbols":["%s"]}`, name, strings.Join(symbols, `","`))
+}
+
+// Decimal returns the schema of a decimal in bytes.
+func Decimal(precision, scale int) string {
+	return fmt.Sprintf(`{"type":"bytes","logicalType":"decimal","precision":%d,"scale":%d}`, precision, scale)
+}
+
+// Plan describes a plan named plan.yaml, whose source versions are v1.avsc, v2.avsc and so on.
+type Plan struct {
+	From  []string
+	To    string
+	Steps string // one step on each line, in YAML's flow style without the braces; the first is at line 9
+	Rest  string // the top-level keys after `value`
+	Files map[string]string
+}
+
+// Load checks the plan.
+func (p Plan) Load() *plan.Plan {
+	files := map[string]string{"to.avsc": p.To}
+	for name, text := range p.Files {
+		files[name] = text
+	}
+	names := make([]string, len(p.From))
+	for i, text := range p.From {
+		names[i] = fmt.Sprintf("v%d.avsc", i+1)
+		files[names[i]] = text
+	}
+	text := "version: 1\nname: test\nsource: {topic: old}\ntarget: {topic: new}\nvalue:\n"
+	text += "  from: [" + strings.Join(names, ", ") + "]\n  to: to.avsc\n"
+	if p.Steps != "" {
+		text += "  steps:\n"
+	}
+	for step := range strings.Lines(p.Steps) {
+		text += "    - {" + strings.TrimSpace(step) + "}\n"
+	}
+	return plan.Load("plan.yaml", []byte(text+p.Rest), schema.Files{Overlay: files})
+}
