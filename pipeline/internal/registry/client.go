@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"net/http"
 	"sync/atomic"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
 )
@@ -50,8 +49,6 @@ type replica struct {
 	api *sr.Client
 }
 
-const requestTimeout = 30 * time.Second
-
 // New returns a client.
 func New(o Options) (*Client, error) {
 	if len(o.URLs) == 0 {
@@ -63,7 +60,7 @@ func New(o Options) (*Client, error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	web := &http.Client{Transport: retryAfterReader{o.Transport}, Timeout: requestTimeout, CheckRedirect: sameOrigin}
+	web := &http.Client{Transport: retryAfterReader{o.Transport}, CheckRedirect: sameOrigin}
 	s := &shared{log: o.Log}
 	for _, url := range o.URLs {
 		api, err := sr.NewClient(sr.URLs(url), sr.HTTPClient(web), sr.UserAgent("migrate"))

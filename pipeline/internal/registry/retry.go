@@ -16,6 +16,7 @@ const (
 	firstPause        = 200 * time.Millisecond
 	longestPause      = 10 * time.Second
 	longestRetryAfter = 2 * time.Minute
+	patientTimeout    = 30 * time.Second
 
 	// A client that is not patient gives up at whichever of these comes first.
 	briefTries = 5
@@ -36,7 +37,9 @@ func call[T any](ctx context.Context, c *Client, what string, request func(conte
 		turn := c.current.Load()
 		at := c.replicas[int(turn)%len(c.replicas)]
 		retryAfter = 0
-		answer, err := request(bounded, at.api)
+		attempt, cancel := context.WithTimeout(bounded, c.attemptTimeout())
+		answer, err := request(attempt, at.api)
+		cancel()
 		if err != nil && ctx.Err() != nil {
 			return answer, ctx.Err()
 		}
@@ -56,7 +59,7 @@ func call[T any](ctx context.Context, c *Client, what string, request func(conte
 		if deadline, ok := bounded.Deadline(); ok && !c.patient && time.Until(deadline) < pause {
 			return answer, err
 		}
-		c.log.Log(ctx, c.retryLevel(), "waiting for the schema registry", "error", err, "retry_in", pause.Round(time.Millisecond))
+		c.log.Log(ctx, c.retryLevel(), "waiting for the schema registry", "error", err, "retry_in", pause.Round(time.Millisecond).String())
 		c.report(err)
 		select {
 		case <-time.After(pause):
@@ -64,6 +67,14 @@ func call[T any](ctx context.Context, c *Client, what string, request func(conte
 			return answer, ctx.Err()
 		}
 	}
+}
+
+// attemptTimeout leaves each replica its share of a brief wait.
+func (c *Client) attemptTimeout() time.Duration {
+	if c.patient {
+		return patientTimeout
+	}
+	return briefWait / time.Duration(len(c.replicas))
 }
 
 func (c *Client) givesUp(outage *OutageError, tries int) bool {

@@ -74,7 +74,7 @@ func (f inProcess) RoundTrip(r *http.Request) (*http.Response, error) { return f
 func onFakeClock(t *testing.T, test func(*testing.T, *fake, *Client)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fake{srfake.NewRegistry(), t}
-		test(t, f, must(New(Options{URLs: []string{"http://127.0.0.1"}, Transport: inProcess(func(r *http.Request) (*http.Response, error) {
+		test(t, f, must(New(Options{URLs: []string{"http://first", "http://second"}, Transport: inProcess(func(r *http.Request) (*http.Response, error) {
 			w := httptest.NewRecorder()
 			f.Handler().ServeHTTP(w, r)
 			return w.Result(), r.Context().Err()
@@ -109,6 +109,18 @@ func TestOutageAtStartUpIsReportedSoon(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSilentReplicaLeavesTimeForTheNext(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, f *fake, c *Client) {
+		f.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+			if r.URL.Host == "first" {
+				<-r.Context().Done()
+			}
+			return false
+		})
+		must(c.Lookup(t.Context(), f.seed("s", `"long"`)))(t)
+	})
 }
 
 func TestPatientClientWaitsAndSaysWhy(t *testing.T) {
