@@ -102,7 +102,7 @@ func (w *worker) refuseRecord(rule string, at state.Position, cause *transform.R
 func (w *worker) schemaFailure(at state.Position, err error) error {
 	if is[*transform.UnplannedSchemaError](err) {
 		return refusal.New("unplanned-schema", w.place(at)+": "+err.Error(),
-			"all before it is copied; add the schema with: migrate plan "+w.plan.File+" --update; then run with --allow-plan-change")
+			"all before it is copied; go on with the updated plan and --allow-plan-change")
 	}
 	err = fmt.Errorf("%s: %w", w.place(at), err)
 	if is[*registry.OutageError](err) || isAny(err, context.DeadlineExceeded, context.Canceled) {

@@ -40,9 +40,10 @@ func (m *membership) options(job, source string, o Options) []kgo.Opt {
 		kgo.InstanceID(o.Name),
 		kgo.SessionTimeout(o.SessionTimeout),
 		kgo.HeartbeatInterval(min(o.SessionTimeout/4, o.lookInterval())),
-		// This balancer is eager, so each callback has the whole assignment. A
-		// transact session may skip the callback for revoked partitions.
+		// This balancer is eager, so each assignment is complete. That matters, as a
+		// transact session may skip the callback for revoked partitions, which only saves work.
 		kgo.Balancers(kgo.RoundRobinBalancer()),
+		kgo.OnPartitionsRevoked(func(context.Context, *kgo.Client, map[string][]int32) { m.set(&assignment{}) }),
 		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, assigned map[string][]int32) {
 			m.set(&assignment{joined: true, partitions: slices.Sorted(slices.Values(assigned[source]))})
 		}),

@@ -75,7 +75,8 @@ func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, options 
 	}
 	w.status = newStatus(w.log, plan.Name, options)
 	if options.Rate > 0 {
-		w.limiter = rate.NewLimiter(rate.Limit(options.Rate), w.pollLimit())
+		// The burst keeps what accrues while a lease sleeps for a tick or commits.
+		w.limiter = rate.NewLimiter(rate.Limit(options.Rate), 2*w.pollLimit()+1)
 	}
 	stopServing, err := w.status.serve(ctx, options.Listen)
 	if err != nil {
