@@ -103,8 +103,8 @@ func (c *converter) namedType(schema hamba.NamedSchema) *model.Type {
 
 // emptyRecord makes room for the fields, which the copies made of a recursive type then share.
 func emptyRecord(s *hamba.RecordSchema) *model.Type {
-	if isVariableScaleDecimal(s) {
-		return withLayout(model.Type{Kind: model.Decimal, Scale: model.AnyScale}, layoutScaled, 0)
+	if order, ok := variableScaleLayout(s); ok {
+		return withLayout(model.Type{Kind: model.Decimal, Scale: model.AnyScale}, order, 0)
 	}
 	body := &model.Struct{Fields: make([]*model.Field, len(s.Fields()))}
 	return withLayout(model.Type{Kind: model.Record, Struct: body}, layoutRecord, 0, make([]wire, len(s.Fields()))...)

@@ -19,6 +19,8 @@ func decimalCodec(t *model.Type) (codec.Decode, codec.Encode) {
 	switch w := wireOf(t); {
 	case w.layout == layoutScaled:
 		return decodeVariableScale, encodeVariableScale
+	case w.layout == layoutScaleLast:
+		return decodeScaleLast, encodeScaleLast
 	case t.Scale == model.AnyScale:
 		return decodeBigDecimal, encodeBigDecimal
 	case w.layout == layoutFixed:
@@ -57,6 +59,18 @@ func encodeVariableScale(dst []byte, v *value.Scalar) ([]byte, error) {
 	size := value.UnscaledSize(&v.Decimal)
 	dst = binary.AppendVarint(dst, -int64(v.Decimal.Exponent))
 	return value.AppendUnscaled(binary.AppendVarint(dst, int64(size)), &v.Decimal, size), nil
+}
+
+func decodeScaleLast(span []byte, v *value.Scalar) error {
+	size, n := binary.Varint(span)
+	scale, _ := binary.Varint(span[n+int(size):])
+	return setDecimal(&v.Decimal, span[n:n+int(size)], scale)
+}
+
+func encodeScaleLast(dst []byte, v *value.Scalar) ([]byte, error) {
+	size := value.UnscaledSize(&v.Decimal)
+	dst = value.AppendUnscaled(binary.AppendVarint(dst, int64(size)), &v.Decimal, size)
+	return binary.AppendVarint(dst, -int64(v.Decimal.Exponent)), nil
 }
 
 // A big-decimal is bytes that hold the unscaled bytes and then the scale. The reader has checked

@@ -165,9 +165,12 @@ func defaultSpan(n node, t *model.Type) ([]byte, bool) {
 	case w.layout == layoutEnum:
 		index := slices.Index(t.Symbols, n.text())
 		return binary.AppendVarint(nil, int64(index)), index >= 0
-	case w.layout == layoutScaled:
+	case w.layout == layoutScaled || w.layout == layoutScaleLast:
 		scale, scaleOK := integerSpan(n.get("scale"), 32)
 		unscaled, ok := codePoints(n.get("value"))
+		if w.layout == layoutScaleLast {
+			return append(appendBytes(nil, unscaled), scale...), scaleOK && ok
+		}
 		return appendBytes(scale, unscaled), scaleOK && ok
 	case t.Kind == model.Float:
 		return floatSpan(n, t.Bits)

@@ -162,10 +162,16 @@ func connectDecimal(s *hamba.PrimitiveSchema) (model.Type, bool) {
 	return model.Type{Kind: model.Decimal, Precision: max(precision, scale), Scale: scale}, true
 }
 
-func isVariableScaleDecimal(s *hamba.RecordSchema) bool {
+// variableScaleLayout reports whether a record is Debezium's VariableScaleDecimal, and how it lies.
+func variableScaleLayout(s *hamba.RecordSchema) (layout, bool) {
 	const name = debezium + "data.VariableScaleDecimal"
 	fields := s.Fields()
-	return (unescape(s.FullName()) == name || property(s, "connect.name") == name) && len(fields) == 2 &&
-		fields[0].Name() == "scale" && fields[0].Type().Type() == hamba.Int &&
-		fields[1].Name() == "value" && fields[1].Type().Type() == hamba.Bytes
+	if unescape(s.FullName()) != name && property(s, "connect.name") != name || len(fields) != 2 {
+		return layoutRecord, false
+	}
+	scale, unscaled, order := fields[0], fields[1], layoutScaled
+	if scale.Name() != "scale" {
+		scale, unscaled, order = unscaled, scale, layoutScaleLast
+	}
+	return order, scale.Name() == "scale" && scale.Type().Type() == hamba.Int && unscaled.Name() == "value" && unscaled.Type().Type() == hamba.Bytes
 }

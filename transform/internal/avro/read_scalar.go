@@ -81,6 +81,10 @@ func (r *reader) skipScalar(w *wire, pos int) int {
 		if pos = r.skipInt(pos); pos != failed {
 			return r.skipBytes(pos)
 		}
+	case layoutScaleLast:
+		if pos = r.skipBytes(pos); pos != failed {
+			return r.skipInt(pos)
+		}
 	default:
 		if w.size > len(r.buf)-pos {
 			return r.malformed("", truncated)

@@ -20,6 +20,8 @@ const (
 	layoutBytes  // a length and that many bytes; strings too
 	layoutFixed  // floats and doubles too
 	layoutScaled // an int and bytes: Debezium's VariableScaleDecimal
+	// layoutScaleLast is that record with its two fields swapped.
+	layoutScaleLast
 	layoutRecord
 	layoutArray
 	layoutMap
