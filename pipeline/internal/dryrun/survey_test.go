@@ -1,0 +1,89 @@
+package dryrun
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/migrate/migrate/pipeline/internal/testcluster"
+	"github.com/migrate/migrate/transform"
+)
+
+// subjects lists a plan's outputs with the number of their source versions.
+func subjects(plan *transform.Plan) string {
+	var all []string
+	for _, out := range plan.Outputs() {
+		all = append(all, fmt.Sprint(out.Subject, ":", len(out.Sources)))
+	}
+	return strings.Join(all, " ")
+}
+
+func TestSourcesAreTheSubjectAndTheSchemasMet(t *testing.T) {
+	c := testcluster.New(t)
+	c.CreateTopic("src", 1)
+	c.Register("src-value", record("R", "int"))
+	c.Register("dst-value", record("R", "long"))
+	produce(c, 0, c.Register("elsewhere-value", record("R", "string")).Encode(`{"id":"1"}`))
+	if got := subjects(draftFromCluster(t, c).Plan); got != "dst-value:2" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestRecordTypesUnderEitherStrategy(t *testing.T) {
+	for _, s := range []struct{ source, target, want string }{
+		{"src-", "dst-", "dst-e.Cancelled:1 dst-e.Created:2"},
+		{"", "dst-", "dst-e.Cancelled:1 dst-e.Created:2"},
+		{"", "", "e.Cancelled:2 e.Created:3"},
+	} {
+		c := testcluster.New(t)
+		c.CreateTopic("src", 1)
+		c.Register("src-archive-e.Other", record("e.Other", "int"))
+		c.Register(s.source+"e.Created", record("e.Created", "string"))
+		for _, name := range []string{"e.Created", "e.Cancelled"} {
+			produce(c, 0, c.Register(s.source+name, record(name, "int")).Encode(`{"id":1}`))
+			c.Register(s.target+name, record(name, "long"))
+		}
+		d := draftFromCluster(t, c)
+		r, err := Run(t.Context(), c.Conn, d.Plan, Options{})
+		check(t, err)
+		if got := subjects(d.Plan); got != s.want || r.Migrated != 2 {
+			t.Errorf("%+v: got %s, with %d migrated, from\n%s", s, got, r.Migrated, d.Text)
+		}
+	}
+}
+
+func TestKeyIsPlannedOnlyIfTheTargetsDiffers(t *testing.T) {
+	c := dirtyTopic(t)
+	c.Register("src-key", `"int"`)
+	for _, step := range [][2]string{{`"int"`, "dst-value:2"}, {`"long"`, "dst-value:2 dst-key:1"}} {
+		c.Register("dst-key", step[0])
+		if got := subjects(draftFromCluster(t, c).Plan); got != step[1] {
+			t.Errorf("with a target key of %s: got %s", step[0], got)
+		}
+	}
+}
+
+func TestUpdateNeverGoesBackToAnOlderTarget(t *testing.T) {
+	c := dirtyTopic(t)
+	own, err := transform.ParseSchema(transform.SchemaText{Text: record("R", "double")})
+	check(t, err)
+	in := transform.DraftInput{File: filepath.Join(t.TempDir(), "p.yaml"), Source: "src", Target: "dst"}
+	in.Value.To = []*transform.Schema{own}
+	check(t, Complete(t.Context(), c.Conn, &in, Options{}))
+	d, err := transform.DraftPlan(in)
+	check(t, err)
+	newTargets := func() int {
+		var update transform.DraftSchemas
+		check(t, CompleteUpdate(t.Context(), c.Conn, d.Plan, &update, Options{}))
+		return len(update.Value.To)
+	}
+	if newTargets() != 0 {
+		t.Error("a target that is not registered yet was replaced")
+	}
+	c.Register("dst-value", record("R", "double"))
+	c.Register("dst-value", record("R", "string"))
+	if newTargets() != 1 {
+		t.Error("a later version of the target was not taken")
+	}
+}
