@@ -1,0 +1,167 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/transform"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	var flags planFlags
+	cmd := &cobra.Command{
+		Use:   "plan {--source TOPIC --target TOPIC | PLAN...}",
+		Short: "Draft a plan from two schemas, or check plans and try them on real records",
+		Long: `Draft a plan from the schemas of two topics, or check the plans that are named.
+
+It shows what changes, what loses data and what can fail, runs the plan's examples, and puts a
+sample of the source's records through it. It never writes to Kafka or the registry.
+
+The exit code is 3 if a plan is invalid or needs review, or if a job would stop or be refused.`,
+		Example: `  migrate plan --source orders --target orders-v2 --new order-v2.avsc --out plans/orders-v2.yaml
+  migrate plan plans/orders-v2.yaml --sample all
+  migrate plan plans/orders-v2.yaml --update
+  migrate plan plans/*.yaml --offline --format markdown`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := flags.check(cmd.Flags(), paths); err != nil {
+				return err
+			}
+			p := &planning{app: a, flags: &flags}
+			defer p.close()
+			return p.run(cmd.Context(), paths)
+		},
+	}
+	flags.register(cmd.Flags())
+	return cmd
+}
+
+// planning is one call of the plan command. It connects when it first needs to, and only once.
+type planning struct {
+	*app
+	flags      *planFlags
+	cluster    *pipeline.Cluster
+	connectErr error
+}
+
+func (p *planning) open(ctx context.Context) (*pipeline.Cluster, error) {
+	if p.cluster == nil && p.connectErr == nil {
+		if p.cluster, p.connectErr = p.connect(ctx); p.connectErr != nil {
+			p.connectErr = fmt.Errorf("%w\n  to work from files alone, add --offline", p.connectErr)
+		}
+	}
+	return p.cluster, p.connectErr
+}
+
+func (p *planning) close() {
+	if p.cluster != nil {
+		p.cluster.Close()
+	}
+}
+
+// run reports on every plan that it can, also after a failure with one of them.
+func (p *planning) run(ctx context.Context, paths []string) error {
+	var (
+		reports  []*planReport
+		failures []error
+	)
+	load := p.load
+	if len(paths) == 0 {
+		paths, load = []string{p.flags.draft.File}, p.draft
+	}
+	for _, path := range paths {
+		report, err := load(ctx, path)
+		if err == nil && !p.flags.offline {
+			err = p.tryOnCluster(ctx, report)
+		}
+		if err != nil && report == nil {
+			report = unreadPlanReport(path)
+		}
+		if err != nil {
+			report.OK, report.Error = false, err.Error()
+			if !errors.Is(errors.Join(failures...), err) {
+				failures = append(failures, err)
+			}
+		}
+		reports = append(reports, report)
+	}
+	all := newPlanReports(reports)
+	if err := errors.Join(append(failures, all.print(p.stdout, p.flags.format))...); err != nil || all.OK {
+		return err
+	}
+	return errAnswerIsNo
+}
+
+func (p *planning) draft(ctx context.Context, _ string) (*planReport, error) {
+	in := p.flags.draft
+	var err error
+	if in.DraftSchemas, err = p.flags.schemas(); err != nil {
+		return nil, err
+	}
+	if err := p.sampling(ctx, func(c *pipeline.Cluster, o pipeline.SampleOptions) error { return c.FindSchemas(ctx, &in, o) }); err != nil {
+		return nil, err
+	}
+	draft, err := transform.DraftPlan(in)
+	if err != nil {
+		return nil, err
+	}
+	if in.File == "" {
+		return unsavedPlanReport(draft), nil
+	}
+	return writeDraft(draft)
+}
+
+func (p *planning) load(ctx context.Context, path string) (*planReport, error) {
+	plan, err := transform.LoadPlan(path)
+	if err != nil {
+		return nil, err
+	}
+	if !p.flags.update || len(plan.Outputs()) == 0 { // without its schemas, a plan cannot be updated
+		return newPlanReport(plan), nil
+	}
+	in, err := p.flags.schemas()
+	if err != nil {
+		return nil, err
+	}
+	if err := p.sampling(ctx, func(c *pipeline.Cluster, o pipeline.SampleOptions) error { return c.FindNewSchemas(ctx, plan, &in, o) }); err != nil {
+		return nil, err
+	}
+	draft, err := transform.UpdatePlan(path, in)
+	if err != nil {
+		return nil, err
+	}
+	report, err := writeDraft(draft)
+	report.upToDate = err == nil && report.Valid && len(report.Written) == 0
+	return report, err
+}
+
+func writeDraft(draft *transform.Draft) (*planReport, error) {
+	report := newPlanReport(draft.Plan)
+	written, err := draft.Write()
+	report.Written = append(report.Written, written...)
+	return report, err
+}
+
+// sampling does work that reads a sample of the source, with a progress bar. Offline it does nothing.
+func (p *planning) sampling(ctx context.Context, work func(*pipeline.Cluster, pipeline.SampleOptions) error) error {
+	if p.flags.offline {
+		return nil
+	}
+	cluster, err := p.open(ctx)
+	if err != nil {
+		return err
+	}
+	bar := p.newProgress("sampling")
+	defer bar.finish()
+	return work(cluster, pipeline.SampleOptions{Sample: int64(p.flags.sample), Progress: func(done, total int64) { bar.update(done, total, "") }})
+}
+
+func (p *planning) tryOnCluster(ctx context.Context, report *planReport) error {
+	if !report.Valid {
+		return nil
+	}
+	return p.sampling(ctx, func(c *pipeline.Cluster, o pipeline.SampleOptions) error { return report.try(ctx, c, o) })
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/spf13/pflag"
+
+	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/transform"
+)
+
+type planFlags struct {
+	draft                    transform.DraftInput
+	old, new, oldKey, newKey []string
+	framing, strategy        *choice
+	accept, update, offline  bool
+	sample                   sampleSize
+	format                   reportFormat
+}
+
+func (f *planFlags) register(flags *pflag.FlagSet) {
+	f.framing = newChoice("registry", "registry", "none")
+	f.strategy = newChoice("", "topic", "record", "topic_record")
+	f.format = reportFormat{newChoice("text", "text", "json", "markdown", "github")}
+	f.sample = pipeline.DefaultSample
+
+	flags.SortFlags = false
+	flags.StringVar(&f.draft.Source, "source", "", "the `topic` to read")
+	flags.StringVar(&f.draft.Target, "target", "", "the `topic` to write")
+	flags.StringArrayVar(&f.old, "old", nil, "a source schema `file`, oldest first; may be repeated (default: from the registry)")
+	flags.StringArrayVar(&f.new, "new", nil, "the target schema `file`; one for each record type (default: from the registry)")
+	flags.StringArrayVar(&f.oldKey, "old-key", nil, "as --old, for the key: a `file`")
+	flags.StringArrayVar(&f.newKey, "new-key", nil, "as --new, for the key: a `file`")
+	flags.Var(f.framing, "framing", "none reads plain JSON, which --old describes")
+	flags.StringVar(&f.draft.File, "out", "", "write the plan to this new `file`, and its schemas beside it")
+	flags.StringVar(&f.draft.Name, "name", "", "the job's `name` (default: the target)")
+	flags.StringVar(&f.draft.Subject, "subject", "", "the `subject` of the target's values")
+	flags.Var(f.strategy, "subject-strategy", "how the target's subjects are named (default: as found in the registry)")
+	flags.BoolVar(&f.accept, "accept", false, "confirm every guess that is complete")
+	flags.BoolVar(&f.update, "update", false, "take new schemas into the plans, keeping every edit")
+	flags.BoolVar(&f.offline, "offline", false, "use neither Kafka nor the registry")
+	flags.Var(&f.sample, "sample", "how many records to try, from both ends of every partition")
+	flags.Var(f.format.choice, "format", "how to print the result")
+}
+
+// check refuses flags that the form of the call would ignore.
+func (f *planFlags) check(flags *pflag.FlagSet, paths []string) error {
+	firstSet := func(names ...string) string {
+		for _, name := range names {
+			if flags.Changed(name) {
+				return "--" + name
+			}
+		}
+		return ""
+	}
+	schemaFlag := firstSet("old", "new", "old-key", "new-key", "framing")
+	switch {
+	case f.offline && flags.Changed("sample"):
+		return usageErrorf("--offline reads no records, so it takes no --sample")
+	case f.framing.value == "none" && len(f.old) == 0:
+		return usageErrorf("--framing none needs --old, a JSON Schema that describes the records")
+	case len(f.newKey) > 1:
+		return usageErrorf("a key has one target schema; give --new-key once")
+	case len(paths) == 0:
+		return f.checkDraft()
+	}
+	if flag := firstSet("source", "target", "out", "name", "subject", "subject-strategy"); flag != "" {
+		return usageErrorf("%s is for drafting a new plan, and %s is named as one to check; give one or the other", flag, paths[0])
+	}
+	switch {
+	case !f.update && (schemaFlag != "" || f.accept):
+		return usageErrorf("%s changes a plan only with --update", firstSet("old", "new", "old-key", "new-key", "framing", "accept"))
+	case schemaFlag != "" && len(paths) > 1:
+		return usageErrorf("%s is for one plan, and %d are named", schemaFlag, len(paths))
+	case f.update && f.offline && schemaFlag == "":
+		return usageErrorf("--update with --offline needs the new schemas as --old or --new")
+	}
+	return nil
+}
+
+func (f *planFlags) checkDraft() error {
+	f.draft.SubjectStrategy = f.strategy.value
+	switch {
+	case f.update:
+		return usageErrorf("--update needs a plan file")
+	case f.draft.Source == "" || f.draft.Target == "":
+		return usageErrorf("name plan files to check, or --source and --target to draft one")
+	case f.draft.Subject != "" && f.draft.SubjectStrategy != "":
+		return usageErrorf("--subject and --subject-strategy both name the subject; give one")
+	case f.offline && (len(f.old) == 0 || len(f.new) == 0):
+		return usageErrorf("--offline needs the schemas as --old and --new")
+	case f.offline && (len(f.oldKey) == 0) != (len(f.newKey) == 0):
+		return usageErrorf("--offline needs both --old-key and --new-key, or neither")
+	}
+	if err := f.draft.Check(); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+// schemas reads the files that the flags name.
+func (f *planFlags) schemas() (transform.DraftSchemas, error) {
+	var failures []error
+	read := func(paths []string) []*transform.Schema {
+		var schemas []*transform.Schema
+		for _, path := range paths {
+			schema, err := transform.ReadSchema(path)
+			schemas, failures = append(schemas, schema), append(failures, err)
+		}
+		return schemas
+	}
+	in := transform.DraftSchemas{
+		Value:    transform.SchemaChange{From: read(f.old), To: read(f.new)},
+		Key:      transform.SchemaChange{From: read(f.oldKey), To: read(f.newKey)},
+		Unframed: f.framing.value == "none", Accept: f.accept,
+	}
+	return in, errors.Join(failures...)
+}
+
+// sampleSize is the value of --sample.
+type sampleSize int64
+
+func (s *sampleSize) Type() string { return "N|all" }
+
+func (s *sampleSize) String() string { return strconv.FormatInt(int64(*s), 10) }
+
+func (s *sampleSize) Set(text string) error {
+	n, err := strconv.ParseInt(text, 10, 64)
+	switch {
+	case text == "all":
+		n = pipeline.SampleAll
+	case err != nil || n < 1:
+		return errors.New("use a number of records from 1 up, or all")
+	}
+	*s = sampleSize(n)
+	return nil
+}

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/transform"
+)
+
+// planReports is the result of the plan command. Every --format renders the same one.
+type planReports struct {
+	OK    bool          `json:"ok"`
+	Plans []*planReport `json:"plans"`
+}
+
+// planReport is all that is known of one plan.
+type planReport struct {
+	File   string `json:"file,omitempty"` // empty for a draft that is not written
+	Name   string `json:"name"`
+	Source string `json:"source"`
+	Target string `json:"target"`
+
+	Valid bool `json:"valid"`
+	Ready bool `json:"ready"`
+	// OK says that the plan is ready, and that nothing found on the cluster would stop its job.
+	OK bool `json:"ok"`
+	// Error says why the work on this plan could not be finished.
+	Error string `json:"error,omitempty"`
+
+	Entries     []entryReport       `json:"entries"`
+	Where       string              `json:"where,omitempty"`
+	TombstoneIf string              `json:"tombstone_if,omitempty"`
+	Examples    int                 `json:"examples"`
+	Findings    []transform.Finding `json:"findings"`
+
+	DryRun    *pipeline.DryRunReport    `json:"dry_run,omitempty"`
+	Preflight *pipeline.PreflightReport `json:"preflight,omitempty"`
+
+	Written []string `json:"written"`
+	Draft   string   `json:"draft,omitempty"` // the text of a plan that is not written
+
+	plan     *transform.Plan
+	upToDate bool
+}
+
+// entryReport is the key, or the value of one record type.
+type entryReport struct {
+	Key            bool               `json:"key"`
+	Record         string             `json:"record,omitempty"`
+	Subject        string             `json:"subject"`
+	SourceVersions int                `json:"source_versions"`
+	SourceFormats  []string           `json:"source_formats"`
+	TargetFormat   string             `json:"target_format"`
+	Unframed       bool               `json:"unframed"`
+	Changes        []transform.Change `json:"changes"`
+	Unchanged      int                `json:"unchanged"`
+}
+
+func newPlanReports(plans []*planReport) planReports {
+	return planReports{Plans: plans, OK: !slices.ContainsFunc(plans, func(r *planReport) bool { return !r.OK })}
+}
+
+func (all planReports) print(out io.Writer, format reportFormat) error {
+	return format.print(out, all, func(w io.Writer) {
+		switch format.value {
+		case "markdown":
+			all.writeMarkdown(w)
+		case "github":
+			all.writeAnnotations(w)
+		default:
+			all.writeText(w)
+		}
+	})
+}
+
+func unreadPlanReport(file string) *planReport {
+	return &planReport{File: file, Entries: []entryReport{}, Findings: []transform.Finding{}, Written: []string{}}
+}
+
+func newPlanReport(plan *transform.Plan) *planReport {
+	r := unreadPlanReport(plan.File)
+	r.plan, r.Name, r.Source, r.Target = plan, plan.Name, plan.Source.Topic, plan.Target.Topic
+	r.Valid, r.Ready, r.OK = plan.Valid(), plan.Ready(), plan.Ready()
+	r.Where, r.TombstoneIf, r.Examples = plan.Where, plan.TombstoneIf, plan.Examples
+	r.Findings = append(r.Findings, plan.Findings...)
+	if !r.Valid {
+		return r // its changes would be only a part
+	}
+	for _, out := range plan.Outputs() {
+		entry := entryReport{
+			Key: out.Key, Record: out.Schema.RecordName(), Subject: out.Subject, SourceVersions: len(out.Sources),
+			TargetFormat: out.Schema.Format(), Unframed: out.Unframed,
+			Changes: append([]transform.Change{}, out.Changes...), Unchanged: out.Unchanged,
+		}
+		for _, source := range out.Sources {
+			if !slices.Contains(entry.SourceFormats, source.Format()) {
+				entry.SourceFormats = append(entry.SourceFormats, source.Format())
+			}
+		}
+		r.Entries = append(r.Entries, entry)
+	}
+	return r
+}
+
+// unsavedPlanReport points into no file, since there is none.
+func unsavedPlanReport(draft *transform.Draft) *planReport {
+	r := newPlanReport(draft.Plan)
+	r.File, r.Draft = "", draft.Text
+	var nowhere transform.Finding
+	for i := range r.Findings {
+		r.Findings[i].Pos = nowhere.Pos
+	}
+	for _, entry := range r.Entries {
+		for i := range entry.Changes {
+			entry.Changes[i].Pos = nowhere.Pos
+		}
+	}
+	return r
+}
+
+// try adds what the cluster has to say about a valid plan.
+func (r *planReport) try(ctx context.Context, cluster *pipeline.Cluster, options pipeline.SampleOptions) (err error) {
+	if r.DryRun, err = cluster.DryRun(ctx, r.plan, options); err != nil {
+		return err
+	}
+	if r.Preflight, err = cluster.Preflight(ctx, r.plan); err != nil {
+		return err
+	}
+	r.OK = r.OK && !r.DryRun.WouldStop && len(r.Preflight.Refusals) == 0
+	return nil
+}
+
+// verdict says in a few words where the plan stands.
+func (r *planReport) verdict() string {
+	counts := map[string]int{}
+	for _, f := range r.Findings {
+		counts[string(f.Severity)]++
+	}
+	switch {
+	case counts["error"] > 0:
+		return "Not ready: " + counted(counts["error"], "error")
+	case r.Error != "":
+		return "Not fully checked"
+	case counts["review"] > 0:
+		return "Not ready: " + thousands(counts["review"]) + " to review"
+	case r.Preflight != nil && len(r.Preflight.Refusals) > 0:
+		return "Not ready: a run would be refused"
+	case !r.OK:
+		return "Not ready: a run would stop at a record"
+	case r.DryRun == nil:
+		return "Ready; not tried on records"
+	}
+	return "Ready"
+}

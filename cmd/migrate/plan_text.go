@@ -1,0 +1,306 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/transform"
+)
+
+func (all planReports) writeText(w io.Writer) {
+	gap := ""
+	for _, r := range all.Plans {
+		if r.plan == nil {
+			continue // stderr says why
+		}
+		fmt.Fprint(w, gap)
+		if gap = "\n"; len(all.Plans) > 1 {
+			fmt.Fprintf(w, "== %s\n", printable(r.File))
+		}
+		r.writeText(w)
+	}
+}
+
+// writeText prints the report as paragraphs.
+func (r *planReport) writeText(w io.Writer) {
+	var paragraphs [][]string
+	if r.Valid {
+		paragraphs = append(paragraphs, []string{r.title()}, indented(r.changeLines()))
+	}
+	if r.DryRun != nil {
+		paragraphs = append(paragraphs,
+			append([]string{"Dry run: " + dryRunSummary(r.DryRun)}, indented(dryRunLines(r.DryRun))...),
+			indented(recordLines(r.DryRun)))
+	}
+	paragraphs = append(paragraphs, r.preflightLines(), r.findingLines(), r.closingLines())
+	gap := ""
+	for _, lines := range paragraphs {
+		if len(lines) > 0 {
+			fmt.Fprint(w, gap)
+			gap = "\n"
+		}
+		for _, line := range lines {
+			fmt.Fprintln(w, printable(line))
+		}
+	}
+}
+
+func (r *planReport) title() string {
+	title := r.Source + " → " + r.Target
+	if len(r.Entries) == 1 {
+		title += "   " + r.Entries[0].schemas()
+	}
+	return title
+}
+
+func (e entryReport) schemas() string {
+	formats := strings.Join(e.SourceFormats, " and ")
+	if e.Unframed {
+		formats = "plain JSON"
+	}
+	if formats != e.TargetFormat {
+		formats += " → " + e.TargetFormat
+	}
+	return counted(e.SourceVersions, "source version") + ", " + formats
+}
+
+func (e entryReport) label() string {
+	if e.Key {
+		return "key"
+	}
+	return strings.TrimSpace("value " + e.Record)
+}
+
+func (r *planReport) changeLines() []string {
+	var lines []string
+	for i, e := range r.Entries {
+		if i > 0 {
+			lines = append(lines, "")
+		}
+		if len(r.Entries) > 1 {
+			lines = append(lines, e.label()+"   "+e.schemas())
+		}
+		lines = append(lines, e.changeLines()...)
+	}
+	if r.Where != "" {
+		lines = append(lines, "only where "+strings.TrimSpace(r.Where))
+	}
+	if r.TombstoneIf != "" {
+		lines = append(lines, "a tombstone if "+strings.TrimSpace(r.TombstoneIf))
+	}
+	return lines
+}
+
+func (e entryReport) changeLines() []string {
+	signs := map[string]string{"added": "+", "changed": "~", "dropped": "-"}
+	counts := map[string]int{}
+	var rows [][]string
+	for _, c := range e.Changes {
+		counts[string(c.Kind)]++
+		rows = append(rows, []string{signs[string(c.Kind)] + " " + c.Path, c.Summary, strings.Join(changeMarks(c), ", ")})
+	}
+	lines := aligned(rows)
+	if len(lines) > 0 {
+		lines = append(lines, "")
+	}
+	return append(lines, fmt.Sprintf("%s added, %s changed, %s dropped, %s unchanged",
+		thousands(counts["added"]), thousands(counts["changed"]), thousands(counts["dropped"]), thousands(e.Unchanged)))
+}
+
+func changeMarks(c transform.Change) []string {
+	var marks []string
+	if c.LosesData {
+		marks = append(marks, "loses data")
+	}
+	if c.CanFail {
+		marks = append(marks, "can fail")
+	}
+	if c.Review != "" {
+		marks = append(marks, "needs review")
+	}
+	return marks
+}
+
+func dryRunSummary(d *pipeline.DryRunReport) string {
+	text := fmt.Sprintf("%s of about %s", thousands(d.Sampled), counted(d.Total, "record"))
+	switch {
+	case d.Complete && d.Sampled == 0:
+		return "the source has no committed records"
+	case d.Complete:
+		text = "all of " + counted(d.Sampled, "record")
+	}
+	switch {
+	case d.Failed == 0:
+		return text + ", none would fail"
+	case d.WouldStop:
+		return text + ", " + thousands(d.Failed) + " would fail"
+	}
+	return text + ", " + thousands(d.Failed) + " would go to the dead-letter topic"
+}
+
+func dryRunLines(d *pipeline.DryRunReport) []string {
+	var failures, counts [][]string
+	unlisted := d.Failed
+	for _, f := range d.Failures {
+		unlisted -= f.Count
+		failures = append(failures, []string{failureField(f), thousands(f.Count), failureText(f), "first at " + f.First.String()})
+	}
+	var lines []string
+	for i, line := range aligned(failures) {
+		if lines = append(lines, line); d.Failures[i].Remedy != "" {
+			lines = append(lines, "  "+d.Failures[i].Remedy)
+		}
+	}
+	if unlisted > 0 {
+		lines = append(lines, "and "+thousands(unlisted)+" for other reasons")
+	}
+	for _, s := range d.Schemas {
+		file := s.File
+		if file == "" {
+			file = "not in the plan"
+		}
+		counts = append(counts, []string{"schema " + s.ID, thousands(s.Records), file})
+	}
+	if d.Tombstones > 0 {
+		counts = append(counts, []string{"tombstones", thousands(d.Tombstones)})
+	}
+	if d.Filtered > 0 {
+		counts = append(counts, []string{"filtered", thousands(d.Filtered)})
+	}
+	if len(lines) > 0 && len(counts) > 0 {
+		lines = append(lines, "")
+	}
+	return append(lines, aligned(counts)...)
+}
+
+func failureField(f pipeline.DryRunFailure) string {
+	if f.Field == "" || f.Field == "$" {
+		return "(record)"
+	}
+	return f.Field
+}
+
+func failureText(f pipeline.DryRunFailure) string { return strings.TrimSpace(f.Value + " " + f.Reason) }
+
+func recordLines(d *pipeline.DryRunReport) []string {
+	const longest = 600 // the JSON report has all
+	var lines []string
+	for _, r := range d.Records {
+		lines = append(lines, r.String())
+		for _, part := range [][2]string{{"old key", r.KeyBefore}, {"new key", r.KeyAfter}, {"before", r.Before}, {"after", r.After}} {
+			if text := part[1]; utf8.RuneCountInString(text) > longest {
+				lines = append(lines, fmt.Sprintf("  %-8s %.*s…", part[0], longest, text))
+			} else if text != "" {
+				lines = append(lines, fmt.Sprintf("  %-8s %s", part[0], text))
+			}
+		}
+	}
+	return lines
+}
+
+func (r *planReport) preflightLines() []string {
+	if r.Preflight == nil {
+		return nil
+	}
+	var lines []string
+	add := func(label string, problems []pipeline.Problem) {
+		for _, p := range problems {
+			if lines = append(lines, label+p.Message); p.Remedy != "" {
+				lines = append(lines, "  "+p.Remedy)
+			}
+		}
+	}
+	add("A run would be refused: ", r.Preflight.Refusals)
+	add("Notice: ", r.Preflight.Notices)
+	return lines
+}
+
+func (r *planReport) findingLines() []string {
+	var lines []string
+	for _, f := range r.Findings {
+		lines = append(lines, f.String())
+	}
+	return lines
+}
+
+func (r *planReport) closingLines() []string {
+	var lines []string
+	switch n := len(r.Written); {
+	case r.upToDate:
+		lines = append(lines, "No new schemas: "+r.File+" is up to date.")
+	case r.Draft != "":
+		lines = append(lines, "Nothing is written. To keep the plan, add --out FILE.")
+	case n == 1:
+		lines = append(lines, "Wrote "+r.File+".")
+	case n > 1:
+		lines = append(lines, fmt.Sprintf("Wrote %s and %s.", r.File, counted(n-1, "schema file")))
+	}
+	return append(lines, r.outcome())
+}
+
+func (r *planReport) outcome() string {
+	if r.Ready && r.Examples > 0 {
+		return fmt.Sprintf("%s. %s passed.", r.verdict(), counted(r.Examples, "example"))
+	}
+	return r.verdict() + "."
+}
+
+// aligned pads cells into columns. One that is very wide sticks out, and does not widen its column.
+func aligned(rows [][]string) []string {
+	const widest = 60
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			if n := utf8.RuneCountInString(cell); n <= widest {
+				widths[i] = max(widths[i], n)
+			}
+		}
+	}
+	lines := make([]string, len(rows))
+	for n, row := range rows {
+		for i, cell := range row {
+			lines[n] += fmt.Sprintf("%-*s   ", widths[i], cell)
+		}
+		lines[n] = strings.TrimRight(lines[n], " ")
+	}
+	return lines
+}
+
+func indented(lines []string) []string {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		if line != "" {
+			lines[i] = "  " + line
+		}
+	}
+	return lines
+}
+
+// printable escapes what would let a name or a value start a line, move the cursor or reverse the text.
+func printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+func counted[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return thousands(n) + " " + noun
+}
