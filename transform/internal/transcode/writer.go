@@ -130,7 +130,7 @@ func (p *Program) sectionFor(t *plan.Type) *plan.Section {
 	if len(framed) == 0 {
 		framed = p.plan.Values // producers have begun to frame the same JSON
 	}
-	if len(framed) == 1 {
+	if len(framed) == 1 && !isSibling(t, framed[0]) {
 		return framed[0]
 	}
 	fingerprint, own := t.Schema.Fingerprint(), t.Model()
@@ -147,4 +147,13 @@ func (p *Program) sectionFor(t *plan.Type) *plan.Section {
 		}
 	}
 	return nil
+}
+
+// isSibling reports whether t's schema also declares, as another root, a type that the section lists.
+// Then t is a second kind of record and no new version of that type, however well its fields fit.
+func isSibling(t *plan.Type, s *plan.Section) bool {
+	roots := t.Schema.Document.Roots()
+	return len(roots) > 1 && slices.ContainsFunc(s.From, func(listed *plan.Type) bool {
+		return listed.Model().Name != t.Model().Name && slices.Contains(roots, listed.Model().Name)
+	})
 }
