@@ -32,7 +32,7 @@ type run struct {
 	limit  route.Limit
 
 	report   Report
-	schemas  map[transform.SchemaID]int64
+	schemas  map[transform.SchemaID]*SchemaCount
 	failures map[failureKind]*Failure
 	// shown holds the first record that each writer schema gave.
 	shown map[transform.SchemaID]migrated
@@ -58,7 +58,7 @@ func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, options 
 	}
 	r := &run{
 		conn: c, plan: plan, limit: rules.Limit,
-		schemas: map[transform.SchemaID]int64{}, failures: map[failureKind]*Failure{}, shown: map[transform.SchemaID]migrated{},
+		schemas: map[transform.SchemaID]*SchemaCount{}, failures: map[failureKind]*Failure{}, shown: map[transform.SchemaID]migrated{},
 	}
 	rules.Limit = route.Limit{} // checked here, to count the records that are too large as one kind
 	r.router = route.New(rules)
@@ -94,7 +94,9 @@ func (r *run) try(ctx context.Context, src *kgo.Record) error {
 	r.report.Sampled++
 	writer, framed := transform.WriterSchemaID(src.Value, route.AppendHeaders(nil, src.Headers), false)
 	if framed {
-		r.schemas[writer]++
+		if err := r.countSchema(ctx, writer); err != nil {
+			return err
+		}
 	}
 	var dst kgo.Record
 	verdict, err := r.router.Route(ctx, src, &dst)
@@ -117,6 +119,21 @@ func (r *run) try(ctx context.Context, src *kgo.Record) error {
 		after := dst
 		r.shown[writer] = migrated{src, &after}
 	}
+	return nil
+}
+
+func (r *run) countSchema(ctx context.Context, id transform.SchemaID) error {
+	if r.schemas[id] == nil {
+		schema, err := r.conn.Registry.Lookup(ctx, id)
+		if errors.Is(err, transform.ErrNoSuchSchema) {
+			return nil // it will be among the failures
+		}
+		if err != nil {
+			return err
+		}
+		r.schemas[id] = &SchemaCount{ID: id.String(), File: r.plan.SourceFile(schema)}
+	}
+	r.schemas[id].Records++
 	return nil
 }
 
@@ -172,14 +189,7 @@ func (r *run) finish(ctx context.Context, program *transform.Program) (*Report, 
 	slices.SortFunc(report.Failures, func(a, b Failure) int { return cmp.Or(cmp.Compare(b.Count, a.Count), a.First.compare(b.First)) })
 
 	for _, id := range slices.SortedFunc(maps.Keys(r.schemas), compareIDs) {
-		schema, err := r.conn.Registry.Lookup(ctx, id)
-		if errors.Is(err, transform.ErrNoSuchSchema) {
-			continue // among the failures
-		}
-		if err != nil {
-			return nil, err
-		}
-		report.Schemas = append(report.Schemas, SchemaCount{ID: id.String(), File: r.plan.SourceFile(schema), Records: r.schemas[id]})
+		report.Schemas = append(report.Schemas, *r.schemas[id])
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(r.shown), compareIDs)[:min(len(r.shown), mostRecords)] {
 		record, err := r.show(ctx, program, r.shown[id])

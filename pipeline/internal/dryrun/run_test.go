@@ -163,7 +163,7 @@ func TestPlanningWritesNothing(t *testing.T) {
 		t.Fatalf("the requests were not observed: %v", seen)
 	}
 	for request := range seen {
-		if !strings.Contains(" GET ApiVersions Metadata DescribeConfigs ListOffsets Fetch FindCoordinator OffsetFetch GetTelemetrySubscriptions ", " "+request+" ") {
+		if !strings.Contains(" GET ApiVersions Metadata DescribeConfigs ListOffsets Fetch FindCoordinator OffsetFetch DescribeGroups GetTelemetrySubscriptions ", " "+request+" ") {
 			t.Errorf("planning sent %s", request)
 		}
 	}
