@@ -74,6 +74,9 @@ func (t *tape) locate(typ *model.Type, target int32, err error) error {
 		piece, typ, at = t.stepTowards(target, typ, at)
 		pieces = append(pieces, piece)
 	}
+	if e := codec.AsDataError(err); typ == nil && at != 0 && e.Value != "" {
+		e.Value += " in " + t.show(at)
+	}
 	// A path that goes on below the target, to a missing property, passes through a branch.
 	if typ != nil && typ.Kind == model.Union && codec.AsDataError(err).Path() != "" {
 		if candidates := containers(typ, classObject); len(candidates) == 1 {
@@ -86,7 +89,8 @@ func (t *tape) locate(typ *model.Type, target int32, err error) error {
 	return err
 }
 
-// stepTowards goes from a container to its child that is or holds target. The type is nil if it cannot.
+// stepTowards goes from a container to its child that is or holds target. If it cannot,
+// the type is nil, and the token is the name of the undeclared member in the way, or 0.
 func (t *tape) stepTowards(target int32, typ *model.Type, container int32) (string, *model.Type, int32) {
 	found := t.tokens[container].class
 	child, name, position := container+1, int32(0), 0
@@ -116,6 +120,9 @@ func (t *tape) stepTowards(target int32, typ *model.Type, container int32) (stri
 			piece = branchPiece(candidate) + piece
 		}
 		return piece, inner, child
+	}
+	if found == classObject && len(candidates) > 0 {
+		return "", nil, name
 	}
 	return "", nil, 0
 }

@@ -37,6 +37,7 @@ func TestInvalidOutputNamesFieldAndRule(t *testing.T) {
 		{orderSchema, `{"id":1,"pay":7}`, "pay: 7 " + reasonNoBranch},
 		{`{"properties":{"a":{"uniqueItems":true}}}`, `{"a":["secret","secret"]}`, `a: ["secret","secret"] breaks the schema's rule uniqueItems: true`},
 		{`{"properties":{"a":{"enum":[1,2]}}}`, `{"a":3}`, "a: 3 breaks the schema's rule enum: [1,2]"},
+		{`{"properties":{"a":{}},"additionalProperties":{"maximum":1}}`, `{"secret":2}`, `2 in "secret" breaks the schema's rule maximum: 1`},
 		{`{"propertyNames":{"maxLength":2}}`, `{"secret":3}`, `"secret" breaks the schema's rule propertyNames: {"maxLength":2}`},
 		{`{"pattern":"^(?!secret)"}`, `"secret"`, `"secret" breaks the schema's rule pattern: "^(?!secret)"`},
 		{`{"pattern":"^(?!secret)\\u0061"}`, `"a"`, ""},
