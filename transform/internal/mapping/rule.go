@@ -74,7 +74,8 @@ func (b *binder) recordRule(l *located, at *place) *Rule {
 	r := &Rule{Kind: Record, From: l.typ, To: at.typ}
 	l.rule = r
 	top := &frame{source: l.place, record: true, partial: l.hop.Kind == fieldpath.Branch && l.start == l.place}
-	if l.mayBeEmpty() {
+	// A root that must have a value is never made up: a delete event would come out as a row of nulls.
+	if l.mayBeEmpty() && (at.parent != nil || at.typ.HoldsNull()) {
 		top.creatable = r
 	}
 	done := b.reuse.enter(key, r)

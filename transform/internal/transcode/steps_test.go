@@ -183,7 +183,7 @@ func TestAddAndSet(t *testing.T) {
 					"set: at, expr: 'string($partition) + \"/\" + string($offset)'"),
 			[]row{
 				{in: `{email: "a@B.c", n: 2}`, out: `{"mail":"a@B.c","domain":"b.c","n":4,"at":"3/7"}`},
-				{in: `{email: "a@B.c", n: 2000000000}`, out: `error n: 4000000000 does not fit an int`},
+				{in: `{email: "a@B.c", n: 2000000000}`, out: `error n: 4000000000 is out of range for an int`},
 			},
 		},
 	})
