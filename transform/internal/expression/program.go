@@ -1,0 +1,164 @@
+package expression
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/migrate/migrate/transform/internal/cast"
+	"github.com/migrate/migrate/transform/internal/codec"
+	"github.com/migrate/migrate/transform/internal/model"
+	"github.com/migrate/migrate/transform/internal/value"
+)
+
+// Types holds the type of each Root, or nil for one that is not available.
+type Types [4]*model.Type
+
+// Missing is a name that one schema version lacks.
+type Missing struct {
+	Read
+	Name  string
+	Known []string // the names that it has in that place
+}
+
+// Program is an expression checked for one schema version. It is safe for concurrent use.
+type Program struct {
+	code    *vm.Program
+	result  *model.Type
+	missing []Missing
+	loads   int
+}
+
+// Check works out the expression's types. A path that this version lacks is null. Its errors are *Error.
+func (e *Expression) Check(types Types) (*Program, error) {
+	c := newChecker(e, &types)
+	t, err := c.value(e.root)
+	if err != nil {
+		return nil, err
+	}
+	code, err := compiler.Compile(&parser.Tree{Node: t.node, Source: e.source}, c.config)
+	if err != nil {
+		return nil, fmt.Errorf("compiling the expression: %w", err)
+	}
+	return &Program{code: code, result: t.typ, missing: c.missing, loads: len(c.reads)}, nil
+}
+
+// Type is that of the result, or nil if only the record can tell.
+func (p *Program) Type() *model.Type { return p.result }
+
+// Missing lists what the expression names and this version lacks.
+func (p *Program) Missing() []Missing { return p.missing }
+
+// Doc is a value in a record's tree. Ref 0 is null.
+type Doc struct {
+	Format codec.Format
+	Tree   *codec.Tree
+	Ref    codec.Ref
+}
+
+// Header is one header of a record.
+type Header struct {
+	Key   string
+	Value []byte
+}
+
+// Input is the record that an expression reads.
+type Input struct {
+	Docs            [4]Doc
+	RawKey          []byte // $key, when it has no type
+	TimestampMillis int64
+	Partition       int32
+	Offset          int64
+	Headers         []Header
+}
+
+// Machine holds what runs reuse. The zero value is ready; each goroutine needs its own.
+type Machine struct {
+	vm     vm.VM
+	in     *Input
+	loaded []any // by path, so that a loop decodes each once
+	budget int
+	scalar value.Scalar
+	casts  map[castKey]*cast.Conversion
+}
+
+// A run has a budget of work, counted in bytes that it reads or makes. That bounds its
+// time and memory alike and, unlike a timeout, ends it at the same point on every machine.
+const (
+	baseBudget    = 64 << 20
+	budgetPerByte = 256 // of the record
+	valueCost     = 16
+	callCost      = 32
+)
+
+var errTooMuchWork = errors.New("the expression exceeds its limit of work for one record")
+
+// Run returns a plain value. Its errors are *codec.DataError.
+func (p *Program) Run(m *Machine, in *Input) (any, error) {
+	m.in, m.budget, m.vm.MemoryBudget = in, baseBudget, math.MaxInt
+	for _, doc := range in.Docs {
+		if doc.Tree != nil {
+			m.budget = max(m.budget, baseBudget+budgetPerByte*len(doc.Tree.Buf))
+		}
+	}
+	m.loaded = append(m.loaded[:0], make([]any, p.loads)...)
+	out, err := m.vm.Run(p.code, m)
+	if err == nil {
+		return out, nil
+	}
+	if errors.Is(err, errTooMuchWork) {
+		return nil, &codec.DataError{Reason: errTooMuchWork.Error(), Remedy: "avoid a loop inside a loop, and very long results"}
+	}
+	if fault, ok := errors.AsType[*codec.DataError](err); ok {
+		return nil, fault
+	}
+	return nil, &codec.DataError{Value: value.Show(err.Error()), Reason: "stopped the expression"}
+}
+
+func (m *Machine) spend(cost int) error {
+	if m.budget -= cost; m.budget < 0 {
+		return errTooMuchWork
+	}
+	return nil
+}
+
+// weigh spends the whole size of v, counting a shared part as often as it occurs.
+func (m *Machine) weigh(v any) {
+	if m.budget -= valueCost; m.budget < 0 {
+		return
+	}
+	switch v := v.(type) {
+	case string:
+		m.budget -= len(v)
+	case []byte:
+		m.budget -= len(v)
+	case value.JSON:
+		m.budget -= len(v)
+	case *apd.Decimal:
+		m.budget -= v.Coeff.BitLen() + int(max(v.Exponent, -v.Exponent))
+	case value.Branch:
+		m.weigh(v.Value)
+	case []any:
+		for _, item := range v {
+			m.weigh(item)
+		}
+	case value.Record:
+		for _, member := range v {
+			m.weigh(member.Value)
+		}
+	case value.Map:
+		for _, entry := range v {
+			m.weigh(entry.Key)
+			m.weigh(entry.Value)
+		}
+	}
+}
+
+func refuse(v any, reason, remedy string) error {
+	return &codec.DataError{Value: value.Show(v), Reason: reason, Remedy: remedy}
+}
