@@ -170,7 +170,7 @@ func (p *pattern) checkReads(t *model.Type) error {
 	switch {
 	case t.Kind == model.Time && p.fields&^clockFields != 0:
 		return p.wrong("has a date or zone, which a time of day would lose", "parse a timestamp in a set step, and take its time_of_day")
-	case t.Kind != model.Time && !(has(year) && (has(dayOfYear) || has(month) && has(dayOfMonth))):
+	case t.Kind != model.Time && !p.fields.wholeDate():
 		return p.wrong("lacks the year, month or day that "+t.Base()+" needs", "MM is the month and dd the day; "+patternExample)
 	case has(dayOfYear) && has(month) && !has(dayOfMonth):
 		return p.wrong("has a month beside D, the day of the year", "write dd for the day of the month")
@@ -178,6 +178,10 @@ func (p *pattern) checkReads(t *model.Type) error {
 		return p.wrong("lacks the hour, minute or second above its finest field", "HH is the hour, mm the minute and ss the second")
 	}
 	return nil
+}
+
+func (s fieldSet) wholeDate() bool {
+	return s.has(year) && (s.has(dayOfYear) || s.has(month) && s.has(dayOfMonth))
 }
 
 // wholeClock reports whether the set has the hour, and no gap from there to its finest field.

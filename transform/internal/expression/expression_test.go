@@ -223,9 +223,9 @@ func TestWrongExpressionsAreRefusedBeforeAnyRecord(t *testing.T) {
 func TestMistypedMembersAreReported(t *testing.T) {
 	for text, want := range rows(`
 		emial => email
-		customer.nmae => name
+		customer.nane => name
 		any(items, .qyt > 1) => qty
-		let c = customer; c?.nmae => name
+		let c = customer; c?.nane => name
 		first(items).qyt => qty
 		payload.Putt.x => Put`) {
 		missing := must(check(text)).Missing()
