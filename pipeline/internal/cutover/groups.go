@@ -1,0 +1,109 @@
+package cutover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/migrate/migrate/pipeline/internal/state"
+)
+
+// group is a consumer group as its coordinator knows it.
+type group struct {
+	name    string
+	members int
+	// topics are those that its members subscribe to or are assigned.
+	topics  []string
+	offsets kadm.OffsetResponses
+}
+
+// committed returns the group's offsets in a topic, by partition.
+func (g *group) committed(topic string) map[int32]int64 {
+	offsets := map[int32]int64{}
+	for p, o := range g.offsets[topic] {
+		if o.At >= 0 {
+			offsets[p] = o.At
+		}
+	}
+	return offsets
+}
+
+// describeGroups takes a group that does not exist for an empty one.
+func (k *cutover) describeGroups(ctx context.Context, names []string) ([]group, error) {
+	groups, err := k.members(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	fetched := k.Cluster.Admin.FetchManyOffsets(ctx, names...)
+	for i := range groups {
+		g := &groups[i]
+		answer := fetched[g.name]
+		if err := cmp.Or(answer.Err, answer.Fetched.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+			return nil, fmt.Errorf("fetch the offsets of group %s: %w", g.name, err)
+		}
+		g.offsets = answer.Fetched
+	}
+	return groups, nil
+}
+
+func (k *cutover) members(ctx context.Context, names []string) ([]group, error) {
+	classic, err := k.Cluster.Admin.DescribeGroups(ctx, names...)
+	if err != nil {
+		return nil, fmt.Errorf("describe consumer groups: %w", err)
+	}
+	groups := make([]group, len(names))
+	for i, name := range names {
+		d := classic[name]
+		groups[i] = group{name: name, members: len(d.Members), topics: append(d.JoinTopics(), d.AssignedPartitions().Topics()...)}
+		switch {
+		case errors.Is(d.Err, kerr.GroupIDNotFound) || d.State == "Dead":
+			k.newProtocolMembers(ctx, &groups[i])
+		case d.Err != nil:
+			return nil, fmt.Errorf("describe group %s: %w", name, d.Err)
+		}
+	}
+	return groups, nil
+}
+
+// newProtocolMembers asks about a group of the consumer protocol (KIP-848), which
+// the classic request calls missing. An error means a broker without that
+// protocol, or no such group. Were it wrong, the broker would still reject a
+// commit to a group that has members.
+func (k *cutover) newProtocolMembers(ctx context.Context, g *group) {
+	described, _ := k.Cluster.Admin.DescribeConsumerGroups(ctx, g.name)
+	d := described[g.name]
+	g.members, g.topics = len(d.Members), append(d.SubscribedTopics(), d.AssignedPartitions().Topics()...)
+}
+
+// findReaders only informs, so it makes a warning of its failure.
+func (k *cutover) findReaders(ctx context.Context) error {
+	listed, err := k.Cluster.Admin.ListGroups(ctx)
+	names := slices.DeleteFunc(listed.Groups(), func(name string) bool {
+		protocol := listed[name].ProtocolType
+		return name == state.Group(k.Plan.Name) || protocol != "" && protocol != "consumer"
+	})
+	var groups []group
+	if err == nil && len(names) > 0 {
+		groups, err = k.describeGroups(ctx, names)
+	}
+	if err != nil {
+		k.warn("could not find out which groups read %s: %v", k.Source.Name, err)
+	}
+	for _, g := range groups {
+		offsets := g.committed(k.Source.Name)
+		reader := Reader{Group: g.name, Members: g.members, Active: slices.Contains(g.topics, k.Source.Name)}
+		reader.Moved = !reader.Active && len(g.committed(k.Target.Name)) > 0
+		for p, end := range k.Source.Stable {
+			reader.Lag += max(end-max(offsets[int32(p)], k.Source.Starts[p]), 0)
+		}
+		if reader.Active || len(offsets) > 0 {
+			k.report.Readers = append(k.report.Readers, reader)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+// Package inspect looks at a job from outside, whether or not its workers run:
+// its state, its topics and their committed records. It writes nothing.
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/internal/connect"
+	"github.com/migrate/migrate/pipeline/internal/deadletter"
+	"github.com/migrate/migrate/pipeline/internal/refusal"
+	"github.com/migrate/migrate/pipeline/internal/registry"
+	"github.com/migrate/migrate/pipeline/internal/route"
+	"github.com/migrate/migrate/pipeline/internal/stamp"
+	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/transform"
+)
+
+// Job is a job that has run, at one time. The topics' ends were listed after
+// the state was read, so all that the state counts lies below them.
+type Job struct {
+	*state.Snapshot
+	Source, Target *Log
+	Plan           *transform.Plan
+	Cluster        *connect.Cluster
+}
+
+// Open refuses a job that has never run, or whose topics are no longer the ones that it copied.
+func Open(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*Job, error) {
+	snapshot, err := state.Load(ctx, c, plan.Name, state.Options{Resolutions: true})
+	if err != nil {
+		return nil, err
+	}
+	job := snapshot.Job
+	if job == nil {
+		return nil, refusal.New("not-started", fmt.Sprintf("job %s has never run on this cluster", plan.Name), "start it with: migrate run "+plan.File)
+	}
+	if job.Source.Topic != plan.Source.Topic || job.Target.Topic != plan.Target.Topic {
+		return nil, refusal.New("name-taken", fmt.Sprintf("job %s copies %s to %s, and this plan names %s and %s",
+			plan.Name, job.Source.Topic, job.Target.Topic, plan.Source.Topic, plan.Target.Topic), "use the plan that the job runs")
+	}
+	j := &Job{Snapshot: snapshot, Plan: plan, Cluster: c}
+	if j.Source, err = openKnown(ctx, c, job.Source); err != nil {
+		return nil, err
+	}
+	if j.Target, err = openKnown(ctx, c, job.Target); err != nil {
+		return nil, err
+	}
+	for p, end := range j.Source.Ends {
+		if position := j.Partitions[int32(p)].Position; position > end {
+			return nil, replaced("%s partition %d ends at offset %d, and the job had read up to %d", job.Source.Topic, p, end, position)
+		}
+	}
+	return j, nil
+}
+
+func openKnown(ctx context.Context, c *connect.Cluster, known state.Identity) (*Log, error) {
+	info, err := topic.Describe(ctx, c, known.Topic)
+	switch {
+	case err != nil:
+		return nil, err
+	case info == nil:
+		return nil, replaced("topic %s has been deleted", known.Topic)
+	case !known.Is(info):
+		return nil, replaced("topic %s was deleted and created again after the job began", known.Topic)
+	}
+	return openLog(ctx, c, info)
+}
+
+func replaced(format string, args ...any) error {
+	return refusal.New("recreated-topic", fmt.Sprintf(format, args...),
+		"the job's offsets no longer apply; unless the migration is over, start it again with migrate run --accept-recreated-topic")
+}
+
+// TargetStart is where the job's work begins in a target partition, deleted since or not.
+func (j *Job) TargetStart(partition int32) int64 {
+	return state.OffsetAt(j.Job.TargetStarts, partition)
+}
+
+// AfterFinish reports whether a target record was written after the job was finished.
+func (j *Job) AfterFinish(r *kgo.Record) bool {
+	return j.Finish != nil && r.Offset >= state.OffsetAt(j.Finish.TargetEnds, r.Partition)
+}
+
+// Origin returns the source of a target record, and whether the job wrote it. After
+// the finish it writes only replays: any other stamp is one that an application passed on.
+func (j *Job) Origin(r *kgo.Record) (state.Position, bool) {
+	source, ours := stamp.Find(r.Headers, j.Job.ID)
+	return state.Position{Partition: source.Partition, Offset: source.Offset}, ours && (!j.AfterFinish(r) || stamp.IsReplay(r.Headers))
+}
+
+// Rules compiles the plan as the job's workers did, without registering anything.
+func (j *Job) Rules(ctx context.Context) (route.Rules, error) {
+	var ids []uint32
+	for _, out := range j.Plan.Outputs() {
+		id, err := j.Cluster.Registry.Find(ctx, out)
+		if errors.Is(err, registry.ErrNotFound) {
+			return route.Rules{}, refusal.New("schema-missing", fmt.Sprintf("subject %s does not hold the plan's target schema", out.Subject),
+				"use the registry that the job ran against; if the subject was deleted, register the schema again")
+		}
+		if err != nil {
+			return route.Rules{}, err
+		}
+		ids = append(ids, id)
+	}
+	rules, err := route.Compile(j.Plan, j.Job, j.Target.Configs, j.Cluster.Registry, ids)
+	rules.Limit = route.Limit{} // the limit may have changed since; a record that was too large then has a dead letter
+	return rules, err
+}
+
+// DeadLetters returns, for each source partition, the offsets of the records
+// that have a dead letter and no resolution.
+func (j *Job) DeadLetters(ctx context.Context) ([]roaring64.Bitmap, error) {
+	open := make([]roaring64.Bitmap, j.Source.Partitions)
+	if j.Totals().DeadLettered == 0 {
+		return open, nil
+	}
+	info, err := topic.Identify(ctx, j.Cluster, deadletter.Topic(j.Target.Name))
+	if info == nil {
+		return open, err
+	}
+	letters, err := openLog(ctx, j.Cluster, info)
+	if err == nil {
+		err = letters.Settle(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for r, err := range letters.Records(ctx, 0, 0, letters.Ends[0]) {
+		if err != nil {
+			return nil, err
+		}
+		letter, err := deadletter.Decode(r)
+		if err != nil && !errors.Is(err, deadletter.ErrForeign) {
+			return nil, err
+		}
+		_, resolved := j.Resolutions[state.Position{Partition: letter.Partition, Offset: letter.Offset}]
+		if p, known := j.Partitions[letter.Partition]; known && letter.Job == j.Job.ID && !resolved && letter.Offset < p.Position {
+			open[letter.Partition].Add(uint64(letter.Offset))
+		}
+	}
+	return open, nil
+}
+
+// Late returns the first source record from after the finish, or nil if there
+// is none or the job is not finished.
+func (j *Job) Late(ctx context.Context) (*kgo.Record, error) {
+	if j.Finish == nil {
+		return nil, nil
+	}
+	return j.Source.FirstBetween(ctx, j.Finish.SourceEnds, j.Source.Stable)
+}

@@ -1,0 +1,157 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/internal/refusal"
+	"github.com/migrate/migrate/pipeline/internal/route"
+	"github.com/migrate/migrate/pipeline/internal/stamp"
+	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/transform"
+)
+
+// fate is what should have become of a source record.
+type fate uint8
+
+const (
+	copied    fate = iota
+	filtered       // by `where`, since or until
+	lettered       // it has an open dead letter
+	dismissed      // a replay found its dead letter superseded or filtered
+	failed         // the plan fails on it, and it has no dead letter
+	unknown        // the plan that handled it, or its schema, is not at hand
+)
+
+// anyPartition is the partition of a copy whose key is not known.
+const anyPartition = -1
+
+// expectation is what the target should hold for one source record.
+type expectation struct {
+	fate fate
+	// replay says that the copy is that of a dead letter, and so out of order.
+	replay    bool
+	partition int32
+	// digest is whole for a record that is copied. Of any other it has the key, if that is known and matters.
+	digest
+	// For an unknown fate: why, and the frame if the other plan made a new key.
+	why          Reason
+	rekeyedFrame uint64
+}
+
+// oracle says what the plan makes of source records, for one goroutine.
+type oracle struct {
+	*verifier
+	router, replayRouter *route.Router
+	keys                 *transform.Runner
+	// made is the copy of the last record whose fate was to be copied.
+	made kgo.Record
+}
+
+func (v *verifier) newOracle() *oracle {
+	replay := v.rules
+	replay.Replay = true
+	return &oracle{verifier: v, router: route.New(v.rules), replayRouter: route.New(replay), keys: v.rules.Program.NewRunner()}
+}
+
+func (o *oracle) expect(ctx context.Context, progress *state.Partition, r *kgo.Record) (expectation, error) {
+	e, err := o.foresee(ctx, progress, r)
+	if err != nil || e.fate == copied {
+		return e, err
+	}
+	e.partition = r.Partition
+	if o.rules.Routing != nil {
+		e.partition = anyPartition
+	}
+	if e.fate == unknown {
+		e.frame, e.rekeyedFrame = o.frame(r, e.replay, false), o.frame(r, e.replay, true)
+	}
+	if e.fate == unknown || o.rules.Compacted {
+		e.key, err = o.key(ctx, r)
+	}
+	return e, err
+}
+
+func (o *oracle) foresee(ctx context.Context, progress *state.Partition, r *kgo.Record) (expectation, error) {
+	plan, router, e := progress.PlanAt(r.Offset), o.router, expectation{}
+	if progress.DeadLettered > 0 {
+		resolution, resolved := o.Resolutions[positionOf(r)]
+		switch {
+		case resolution.Outcome == state.Replayed:
+			plan, router, e.replay = resolution.PlanHash, o.replayRouter, true
+		case resolved:
+			return expectation{fate: dismissed}, nil
+		case o.letters[r.Partition].Contains(uint64(r.Offset)):
+			return expectation{fate: lettered}, nil
+		}
+	}
+	if plan != o.planHash {
+		e.fate, e.why = unknown, EarlierPlan
+		return e, nil
+	}
+	verdict, err := router.Route(ctx, r, &o.made)
+	switch {
+	case err != nil:
+		return o.failure(ctx, e, r, err)
+	case verdict.Filtered:
+		e.fate = filtered
+	default:
+		e.partition, e.digest = o.made.Partition, digestOf(&o.made)
+	}
+	return e, nil
+}
+
+func (o *oracle) failure(ctx context.Context, e expectation, r *kgo.Record, err error) (expectation, error) {
+	place := fmt.Sprintf("%s partition %d offset %d", o.Source.Name, r.Partition, r.Offset)
+	if _, ok := errors.AsType[*transform.UnplannedSchemaError](err); ok {
+		return e, refusal.New("unplanned-schema", fmt.Sprintf("%s: %v", place, err), "verify against the registry that the job ran against")
+	}
+	if _, ok := errors.AsType[*transform.RecordError](err); !ok {
+		return e, fmt.Errorf("%s: %w", place, err)
+	}
+	e.fate = failed
+	if o.schemaGone(ctx, r, r.Value, false) || o.Plan.Rekeys() && o.schemaGone(ctx, r, r.Key, true) {
+		e.fate, e.why = unknown, SchemaGone
+	}
+	return e, nil
+}
+
+func (o *oracle) schemaGone(ctx context.Context, r *kgo.Record, data []byte, key bool) bool {
+	id, framed := transform.WriterSchemaID(data, route.AppendHeaders(nil, r.Headers), key)
+	if !framed {
+		return false
+	}
+	_, err := o.Cluster.Registry.Lookup(ctx, id)
+	return errors.Is(err, transform.ErrNoSuchSchema)
+}
+
+// frame is the same under every plan.
+func (o *oracle) frame(r *kgo.Record, replay, rekeyed bool) uint64 {
+	source := stamp.Source{Job: o.rules.Job, Partition: r.Partition, Offset: r.Offset}
+	return frameOf(r, stamp.AppendHeaders(nil, r.Headers, stamp.Copy{Source: source.Append(nil), Rekeyed: rekeyed, Replay: replay}))
+}
+
+// key returns the hash of the key that a record has or would have in the target, or null if it has none.
+func (o *oracle) key(ctx context.Context, r *kgo.Record) (uint64, error) {
+	if !o.Plan.Rekeys() {
+		return hash(r.Key), nil
+	}
+	in := transform.Record{Key: r.Key, Headers: route.AppendHeaders(nil, r.Headers), Timestamp: r.Timestamp, Partition: r.Partition, Offset: r.Offset}
+	// As a tombstone, a record whose value fails still gives its key.
+	for _, in.Value = range [][]byte{r.Value, nil} {
+		result, err := o.keys.Apply(ctx, &in)
+		_, bad := errors.AsType[*transform.RecordError](err)
+		_, unplanned := errors.AsType[*transform.UnplannedSchemaError](err)
+		if !bad && !unplanned && !result.Filtered {
+			return hash(result.Key), err
+		}
+	}
+	return null, nil
+}
+
+func positionOf(r *kgo.Record) state.Position {
+	return state.Position{Partition: r.Partition, Offset: r.Offset}
+}

@@ -1,0 +1,55 @@
+package verify
+
+import "github.com/migrate/migrate/pipeline/internal/state"
+
+// settleReplays pairs the copies of replayed dead letters with the state's record of them.
+func (m *merge) settleReplays() {
+	found := make(map[int64]bool, len(m.replays))
+	for i := range m.replays {
+		got := &m.replays[i]
+		at := m.at(got.source)
+		switch {
+		case found[got.source]:
+			m.tally.fault(Repeated, at, got.position(), "the dead letter was replayed before")
+		case m.Resolutions[at].Outcome == state.Replayed:
+			m.checkReplay(got)
+		case m.later.Resolutions[at].Outcome != state.Replayed:
+			m.tally.fault(Unexpected, at, got.position(), "the job has no record of this replay")
+		}
+		found[got.source] = true
+	}
+	trimmed := m.trimmed()
+	for _, offset := range m.replayed[m.partition] {
+		switch {
+		case found[offset]:
+		case trimmed:
+			m.tally.unchecked[TargetRetention]++
+			m.keys.withdraw(m.awaited[offset].key, m.at(offset))
+		case m.rules.Compacted:
+			m.tally.unchecked[TargetCompacted]++
+		default:
+			m.tally.fault(Missing, m.at(offset), nowhere, "the dead letter was replayed, and its copy is not there")
+		}
+	}
+}
+
+func (m *merge) checkReplay(got *entry) {
+	want, inSource := m.awaited[got.source]
+	switch {
+	case inSource:
+		m.compare(&want, got)
+	case got.source < m.source.Floor:
+		m.tally.unchecked[SourceRetention]++
+		return
+	default:
+		m.tally.unchecked[SourceCompacted]++
+		if got.value == null || !m.Plan.Source.Until.IsZero() {
+			return
+		}
+	}
+	// Were this the key's latest record, its own doubt would stand. As a later
+	// record has cleared it, the replay must not have the last word.
+	if !m.keys.holds(got.key) {
+		m.doubt(got.key, got.source, overtaken)
+	}
+}

@@ -1,0 +1,164 @@
+package verify
+
+import (
+	"slices"
+
+	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/transform"
+)
+
+// Report is the outcome of a verification.
+type Report struct {
+	Job    string `json:"job"`
+	Source string `json:"source"`
+	Target string `json:"target"`
+	// OK says that there is no fault.
+	OK bool `json:"ok"`
+	Counts
+	// Behind counts the source offsets past the job's position, which are not verified.
+	Behind int64 `json:"behind"`
+	// Faults has one entry for each kind that was found.
+	Faults []Faults `json:"faults"`
+	// Unchecked says what could not be checked, and why.
+	Unchecked []Unchecked `json:"unchecked"`
+	Warnings  []string    `json:"warnings"`
+}
+
+// Counts are of the records that are as they should be.
+type Counts struct {
+	// Matched counts the copies that equal what the plan makes of their source records, replays included.
+	Matched  int64 `json:"matched"`
+	Filtered int64 `json:"filtered"`
+	// DeadLettered counts the dead letters that are open, and Dismissed those that a replay found superseded or filtered.
+	DeadLettered int64 `json:"dead_lettered"`
+	Dismissed    int64 `json:"dismissed"`
+	// Others counts what others wrote to a shared target, or after the finish.
+	Others int64 `json:"others"`
+}
+
+// Kind is a way in which a target can be wrong.
+type Kind string
+
+// The kinds.
+const (
+	Missing    Kind = "missing"     // a source record has no copy, and no reason to have none
+	Repeated   Kind = "repeated"    // a second copy
+	Reordered  Kind = "reordered"   // a copy after that of a later record
+	Altered    Kind = "altered"     // a copy that is not what the plan makes
+	Foreign    Kind = "foreign"     // a record that the job did not write
+	Unexpected Kind = "unexpected"  // a record with the job's stamp that should not exist
+	Stale      Kind = "stale"       // a key of a compacted target that outlived its delete, or fell back to an older value
+	DeadKey    Kind = "dead_letter" // a key of a compacted target whose latest record is a dead letter
+)
+
+var kinds = []Kind{Missing, Repeated, Reordered, Altered, Foreign, Unexpected, Stale, DeadKey}
+
+// maxExamples is how many faults of each kind are shown.
+const maxExamples = 5
+
+// Faults are those of one kind.
+type Faults struct {
+	Kind     Kind      `json:"kind"`
+	Count    int64     `json:"count"`
+	Examples []Example `json:"examples"`
+}
+
+// Example is one fault. A position is nil where there is no such record, or none is known.
+type Example struct {
+	Source  *state.Position `json:"source"`
+	Target  *state.Position `json:"target"`
+	Message string          `json:"message"`
+	// Key is that of the record, for people.
+	Key         string                 `json:"key,omitempty"`
+	Differences []transform.Difference `json:"differences,omitempty"`
+}
+
+// Reason is why something could not be checked.
+type Reason string
+
+// The reasons.
+const (
+	EarlierPlan     Reason = "earlier_plan"
+	SourceRetention Reason = "source_retention"
+	SourceCompacted Reason = "source_compaction"
+	TargetRetention Reason = "target_retention"
+	TargetCompacted Reason = "target_compaction"
+	SchemaGone      Reason = "schema_deleted"
+	LostRecords     Reason = "lost_records"
+	LostDeletes     Reason = "lost_deletes"
+	BeforeJob       Reason = "before_job"
+)
+
+// Unchecked is one limit of a verification. Its Message goes after its Count.
+type Unchecked struct {
+	Reason  Reason `json:"reason"`
+	Count   int64  `json:"count"`
+	Message string `json:"message"`
+}
+
+var reasons = []Unchecked{
+	{Reason: EarlierPlan, Message: "records that another version of the plan handled: their values were not compared"},
+	{Reason: SourceRetention, Message: "copies whose source records retention has removed"},
+	{Reason: SourceCompacted, Message: "copies whose source records compaction has removed"},
+	{Reason: TargetRetention, Message: "source records whose copies retention has removed"},
+	{Reason: TargetCompacted, Message: "source records whose copies compaction has removed"},
+	{Reason: SchemaGone, Message: "records whose schema the registry no longer has: their values were not compared"},
+	{Reason: LostRecords, Message: "source offsets that were deleted before the job read them, an accepted loss"},
+	{Reason: LostDeletes, Message: "source offsets that may have lost deletes, which shows only in a compacted target"},
+	{Reason: BeforeJob, Message: "target offsets from before the job began"},
+}
+
+// tally gathers findings, for one goroutine.
+type tally struct {
+	Counts
+	faults    map[Kind]int64
+	examples  map[Kind][]Example
+	unchecked map[Reason]int64
+}
+
+func newTally() *tally {
+	return &tally{faults: map[Kind]int64{}, examples: map[Kind][]Example{}, unchecked: map[Reason]int64{}}
+}
+
+// nowhere stands for a position that does not apply.
+var nowhere = state.Position{Offset: -1}
+
+func (t *tally) fault(kind Kind, source, target state.Position, message string) {
+	t.faults[kind]++
+	if len(t.examples[kind]) < maxExamples {
+		t.examples[kind] = append(t.examples[kind], Example{Source: somewhere(source), Target: somewhere(target), Message: message})
+	}
+}
+
+func somewhere(p state.Position) *state.Position {
+	if p == nowhere {
+		return nil
+	}
+	return &p
+}
+
+func (t *tally) add(o *tally) {
+	t.Counts = Counts{t.Matched + o.Matched, t.Filtered + o.Filtered, t.DeadLettered + o.DeadLettered, t.Dismissed + o.Dismissed, t.Others + o.Others}
+	for kind, count := range o.faults {
+		all := slices.Concat(t.examples[kind], o.examples[kind])
+		t.faults[kind], t.examples[kind] = t.faults[kind]+count, all[:min(len(all), maxExamples)]
+	}
+	for reason, count := range o.unchecked {
+		t.unchecked[reason] += count
+	}
+}
+
+func (t *tally) report() *Report {
+	r := &Report{OK: len(t.faults) == 0, Counts: t.Counts, Faults: []Faults{}, Unchecked: []Unchecked{}, Warnings: []string{}}
+	for _, kind := range kinds {
+		if count := t.faults[kind]; count > 0 {
+			r.Faults = append(r.Faults, Faults{Kind: kind, Count: count, Examples: t.examples[kind]})
+		}
+	}
+	for _, u := range reasons {
+		if u.Count = t.unchecked[u.Reason]; u.Count > 0 {
+			r.Unchecked = append(r.Unchecked, u)
+		}
+	}
+	return r
+}
