@@ -58,7 +58,7 @@ func (b *binder) computed(f *filling, s *step) {
 		case l != nil && l.typ.Kind == model.Int && f.at.typ.IsScalar():
 			b.warnIfAlwaysSet(l, s, i)
 			b.addTime(f, l, o, b.consumedBy(s, f, l))
-		case o.expr != nil && (l != nil || o.path == nil):
+		case o.expr != nil && (l != nil || o.path == nil || b.locate(o.path, s, (*place).memberOrKey) != nil):
 			b.addExpression(f, s, o, change)
 		case o.path != nil && slices.ContainsFunc(o.path.Segments, fieldpath.Segment.Repeats) && b.item == nil:
 			f.reported = true
@@ -89,9 +89,10 @@ func (b *binder) locateOrigin(o *origin, s *step) *located {
 
 // consumedBy reports whether a step that reads l accounts for it. A coalesce does; a set only for the field that it replaces.
 func (b *binder) consumedBy(s *step, f *filling, l *located) bool {
-	replaces := f.namesake != nil && l.within(f.namesake)
-	return (s.Op == planfile.Coalesce || replaces) && b.consume(l)
+	return (s.Op == planfile.Coalesce || f.replaces(l)) && b.consume(l)
 }
+
+func (f *filling) replaces(l *located) bool { return f.namesake != nil && l.within(f.namesake) }
 
 func (b *binder) warnIfAlwaysSet(l *located, s *step, arm int) {
 	if arm < len(s.origins)-1 && l.field != nil && l.field.Presence == model.Implicit {
@@ -167,7 +168,8 @@ func (b *binder) consumeReads(f *filling, s *step, e *expression.Expression) {
 			l = b.locateInItem(segments)
 		default:
 		}
-		if l != nil && b.consumedBy(s, f, l) {
+		// An arm such as items[0].qty reads a whole array, and keeps little of it.
+		if l != nil && (l.typ.IsScalar() || f.replaces(l)) && b.consumedBy(s, f, l) {
 			l.whole, l.husk = true, l.typ.Kind == model.Record
 		}
 	}

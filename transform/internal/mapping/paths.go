@@ -64,7 +64,7 @@ func (e *Entry) checkPaths(sources []*model.Type) {
 		}
 		for _, o := range s.origins {
 			if o.path != nil {
-				e.checkPath(from, o.path.Path, o.Text, (*place).member)
+				e.checkPath(from, o.path.Path, o.Text, (*place).memberOrKey)
 			}
 		}
 		s.broken = s.broken || len(e.findings) > before

@@ -104,6 +104,17 @@ func (p *place) member(s fieldpath.Segment) *place {
 	return p.child(s)
 }
 
+// keyed reports whether an expression looks a member up in the place's data, as its type names none.
+func (p *place) keyed() bool { return p.typ.Kind == model.Map || p.typ.Kind == model.Any }
+
+// memberOrKey is member, except that it stays at a keyed place.
+func (p *place) memberOrKey(s fieldpath.Segment) *place {
+	if s.Kind == fieldpath.Field && p.keyed() {
+		return p
+	}
+	return p.member(s)
+}
+
 // children returns every place one level down.
 func (p *place) children() []*place {
 	var kids []*place

@@ -105,10 +105,20 @@ func sameRepeats(a, b fieldpath.Path) bool {
 // parseArm reads text as a path if it can be one, and else as an expression.
 func (e *Entry) parseArm(text planfile.Text) *origin {
 	path, err := fieldpath.Parse(text.Value)
-	if err != nil || isLiteral(text.Value) {
+	if err != nil || isLiteral(text.Value) || isMemberPath(text.Value) {
 		return e.parseExpression(text)
 	}
 	return &origin{Text: text, path: e.sources.add(path, nil)}
+}
+
+// isMemberPath reports whether text is a path to expressions too. Those can also look into a map.
+func isMemberPath(text string) bool {
+	e, err := expression.Parse(text)
+	if err != nil {
+		return false
+	}
+	_, _, _, ok := e.Shortcut()
+	return ok
 }
 
 func isLiteral(text string) bool {

@@ -154,6 +154,14 @@ func TestCoalesce(t *testing.T) {
 				{3, `{x: 4000}`, `{"x":"1970-01-01T00:00:04Z"}`},
 			},
 		},
+		"of a map's entries": {
+			change(record("R", "m "+mapOf("long")), record("R", "m "+mapOf("long"), "x ?long", "t ?timestamp-millis"),
+				"coalesce: x, from: [m.a, 'm[\"b c\"]']\nset: t, expr: 'timestamp_millis(m.a)'"),
+			[]row{
+				{in: `{m: {a: 1000}}`, out: `{"m":{"a":1000},"x":1000,"t":"1970-01-01T00:00:01Z"}`},
+				{in: `{m: {b c: 2}}`, out: `{"m":{"b c":2},"x":2,"t":null}`},
+			},
+		},
 		"in each element, with a constant last": {
 			change(record("R", "l "+array(record("I", "old ?int", "new ?long"))), record("R", "l "+array(record("I", "new long"))),
 				"coalesce: 'l[].new', from: ['l[].new', '$item.old * 10', '0']"),
