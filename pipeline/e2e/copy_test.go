@@ -55,8 +55,10 @@ func TestCopySurvivesKills(t *testing.T) {
 	e.peerProduce(source, peerSchema{}, peerSchema{Type: "AVRO", Text: copyOld}, originals)
 
 	copying := func() *process {
+		started := time.Now()
 		p := e.start("run", plan, "--rate", "3000", "--commit-interval", "100ms")
 		eventually(t, "the worker copies", func() bool { return strings.Contains(p.stderr.String(), "partitions=\"[0 1 2]\"") })
+		t.Logf("copying after %s\n%s", time.Since(started).Round(time.Millisecond), &p.stderr)
 		return p
 	}
 	random := rand.New(rand.NewPCG(1, 2))

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -74,9 +76,15 @@ const DefaultWorker = "default"
 // describeGroup returns a group with no members if the job's does not exist.
 func (s *Survey) describeGroup(ctx context.Context) (kadm.DescribedGroup, error) {
 	name := state.Group(s.plan.Name)
-	groups, err := s.cluster.Admin.DescribeGroups(ctx, name)
-	if err = cmp.Or(err, groups[name].Err); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return kadm.DescribedGroup{}, fmt.Errorf("describe group %s: %w", name, err)
-	}
-	return groups[name], nil
+	// A new cluster has no group coordinator until the first question about a group makes it elect one.
+	return backoff.Retry(ctx, func() (kadm.DescribedGroup, error) {
+		groups, err := s.cluster.Admin.DescribeGroups(ctx, name)
+		if err = cmp.Or(err, groups[name].Err); err == nil || errors.Is(err, kerr.GroupIDNotFound) {
+			return groups[name], nil
+		}
+		if err = fmt.Errorf("describe group %s: %w", name, err); !kerr.IsRetriable(err) {
+			err = backoff.Permanent(err)
+		}
+		return kadm.DescribedGroup{}, err
+	}, backoff.WithMaxElapsedTime(30*time.Second))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/migrate/migrate/pipeline/internal/connect"
 	"github.com/migrate/migrate/pipeline/internal/preflight"
 	"github.com/migrate/migrate/pipeline/internal/refusal"
 	"github.com/migrate/migrate/pipeline/internal/state"
@@ -186,6 +187,27 @@ func TestMissingPermissionsAreNamed(t *testing.T) {
 		if _, refused := errors.AsType[*refusal.Error](err); err == nil || refused || !strings.Contains(err.Error(), text) {
 			t.Errorf("%s: got %v", text, err)
 		}
+	}
+}
+
+func TestOperationsThatTheBrokerDoesNotAllowAreNamed(t *testing.T) {
+	may := func(resource kmsg.ACLResourceType, name string, op kmsg.ACLOperation) kfake.ACL {
+		return kfake.ACL{Resource: resource, Name: name, Pattern: kmsg.ACLResourcePatternTypeLiteral, Operation: op, Allow: true}
+	}
+	secured := kfake.MustCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.EnableACLs(), kfake.SeedTopics(1, source, target),
+		kfake.User("PLAIN", "reader", "test",
+			may(kmsg.ACLResourceTypeTopic, "*", kmsg.ACLOperationRead), may(kmsg.ACLResourceTypeTopic, "*", kmsg.ACLOperationDescribeConfigs),
+			may(kmsg.ACLResourceTypeGroup, "*", kmsg.ACLOperationRead), may(kmsg.ACLResourceTypeTransactionalId, "*", kmsg.ACLOperationWrite)))
+	defer secured.Close()
+	j := testjob.Start(t)
+	conn, err := connect.Open(t.Context(), connect.Config{Brokers: secured.ListenAddrs(), Registry: j.Config.Registry, Properties: map[string]string{
+		"security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "PLAIN", "sasl.username": "reader", "sasl.password": "test",
+	}})
+	j.Must(err)
+	defer conn.Close()
+	j.Conn = conn
+	if got := check(t, j, edits{}).Refusals; len(got) != 1 || got[0].Message != "missing permission: Write on topic orders-v2" {
+		t.Errorf("got %v", got)
 	}
 }
 

@@ -91,7 +91,7 @@ func TestOpenSourceTransactionHoldsItBack(t *testing.T) {
 
 	r := f.once(options{})
 	f.waitForLog("for an open transaction in orders partition 0 offset 3")
-	f.waitForCopies(1)
+	f.eventually("the position is past the aborted record", func() bool { return f.state().Partitions[0].Position == 3 })
 	f.wantIDs(1)
 	endC(kgo.TryCommit)
 	r.ends(worker.CaughtUp)

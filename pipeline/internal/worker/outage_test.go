@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -54,7 +55,7 @@ func TestRegistryOutageIsWaitedThrough(t *testing.T) {
 		return failing
 	})
 	f.plan = f.Plan(deadLetters)
-	r := f.start(options{Listen: "127.0.0.1:0", TransactionTimeout: 3e9})
+	r := f.start(options{Listen: "127.0.0.1:0", TransactionTimeout: 3 * time.Second})
 	f.waitForOwners(1)
 	down.Store(true)
 	f.Fill(1, 0, 5)
@@ -65,6 +66,17 @@ func TestRegistryOutageIsWaitedThrough(t *testing.T) {
 	down.Store(false)
 	f.waitForCopies(5)
 	want(t, "counts", r.stop().Total, state.Counts{Copied: 5})
+}
+
+func TestStalledTargetIsWaitedFor(t *testing.T) {
+	f := newFixture(t, 2)
+	f.Fill(2, 0, 100)
+	stall := f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: target, Err: kerr.NotEnoughReplicas, Count: -1})
+	r := f.once(options{TransactionTimeout: time.Second})
+	f.waitForLog("msg=waiting")
+	stall.Remove()
+	r.ends(worker.CaughtUp)
+	f.wantExactCopy()
 }
 
 func TestMissingPermissionEndsTheRun(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 type overrides = preflight.Overrides
 
-var editedPlan = edits{Step: `{set: note, expr: '"edited"'}`}
+var editedPlan = edits{Step: `{set: note, expr: 'note + "edited"'}`}
 
 func TestStateOutranksTheGroupsOffsets(t *testing.T) {
 	f := newFixture(t, 1)
