@@ -40,12 +40,11 @@ var importRules = []importRule{
 		reason: "hamba is archived: it parses schemas behind one package, and is otherwise only an oracle",
 		barred: []string{"github.com/hamba/avro"}, except: []string{"transform/internal/avro", "cmd/bench"}, spareTests: true,
 	},
-	{
-		reason: "test support stays out of the product",
-		barred: []string{"pipeline/e2e", "pipeline/internal/testcluster"}, spareTests: true,
-		except: []string{"pipeline/e2e", "pipeline/internal/testcluster", "cmd/bench"},
-	},
+	{reason: "test support stays out of the product", barred: testSupport, except: []string{"cmd/bench"}, spareTests: true},
 }
+
+// testSupport are the packages that count as tests.
+var testSupport = []string{"pipeline/e2e", "pipeline/internal/testcluster", "pipeline/internal/testjob"}
 
 func within(name string, roots ...string) bool {
 	return slices.ContainsFunc(roots, func(root string) bool {
@@ -55,8 +54,9 @@ func within(name string, roots ...string) bool {
 
 // brokenRules returns the reasons why a file may not import a package.
 func brokenRules(file, imported string) (reasons []string) {
+	isTest := strings.HasSuffix(file, "_test.go") || within(file, testSupport...)
 	for _, r := range importRules {
-		applies := within(file, r.folder) && !within(file, r.except...) && (!r.spareTests || !strings.HasSuffix(file, "_test.go"))
+		applies := within(file, r.folder) && !within(file, r.except...) && (!r.spareTests || !isTest)
 		if applies && within(strings.TrimPrefix(imported, module), r.barred...) {
 			reasons = append(reasons, r.reason)
 		}

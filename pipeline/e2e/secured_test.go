@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -76,6 +77,8 @@ func TestMutualTLSWithSCRAM(t *testing.T) {
 		t.Errorf("%d records arrived, want 2", len(got))
 	}
 
+	migrateSecured(e, e.write("run.properties", login+stores(".jks")))
+
 	for _, tc := range []struct{ properties, want string }{
 		{login + stores(".jks") + "sasl.password=" + securedPassword + "x", "check the credentials"},
 		{login + stores(".jks") + "sasl.mechanism=SCRAM-SHA-256", "set sasl.mechanism"},
@@ -88,10 +91,28 @@ func TestMutualTLSWithSCRAM(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), securedPassword) {
 			t.Errorf("got %v\nwant %q", err, tc.want)
 		}
-		t.Log(err)
 	}
 	_, err = connect.Open(t.Context(), connect.Config{Brokers: e.brokers, File: e.write("client.properties", login+stores(".p12"))})
 	if err == nil || !strings.Contains(err.Error(), "security.protocol, now SASL_SSL") {
 		t.Errorf("TLS to the plaintext listener: %v", err)
+	}
+}
+
+// migrateSecured has the binary plan and run a migration through the secured listener, logging all that it can.
+func migrateSecured(e *env, properties string) {
+	const schema = `{"type":"record","name":"Order","fields":[{"name":"id","type":"%s"}]}`
+	e.CreateTopic("orders", 1)
+	e.peerProduce("orders", peerSchema{}, peerSchema{Type: "AVRO", Text: fmt.Sprintf(schema, "int")}, []peerRecord{{Value: json.RawMessage(`{"id":7}`)}})
+	flags := []string{"--brokers", e.kafka.SecuredAddresses()[0], "--config", properties, "--log-level", "debug"}
+	for _, command := range [][]string{
+		{"plan", "--source", "orders", "--target", "orders-v2", "--new", e.write("new.avsc", fmt.Sprintf(schema, "long")), "--out", "plan.yaml"},
+		{"run", "plan.yaml", "--until-caught-up"},
+	} {
+		if p := e.run(0, append(command, flags...)...); strings.Contains(p.String(), securedPassword) {
+			e.t.Errorf("the password shows in: %s", p)
+		}
+	}
+	if got := e.peerConsume("orders-v2", peerSchema{}, peerSchema{Type: "AVRO"}); len(got) != 1 || string(got[0].Value) != `{"id":7}` {
+		e.t.Errorf("the target holds %+v", got)
 	}
 }
