@@ -103,7 +103,14 @@ func (e entryReport) changeLines() []string {
 	var rows [][]string
 	for _, c := range e.Changes {
 		counts[string(c.Kind)]++
-		rows = append(rows, []string{signs[string(c.Kind)] + " " + c.Path, c.Summary, strings.Join(changeMarks(c), ", ")})
+		facts := []string{c.Summary}
+		if utf8.RuneCountInString(c.Summary) > widestCell {
+			facts = strings.SplitN(c.Summary, "; ", 2)
+		}
+		rows = append(rows, []string{signs[string(c.Kind)] + " " + c.Path, facts[0], strings.Join(changeMarks(c), ", ")})
+		if len(facts) > 1 {
+			rows = append(rows, []string{"", facts[1]})
+		}
 	}
 	lines := aligned(rows)
 	if len(lines) > 0 {
@@ -251,16 +258,17 @@ func (r *planReport) outcome() string {
 	return r.verdict() + "."
 }
 
+const widestCell = 80
+
 // aligned pads cells into columns. One that is very wide sticks out, and does not widen its column.
 func aligned(rows [][]string) []string {
-	const widest = 60
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			if n := utf8.RuneCountInString(cell); n <= widest {
+			if n := utf8.RuneCountInString(cell); n <= widestCell {
 				widths[i] = max(widths[i], n)
 			}
 		}

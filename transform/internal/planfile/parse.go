@@ -138,7 +138,7 @@ func (d *document) target(l *Literal) Target {
 		Replication:     int16(s.count("replication", 16)),
 		Subject:         s.text("subject").Value,
 		SubjectStrategy: s.choice("subject_strategy", "topic", "record", "topic_record"),
-		Shared:          s.choice("shared", "true", "false") == "true",
+		Shared:          s.boolean("shared"),
 		Partitioner:     s.choice("partitioner", "murmur2", "crc32"),
 	}
 	for _, config := range s.pairs("configs") {

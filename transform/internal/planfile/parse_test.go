@@ -111,6 +111,7 @@ func TestEveryKeyIsReadAndWrittenBack(t *testing.T) {
 		"BOM":             "\ufeff" + everyKey,
 		"markers":         "%YAML 1.2\n---\n" + everyKey + "...\n",
 		"trailing spaces": strings.ReplaceAll(everyKey, "\n", "  \n"),
+		"upper-case true": strings.Replace(everyKey, "true", "TRUE", 1),
 		"trailing tabs":   strings.ReplaceAll(everyKey, "\n", "\t\n"),
 		"comments":        strings.ReplaceAll(everyKey, "\n", " # é\n\n# it's\n"),
 		"no last newline": strings.TrimSuffix(everyKey, "\n"),
@@ -172,6 +173,7 @@ func TestFindings(t *testing.T) {
 		{head + "---\n" + head, "several-documents", "11:"},
 		{head + "\tsteps: []\n", "syntax", "indent with spaces"},
 		{head + "<<<<<<< HEAD\nwhere: a\n=======\nwhere: b\n>>>>>>> x\n", "syntax", "10:1: not valid YAML: it holds a merge conflict"},
+		{"```yaml\n" + head + "```\n", "syntax", "Markdown fence"},
 		{head + "where: \xff\n", "syntax", "10:8: the text is not valid UTF-8"},
 		{head + "where: \x00\n", "syntax", "U+0000"},
 		{head + "on_error: skip\n", "invalid-value", "write fail or dead_letter"},
@@ -236,12 +238,12 @@ func TestAliasesAndMergeKeys(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	laughs, chain, keys := "- &a0 [x, x]\n", "- &a0 [x]\n", ""
+	laughs, chain := "- &a0 [x, x]\n", "- &a0 [x]\n"
 	for i := range 1001 {
 		laughs += fmt.Sprintf("- &a%d [*a%d, *a%[2]d]\n", i+1, i)
 		chain += fmt.Sprintf("- &a%d [*a%d]\n", i+1, i)
 	}
-	keys = strings.Repeat("k: v\n", maxKeys+1)
+	keys := strings.Repeat("k: v\n", maxKeys+1)
 	for name, c := range map[string]struct{ text, want string }{
 		"size":            {strings.Repeat("#", maxSize+1), "16 MiB"},
 		"aliases":         {laughs, "aliases expanded"},

@@ -117,6 +117,15 @@ func (s section) choice(key string, choices ...string) string {
 	return t.Value
 }
 
+func (s section) boolean(key string) bool {
+	t := s.text(key)
+	word := strings.ToLower(t.Value)
+	if t.IsSet() && word != "true" && word != "false" {
+		s.invalid(t, key, "true or false")
+	}
+	return word == "true"
+}
+
 // count reads a positive integer of that many bits.
 func (s section) count(key string, bits int) int64 {
 	t := s.text(key)
@@ -132,7 +141,7 @@ func (s section) instant(key string) time.Time {
 	t := s.text(key)
 	at, err := time.Parse(time.RFC3339Nano, strings.Replace(t.Value, " ", "T", 1))
 	if t.IsSet() && (err != nil || at.IsZero()) {
-		s.invalid(t, key, "a time with its zone, such as 2026-01-31T00:00:00Z")
+		s.invalid(t, key, "a time with its zone, such as 2026-01-31T00:00:00Z or 2026-01-31T01:00:00+01:00")
 		return time.Time{}
 	}
 	return at.UTC()

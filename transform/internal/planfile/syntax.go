@@ -90,6 +90,8 @@ func (d *document) syntaxError(err error) {
 	switch indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; {
 	case strings.Contains(indent, "\t"):
 		remedy = "indent with spaces, not tabs"
+	case strings.HasPrefix(line, "```"):
+		remedy = "delete the Markdown fence around the plan"
 	case strings.ContainsAny(line, "\u00a0\u3000"):
 		remedy = "the line holds a no-break or wide space; replace it with a plain one"
 	}
