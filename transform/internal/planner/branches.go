@@ -132,6 +132,10 @@ func guessBranches(sources, targets []*model.Type, matched []int) []branchChoice
 			taken[j] = true
 		}
 	}
+	threshold := likely
+	if len(sources) == len(targets) && !slices.Contains(taken[slices.Index(taken, false)+1:], false) {
+		threshold /= 2 // one branch went and one came
+	}
 	var options []option
 	choices := make([]branchChoice, len(sources))
 	for i, from := range sources {
@@ -140,7 +144,7 @@ func guessBranches(sources, targets []*model.Type, matched []int) []branchChoice
 			if matched[i] >= 0 || taken[j] || !convertible(from, to) {
 				continue
 			}
-			if score, why, guessed := compareBranches(from, to); score >= likely {
+			if score, why, guessed := compareBranches(from, to); score >= threshold {
 				options = append(options, option{i, branchChoice{j, why, guessed}, score})
 			}
 		}

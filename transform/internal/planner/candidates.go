@@ -60,6 +60,12 @@ type candidate struct {
 	evidence
 }
 
+// mayGuess reports whether both fields are still available. A recursive type
+// is only paired with another: its steps could not tell one depth from the next.
+func (s *scope) mayGuess(c candidate) bool {
+	return c.from.isFree() && canTake(c.to, c.from) && s.encloses(c.from) == s.encloses(c.to)
+}
+
 // bestFirst keeps the order of the schemas among equals.
 func bestFirst(candidates []candidate) []candidate {
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/migrate/migrate/transform/internal/expression"
 	"github.com/migrate/migrate/transform/internal/fieldpath"
 	"github.com/migrate/migrate/transform/internal/model"
 	"github.com/migrate/migrate/transform/internal/planfile"
@@ -154,7 +155,7 @@ func operandFor(p fieldpath.Path) (string, bool) {
 
 // member returns how an expression selects a field: after a dot, unless its name is odd or a keyword.
 func member(name string) string {
-	if identifier.MatchString(name) {
+	if e, err := expression.Parse(name); err == nil && len(e.Reads()) == 1 && identifier.MatchString(name) {
 		return "." + name
 	}
 	return "[" + strconv.Quote(name) + "]"

@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/migrate/migrate/transform/internal/expression"
 	"github.com/migrate/migrate/transform/internal/fieldpath"
 	"github.com/migrate/migrate/transform/internal/model"
 	"github.com/migrate/migrate/transform/internal/planfile"
@@ -36,7 +37,12 @@ func indexSteps(steps []*planfile.Step) (sources, targets *claimIndex) {
 			targets.add(s.Path.Value, s)
 		}
 		for _, arm := range s.From {
-			sources.add(arm.Value, s)
+			if !sources.add(arm.Value, s) {
+				sources.addReads(arm.Value, s)
+			}
+		}
+		if s.Op == planfile.Set {
+			sources.addReads(s.Expr.Value, s)
 		}
 	}
 	return sources, targets
@@ -49,6 +55,30 @@ func (x *claimIndex) add(path string, s *planfile.Step) bool {
 		c.steps = append(c.steps, s)
 	}
 	return err == nil
+}
+
+// addReads claims the source fields that an expression uses up: all that an arm of a
+// coalesce reads, but of those that a set reads only the one that it replaces.
+func (x *claimIndex) addReads(source string, s *planfile.Step) {
+	target, pathErr := fieldpath.Parse(s.Path.Value)
+	e, err := expression.Parse(source)
+	if err != nil || pathErr != nil {
+		return
+	}
+	for _, read := range e.Reads() {
+		var p fieldpath.Path
+		if read.Root == expression.Item {
+			p = fieldpath.Path{Anchor: target.Anchor, Segments: target.Segments[:innermostItem(target)]}
+		} else if read.Root != expression.Source {
+			continue
+		}
+		for i, member := range read.Members {
+			p = p.Child(fieldpath.Segment{Name: member})
+			if s.Op == planfile.Set && p.String() == target.String() || s.Op == planfile.Coalesce && i == len(read.Members)-1 {
+				x.at(p).viaExpression = true
+			}
+		}
+	}
 }
 
 func (x *claimIndex) at(p fieldpath.Path) *claim {

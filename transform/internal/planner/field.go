@@ -22,6 +22,8 @@ type field struct {
 	matches []*match
 	// opened says that something inside this record is matched.
 	opened bool
+	// namesake says that the target has a field of this source field's name, matched with it or not.
+	namesake bool
 	// counterpart is the field on the other side that looks like this one but that no cast can bridge.
 	counterpart *field
 	// link converts the origins of a target field.

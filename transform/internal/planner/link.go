@@ -18,6 +18,7 @@ type matcher struct {
 	sourceClaims, targetClaims *claimIndex
 	sourceTypes, targetTypes   *census
 	scopes                     map[string]*scope
+	enclosing                  []*scope // those being matched, outermost first
 	budget                     int
 }
 
@@ -127,12 +128,34 @@ func (m *matcher) scopeFor(origins []origin, l *link) *scope {
 		}
 	}
 	s := m.scopes[string(key)]
+	if i := slices.IndexFunc(m.enclosing, func(outer *scope) bool { return outer.covers(origins, l) }); s == nil && i >= 0 {
+		s = m.enclosing[i]
+	}
 	if s == nil {
 		s = &scope{matcher: m, root: frame{newRoot(types, fromClaims), newRoot([]*model.Type{l.to}, l.claims)}}
 		m.scopes[string(key)] = s
+		m.enclosing = append(m.enclosing, s)
 		s.match()
+		m.enclosing = m.enclosing[:len(m.enclosing)-1]
 	}
 	return s
+}
+
+// covers reports whether a link leads back to the scope's own types, if only in some versions.
+func (s *scope) covers(origins []origin, l *link) bool {
+	return s.root.to.Type.Struct == l.to.Struct && !l.claims.goDeeper() && !slices.ContainsFunc(origins, func(o origin) bool {
+		own := s.root.from.versions[o.version]
+		return own == nil || own.Type.Struct != o.typ.Struct || o.claims.goDeeper()
+	})
+}
+
+// encloses reports whether a field leads back to a record that is being matched.
+func (m *matcher) encloses(f *field) bool {
+	t := f.Type
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	return t.Kind == model.Record && slices.ContainsFunc(m.enclosing, func(s *scope) bool { return slices.Contains(s.structs(), t.Struct) })
 }
 
 // scopesBelow calls visit for each use of a scope that l leads to directly.

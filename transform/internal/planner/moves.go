@@ -29,7 +29,7 @@ func (s *scope) matchMoves() {
 	sources = filter(s.unfold(sources, s.sourceClaims), (*field).isFree)
 	targets = s.unfold(targets, s.targetClaims)
 	for _, c := range bestFirst(moveCandidates(sources, targets)) {
-		if c.from.isFree() && !c.from.goesWithParent() && !c.to.goesWithParent() && !c.to.competesWith(c.from) && canTake(c.to, c.from) {
+		if s.mayGuess(c) && !c.from.goesWithParent() && !c.to.goesWithParent() && !c.to.competesWith(c.from) {
 			s.accept(&match{from: c.from, to: c.to, why: c.why(), guessed: true})
 			s.matchNewFrames()
 		}

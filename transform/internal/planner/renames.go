@@ -38,7 +38,7 @@ func (s *scope) guessRenames(f frame, threshold float64) {
 func (s *scope) acceptBest(candidates []candidate, version int) {
 	for _, c := range bestFirst(candidates) {
 		switch {
-		case !c.from.isFree() || c.to.fedIn(version) || !canTake(c.to, c.from):
+		case !s.mayGuess(c) || c.to.fedIn(version):
 		case fits(c.from, c.to):
 			s.accept(&match{from: c.from, to: c.to, why: c.why(), guessed: true})
 		case len(c.to.matches) == 0:

@@ -59,8 +59,11 @@ func (s *scope) matchNames(f frame) {
 	}
 	for _, to := range f.to.children {
 		from := sources[to.Name]
-		switch {
-		case from == nil || to.claims.computed() || to.competesWith(from):
+		if from == nil {
+			continue
+		}
+		switch from.namesake = true; {
+		case to.claims.computed() || to.competesWith(from):
 		case fits(from, to):
 			s.accept(&match{from: from, to: to})
 		case !from.all(func(version *model.Field) bool { return !convertible(version.Type, to.Type) }):
@@ -93,21 +96,23 @@ func canTake(to, from *field) bool {
 }
 
 func (s *scope) accept(m *match) {
+	alone := func(version *model.Field) bool { return s.sourceTypes.usedOnce(version.Type) }
+	// All origins of a record are treated alike, so the first decides.
+	m.inline = m.from.isRecord() && m.to.isOpen() || len(m.to.matches) == 0 && m.from.all(alone) && s.targetTypes.usedOnce(m.to.Type)
 	m.from.matches, m.to.matches = append(m.from.matches, m), append(m.to.matches, m)
 	for _, f := range []*field{m.from, m.to} {
 		for p := f.parent; p != nil && !p.opened; p = p.parent {
 			p.opened = true
 		}
 	}
-	alone := func(version *model.Field) bool { return s.sourceTypes.usedOnce(version.Type) }
-	if m.inline = m.from.all(alone) && s.targetTypes.usedOnce(m.to.Type); m.inline {
+	if m.inline {
 		s.frames = append(s.frames, frame{m.from, m.to})
 	}
 }
 
 // mayOpen reports whether to look inside a record that is not matched, and charges the budget if so.
 func (s *scope) mayOpen(f *field) bool {
-	if !f.isRecord() || s.budget <= 0 || f.repeatsAncestor() {
+	if !f.isRecord() || s.budget <= 0 || f.repeatsAncestor() || s.encloses(f) {
 		return false
 	}
 	s.budget -= 1 + len(f.Type.Struct.Fields)

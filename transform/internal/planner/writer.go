@@ -183,6 +183,8 @@ func (w *writer) add(to *field, at place) {
 	case w.takeFromValue(to, s):
 	case to.HasDefault && to.Oneof == "":
 		s.Value, s.Comment = datum.ToLiteral(to.Default), "the target's default"
+	case to.Presence == model.Optional && to.link != nil && to.Type.Kind == model.Record:
+		s.Value = datum.ToLiteral(nil) // or else the steps inside it would create it
 	case to.Presence == model.Optional:
 		return
 	case to.Type.HoldsNull():
@@ -201,6 +203,9 @@ func (w *writer) drops(record *field, at place) {
 		switch {
 		case from.isOpen():
 			w.drops(from, at)
+			if len(from.matches) == 0 && from.namesake && !from.claims.any() {
+				w.drop(from, "the target's field of this name is another one", at)
+			}
 		case len(from.matches) > 0 || from.claims.any():
 		case from.claims.goDeeper() && from.children != nil:
 			w.drops(from, at)
