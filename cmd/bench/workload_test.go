@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"testing"
+
+	"github.com/hamba/avro/v2"
+
+	"github.com/migrate/migrate/transform"
+)
+
+var workloads = map[string]workload{"orders": orders(0), "expression": ordersWithExpression(), "large": orders(10_000), "wide": wideRows()}
+
+// prepare compiles a workload's plan, and makes some of its records.
+func prepare(t testing.TB, w workload) (*transform.Runner, []transform.Record) {
+	path, err := w.writePlan(t.TempDir(), "from", "to")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := transform.LoadPlan(path)
+	if err != nil || !plan.Ready() {
+		t.Fatal(err, plan)
+	}
+	program, err := plan.Compile(transform.Binding{OutputIDs: []uint32{2}, Lookup: func(context.Context, transform.SchemaID) (*transform.Schema, error) {
+		return transform.ParseSchema(transform.SchemaText{Text: w.source})
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	records, encode := make([]transform.Record, 512), w.encoder(1)
+	for n := range records {
+		records[n].Value = encode(n)
+	}
+	return program.NewRunner(), records
+}
+
+func TestWorkloadsBecomeWhatTheCheckWants(t *testing.T) {
+	for name, w := range workloads {
+		runner, records := prepare(t, w)
+		target, err := avro.ParseWithCache(w.target, "", &avro.SchemaCache{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for n := range 50 {
+			result, err := runner.Apply(t.Context(), &records[n])
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := compare(target, result.Value[5:], w.want(n)); err != nil {
+				t.Fatalf("%s, record %d: %v", name, n, err)
+			}
+			if compare(target, result.Value[5:], w.want(n+1)) == nil {
+				t.Fatalf("%s: record %d passes for the next", name, n)
+			}
+		}
+	}
+}
+
+func TestOrdersPlanAllocatesNothing(t *testing.T) {
+	runner, records := prepare(t, orders(0))
+	allocations := testing.AllocsPerRun(3, func() {
+		for n := range records {
+			if _, err := runner.Apply(context.Background(), &records[n]); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations for %d records", allocations, len(records))
+	}
+}
+
+func BenchmarkTransform(b *testing.B) {
+	for name, w := range workloads {
+		b.Run(name, func(b *testing.B) {
+			runner, records := prepare(b, w)
+			b.ReportAllocs()
+			for n := 0; b.Loop(); n++ {
+				if _, err := runner.Apply(context.Background(), &records[n%len(records)]); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
