@@ -115,9 +115,18 @@ func (b *binder) noteRename(s *step, l *located, at *place) {
 func (b *binder) created(f *filling) bool {
 	fills := func(s *step) bool {
 		if s.Op != planfile.Rename {
-			return s.Op != planfile.Cast
+			// With an `add` of its own, the steps inside it are for the versions that have it.
+			return s.Op != planfile.Cast && f.at.step(planfile.Add) == nil
 		}
-		return s.broken || b.locate(s.source, s, (*place).child) != nil
+		if s.broken {
+			return true
+		}
+		// An anchored source is found from where the target's records would have been created.
+		for range frameSpan(s.target) - 1 {
+			b.push(&frame{})
+			defer b.pop()
+		}
+		return b.locate(s.source, s, (*place).child) != nil
 	}
 	if !slices.ContainsFunc(f.at.stepsInside(), fills) {
 		return false
