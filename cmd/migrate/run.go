@@ -82,8 +82,8 @@ func registerRunFlags(flags *pflag.FlagSet, o *pipeline.RunOptions) {
 // and allocates fast, so by default the collector would run many times a second.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(160 << 20)
+		debug.SetGCPercent(200)
+		debug.SetMemoryLimit(144 << 20)
 	}
 }
 

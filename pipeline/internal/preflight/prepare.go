@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"github.com/migrate/migrate/pipeline/internal/route"
 	"github.com/migrate/migrate/pipeline/internal/stamp"
 	"github.com/migrate/migrate/pipeline/internal/state"
@@ -58,7 +60,7 @@ func (s *Survey) newJob(ctx context.Context) (state.Job, error) {
 		return state.Job{}, err
 	}
 	if target == nil {
-		return state.Job{}, fmt.Errorf("topic %s was deleted while the job started", name)
+		return state.Job{}, fmt.Errorf("describe topic %s: %w", name, kerr.UnknownTopicOrPartition)
 	}
 	generation := 0
 	if s.State.Job != nil {

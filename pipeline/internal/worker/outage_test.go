@@ -68,6 +68,15 @@ func TestRegistryOutageIsWaitedThrough(t *testing.T) {
 	want(t, "counts", r.stop().Total, state.Counts{Copied: 5})
 }
 
+func TestStartOutlastsALeaderElection(t *testing.T) {
+	f := newFixture(t, 1)
+	f.Fill(1, 0, 3)
+	f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: source, Err: kerr.NotLeaderForPartition})
+	f.catchUp()
+	f.waitForLog("NOT_LEADER")
+	f.wantExactCopy()
+}
+
 func TestStalledTargetIsWaitedFor(t *testing.T) {
 	f := newFixture(t, 2)
 	f.Fill(2, 0, 100)

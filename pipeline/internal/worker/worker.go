@@ -18,6 +18,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"golang.org/x/time/rate"
 
 	"github.com/migrate/migrate/pipeline/internal/connect"
@@ -84,7 +85,7 @@ func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, options 
 	}
 	defer stopServing()
 
-	if err = w.start(ctx); err == nil {
+	if err = w.startPatiently(ctx); err == nil {
 		err = w.work(ctx)
 	}
 	return w.result(ctx, err)
@@ -102,6 +103,32 @@ func (w *worker) pollLimit() int {
 
 // tick is the longest that a lease goes without checking on the world.
 func (w *worker) tick() time.Duration { return min(w.options.CommitInterval, 50*time.Millisecond) }
+
+// startPatiently outlasts the election of a leader, or the spread of a new topic
+// among the brokers. A cluster that does not answer at all is an error at once.
+func (w *worker) startPatiently(ctx context.Context) error {
+	for deadline := time.Now().Add(w.options.TransactionTimeout); ; {
+		err := w.start(ctx)
+		if !kerr.IsRetriable(err) || time.Now().After(deadline) {
+			return err
+		}
+		w.status.wait(onSession, err.Error())
+		if !w.rest(ctx) {
+			return errStopped
+		}
+	}
+}
+
+// rest pauses, longer each time, and reports whether to go on.
+func (w *worker) rest(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(w.pause):
+		w.pause = min(2*w.pause, mostPause)
+		return true
+	}
+}
 
 // start ends with the job's entry in the state, and this process holding the worker's name.
 func (w *worker) start(ctx context.Context) error {
@@ -163,11 +190,8 @@ func (w *worker) work(ctx context.Context) (err error) {
 		default:
 			w.status.wait(onSession, err.Error())
 		}
-		select {
-		case <-ctx.Done():
+		if !w.rest(ctx) {
 			return errStopped
-		case <-time.After(w.pause):
-			w.pause = min(2*w.pause, mostPause)
 		}
 	}
 }
