@@ -65,7 +65,9 @@ func (s *scope) matchLegacy(f frame) {
 
 // canCoalesce reports whether a coalesce of from and the origins of to could ever take each of them.
 func canCoalesce(to, from *field) bool {
-	if !to.isScalar() || !from.isScalar() || slices.ContainsFunc(to.matches, func(m *match) bool { return !m.from.isScalar() }) {
+	// Unlike a rename, a coalesce does not take a field away from the target's field of the same name.
+	unfit := func(arm *field) bool { return !arm.isScalar() || arm.namesake && arm.Name != to.Name }
+	if !to.isScalar() || unfit(from) || slices.ContainsFunc(to.matches, func(m *match) bool { return unfit(m.from) }) {
 		return false
 	}
 	for v, version := range from.versions {

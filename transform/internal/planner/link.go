@@ -115,6 +115,7 @@ func (m *matcher) scopeFor(origins []origin, l *link) *scope {
 	types := make([]*model.Type, len(m.in.From))
 	var fromClaims claims
 	key := fmt.Appendf(nil, "%p", l.to.Struct)
+	slices.SortStableFunc(origins, func(a, b origin) int { return a.version - b.version })
 	for _, o := range origins {
 		types[o.version] = o.typ
 		key = fmt.Appendf(key, " %d:%p", o.version, o.typ.Struct)

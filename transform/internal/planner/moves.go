@@ -70,7 +70,7 @@ func (f *field) isClosed() bool { return len(f.matches) > 0 && !f.isOpen() }
 
 func (f *field) goesWithParent() bool {
 	for p := f.parent; p != nil; p = p.parent {
-		if p.isClosed() {
+		if p.isClosed() || p.counterpart != nil {
 			return true
 		}
 	}

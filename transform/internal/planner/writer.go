@@ -92,23 +92,19 @@ func (w *writer) targets(record *field, live []int, at place) {
 		if to.link != nil && w.origin(to, len(lacking) > 0, at) {
 			continue
 		}
-		switch {
-		case to.isOpen() && (len(lacking) == 0 || to.takesMovesIn(lacking)):
-			w.targets(to, live, at)
-		case to.isOpen():
-			w.targets(to, slices.DeleteFunc(slices.Clone(live), func(v int) bool { return !to.fedIn(v) }), at)
-			w.add(to, at)
-		case len(lacking) > 0:
+		if to.isOpen() {
+			lacking = slices.DeleteFunc(lacking, to.holdsOriginIn)
+			w.targets(to, slices.DeleteFunc(slices.Clone(live), func(v int) bool { return slices.Contains(lacking, v) }), at)
+		}
+		if len(lacking) > 0 {
 			w.add(to, at)
 		}
 	}
 }
 
-// takesMovesIn reports whether, in one of the versions, something inside the target record has an origin.
-func (f *field) takesMovesIn(versions []int) bool {
-	return f.opened && slices.ContainsFunc(f.children, func(child *field) bool {
-		return slices.ContainsFunc(versions, child.fedIn) || child.takesMovesIn(versions)
-	})
+// holdsOriginIn reports whether something inside the target record has an origin in the version.
+func (f *field) holdsOriginIn(version int) bool {
+	return f.opened && slices.ContainsFunc(f.children, func(child *field) bool { return child.fedIn(version) || child.holdsOriginIn(version) })
 }
 
 // origin writes where a target field comes from, and its casts. It reports whether that settles every version.
@@ -183,7 +179,7 @@ func (w *writer) add(to *field, at place) {
 	case w.takeFromValue(to, s):
 	case to.HasDefault && to.Oneof == "":
 		s.Value, s.Comment = datum.ToLiteral(to.Default), "the target's default"
-	case to.Presence == model.Optional && to.link != nil && to.Type.Kind == model.Record:
+	case to.Presence == model.Optional && (to.link != nil || to.opened) && to.Type.Kind == model.Record:
 		s.Value = datum.ToLiteral(nil) // or else the steps inside it would create it
 	case to.Presence == model.Optional:
 		return
@@ -209,7 +205,7 @@ func (w *writer) drops(record *field, at place) {
 		case len(from.matches) > 0 || from.claims.any():
 		case from.claims.goDeeper() && from.children != nil:
 			w.drops(from, at)
-		case from.counterpart == nil:
+		case from.counterpart == nil || from.counterpart.opened || from.counterpart.link != nil:
 			w.drop(from, losesData, at)
 		}
 	}
