@@ -4,7 +4,6 @@ package connect
 import (
 	"context"
 	"log/slog"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -50,7 +49,7 @@ type Cluster struct {
 	// Value is [Config.Value].
 	Value func(text string) string
 
-	options []kgo.Opt
+	kafka kafkaSettings
 }
 
 // Open reads the settings and checks that Kafka answers.
@@ -75,12 +74,12 @@ func Open(ctx context.Context, config Config) (*Cluster, error) {
 		return nil, err
 	}
 
-	c := &Cluster{Log: log, Value: config.Value, options: kafka.options(log)}
+	c := &Cluster{Log: log, Value: config.Value, kafka: kafka}
 	if c.Registry, err = registry.New(schemas); err != nil {
 		return nil, err
 	}
 	if !config.RegistryOnly {
-		if err := c.reach(ctx, kafka); err != nil {
+		if err := c.reach(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +94,7 @@ func Open(ctx context.Context, config Config) (*Cluster, error) {
 // They hold addresses, security and tuning, and nothing that bears on delivery: isolation, partitioner and
 // offset reset are the caller's to set.
 func (c *Cluster) Options(more ...kgo.Opt) []kgo.Opt {
-	return slices.Concat(c.options, more)
+	return append(c.kafka.options(c.Log), more...)
 }
 
 // NewClient returns another client for the cluster, which the caller closes.

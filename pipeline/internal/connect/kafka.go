@@ -85,6 +85,7 @@ func parseBrokers(text string) ([]string, error) {
 	return brokers, nil
 }
 
+// options must be called anew for each client: kgo writes to the list of codecs that it is given.
 func (k kafkaSettings) options(log *slog.Logger) []kgo.Opt {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(k.brokers...),

@@ -21,7 +21,8 @@ var reachTimeout = 10 * time.Second
 
 // reach checks that a bootstrap address lets us in, and then that a broker which it advertises does.
 // Left to the first real request, either fault would be retried at length and reported vaguely.
-func (c *Cluster) reach(parent context.Context, k kafkaSettings) error {
+func (c *Cluster) reach(parent context.Context) error {
+	k := c.kafka
 	ctx, cancel := context.WithTimeout(parent, reachTimeout)
 	defer cancel()
 	advertised, err := c.askAny(ctx, k.brokers)
