@@ -109,16 +109,21 @@ func (s *sample) read(ctx context.Context, visit func(*kgo.Record) error) (whole
 		share, total = max(s.options.Sample/partitions, 2), s.options.Sample
 	}
 	var (
-		mu   sync.Mutex
-		done int64
+		mu     sync.Mutex
+		done   int64
+		failed error // or each waiting reader would sit through the same registry outage in turn
 	)
 	inTurn := func(r *kgo.Record) error {
 		mu.Lock()
 		defer mu.Unlock()
+		if failed != nil {
+			return failed
+		}
 		if done++; s.options.Progress != nil {
 			s.options.Progress(done, total)
 		}
-		return visit(r)
+		failed = visit(r)
+		return failed
 	}
 	wholes := make([]bool, len(s.ends))
 	group, ctx := errgroup.WithContext(ctx)
