@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
+	"github.com/migrate/migrate/pipeline"
 	"github.com/migrate/migrate/transform"
 )
 
@@ -21,4 +23,14 @@ func (a *app) loadPlan(path string) (*transform.Plan, error) {
 	}
 	a.complain(fmt.Sprintf("%s is not ready; settle the findings above, then check it with: migrate plan %s", path, path), "exit_code", exitRefused)
 	return nil, errAnswerIsNo
+}
+
+// openJob loads a plan that is ready, and reaches the cluster. The caller closes it.
+func (a *app) openJob(ctx context.Context, path string) (*transform.Plan, *pipeline.Cluster, error) {
+	plan, err := a.loadPlan(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	cluster, err := a.connect(ctx)
+	return plan, cluster, err
 }

@@ -17,6 +17,9 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.planCommand(),
 		a.runCommand(),
+		a.verifyCommand(),
+		a.cutoverCommand(),
+		a.demoCommand(),
 		a.sandboxCommand(),
 	}
 }

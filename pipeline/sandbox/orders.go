@@ -50,7 +50,8 @@ func (s *Sandbox) fill(ctx context.Context) error {
 	if _, err := s.registerFile(ctx, TargetTopic, "target.avsc"); err != nil {
 		return err
 	}
-	records, err := orderRecords(writers, time.Now())
+	s.filledAt = time.Now()
+	records, err := orderRecords(writers, s.filledAt)
 	if err != nil {
 		return err
 	}
@@ -83,7 +84,7 @@ func orderRecords(writers [sourceVersions]writer, now time.Time) ([]*kgo.Record,
 	random := rand.New(rand.NewPCG(1, 2))
 	records := make([]*kgo.Record, Records)
 	for i := range records {
-		r := &kgo.Record{Topic: SourceTopic, Timestamp: now.Add(time.Duration(i-Records) * orderInterval)}
+		r := &kgo.Record{Topic: SourceTopic, Timestamp: orderTime(now, i)}
 		records[i] = r
 		if (i+1)%tombstoneEvery == 0 {
 			r.Key = records[i-tombstoneEvery/2].Key
@@ -104,6 +105,11 @@ func orderRecords(writers [sourceVersions]writer, now time.Time) ([]*kgo.Record,
 		}
 	}
 	return records, nil
+}
+
+// orderTime is the timestamp of the nth record.
+func orderTime(now time.Time, n int) time.Time {
+	return now.Add(time.Duration(n-Records) * orderInterval)
 }
 
 // order makes up the nth order, as a producer of that schema version would write it.

@@ -30,6 +30,8 @@ type Sandbox struct {
 	config connect.Config
 	conn   *connect.Cluster
 	stops  []func()
+	// filledAt is when the sample orders end.
+	filledAt time.Time
 }
 
 // Start returns when the sandbox is filled and serving. The context bounds only the start.

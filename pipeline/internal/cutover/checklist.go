@@ -66,7 +66,7 @@ func (k *cutover) caughtUp(ctx context.Context) (Check, error) {
 	}
 	next, err := k.Source.FirstBetween(ctx, positions, goal)
 	if next != nil {
-		return failed(rule, remedy, "the job is %d offsets behind; it has not copied partition %d offset %d", behind, next.Partition, next.Offset), nil
+		return failed(rule, remedy, "the job is behind, with a lag of %d: it has not copied partition %d offset %d", behind, next.Partition, next.Offset), nil
 	}
 	return passed(rule, "the job is caught up"), err
 }
@@ -115,7 +115,7 @@ func (k *cutover) quiet() Check {
 	}
 	if grown > 0 {
 		return failed(ruleQuiet, "consumers may move now; stop the producers before the finish",
-			"producers still write to %s: it grew by %d offsets in %s", k.Source.Name, grown, k.options.Watch)
+			"producers still write to %s: its offsets grew by %d in %s", k.Source.Name, grown, k.options.Watch)
 	}
 	return passed(ruleQuiet, "no producer wrote to %s in %s", k.Source.Name, k.options.Watch)
 }

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/pipeline"
+)
+
+func (a *app) cutoverCommand() *cobra.Command {
+	var options pipeline.CutoverOptions
+	cmd := &cobra.Command{
+		Use:   "cutover PLAN",
+		Short: "Check that it is safe to switch, move consumer groups, and finish the job",
+		Long: `Say whether it is safe to switch to the target, whether producers still write to the source, and
+which groups still read it.
+
+--group shows the target offsets from which a stopped consumer group misses nothing and repeats nothing.
+Groups can move one at a time, while producers still write to the source.
+--finish ends the job once the source is quiet and drained. From then on producers may write to the target.
+
+Nothing is written without --execute, nor if any part of the answer is no. Then the exit code is 3.`,
+		Example: `  migrate cutover plans/orders-v2.yaml
+  migrate cutover plans/orders-v2.yaml --group billing --execute
+  migrate cutover plans/orders-v2.yaml --finish --watch 1m --execute`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&options.Groups, "group", nil, "a consumer `group` to move; may be repeated")
+	flags.BoolVar(&options.Finish, "finish", false, "record the end of both topics, and stop the workers for good")
+	flags.BoolVar(&options.Execute, "execute", false, "make the changes that --group and --finish show")
+	flags.BoolVar(&options.AcceptDeadLetters, "accept-dead-letters", false, "go on although open dead letters keep records out of the target")
+	flags.DurationVar(&options.Watch, "watch", pipeline.DefaultWatch, "how long to watch the source for writes")
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if options.Watch <= 0 {
+			return usageErrorf("--watch must be longer than 0s")
+		}
+		if err := options.Check(); err != nil {
+			return usageError{err}
+		}
+		plan, cluster, err := a.openJob(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+
+		report, err := cluster.Cutover(cmd.Context(), plan, options)
+		if err != nil {
+			return err
+		}
+		if err := format.print(a.stdout, report, func(w io.Writer) { printCutover(w, report, options) }); err != nil || report.OK {
+			return err
+		}
+		return errAnswerIsNo
+	}
+	return cmd
+}
+
+func printCutover(w io.Writer, r *pipeline.CutoverReport, o pipeline.CutoverOptions) {
+	fmt.Fprintf(w, "%s → %s   %s\n\n", r.Source, r.Target, cutoverVerdict(r, o))
+	for _, c := range r.Checks {
+		switch {
+		case c.Passed:
+			fmt.Fprintf(w, "  ok    %s\n", c.Message)
+		case c.Required:
+			fmt.Fprintf(w, "  NO    %s\n          %s\n", c.Message, c.Remedy)
+		default:
+			fmt.Fprintf(w, "  note  %s\n", c.Message)
+		}
+	}
+	printReaders(w, r)
+	for _, m := range r.Moves {
+		printMove(w, r, m)
+	}
+	printWarnings(w, r.Warnings)
+	if next := cutoverNext(r, o); next != "" {
+		fmt.Fprintf(w, "\n%s\n", next)
+	}
+}
+
+func cutoverVerdict(r *pipeline.CutoverReport, o pipeline.CutoverOptions) string {
+	switch {
+	case !r.OK:
+		return "not safe"
+	case r.FinishedAt != nil:
+		return "finished at " + r.FinishedAt.Format(time.RFC3339)
+	case o.Finish:
+		return "safe to finish"
+	}
+	return "safe to switch"
+}
+
+func cutoverNext(r *pipeline.CutoverReport, o pipeline.CutoverOptions) string {
+	pending := o.Finish && r.FinishedAt == nil
+	for _, m := range r.Moves {
+		pending = pending || m.Status == pipeline.GroupReady
+	}
+	switch {
+	case o.Execute && !r.Changed:
+		return "Nothing was changed."
+	case r.OK && pending:
+		return "Nothing was changed. To go ahead, add --execute."
+	case r.OK && o.Finish:
+		return fmt.Sprintf("Producers may now write to %s.", r.Target)
+	}
+	return ""
+}
+
+func printReaders(w io.Writer, r *pipeline.CutoverReport) {
+	if len(r.Readers) == 0 {
+		fmt.Fprintf(w, "\nNo group was found on %s.\n", r.Source)
+		return
+	}
+	var rows [][]string
+	for _, g := range r.Readers {
+		standing := fmt.Sprintf("not moved: stopped, lag %s", thousands(g.Lag))
+		if g.Active {
+			standing = fmt.Sprintf("still reading: %s, lag %s", counted(g.Members, "member"), thousands(g.Lag))
+		} else if g.Moved {
+			standing = "moved"
+		}
+		rows = append(rows, []string{printable(g.Group), standing})
+	}
+	fmt.Fprintf(w, "\nGroups on %s\n%s\n", r.Source, strings.Join(indented(aligned(rows)), "\n"))
+}
+
+func printMove(w io.Writer, r *pipeline.CutoverReport, m pipeline.GroupMove) {
+	fmt.Fprintf(w, "\nGroup %s: %s\n", printable(m.Group), moveSummary(m))
+	for _, problem := range m.Problems {
+		fmt.Fprintf(w, "  %s\n    %s\n", problem.Message, problem.Remedy)
+	}
+	if len(m.To) == 0 {
+		return
+	}
+	rows := [][]string{{"partition", r.Source, r.Target}}
+	for p := range max(len(m.From), len(m.To)) {
+		from, to := "-", "-"
+		if p < len(m.From) && m.From[p].Committed {
+			from = fmt.Sprint(m.From[p].Offset)
+		}
+		if p < len(m.To) {
+			if to = fmt.Sprint(m.To[p].Offset); m.To[p].Kept() {
+				to += fmt.Sprintf(" (stays at %d)", *m.To[p].Current)
+			}
+		}
+		rows = append(rows, []string{fmt.Sprint(p), from, to})
+	}
+	fmt.Fprintln(w, strings.Join(indented(aligned(rows)), "\n"))
+}
+
+func moveSummary(m pipeline.GroupMove) string {
+	status := strings.ReplaceAll(string(m.Status), "_", " ")
+	switch {
+	case m.Status == pipeline.GroupRefused || m.Status == pipeline.GroupAlreadyMoved:
+		return status
+	case !m.Exact:
+		return fmt.Sprintf("%s; no exact offsets exist, so it misses nothing and repeats %s", status, counted(m.Repeats, "copied record"))
+	case m.Repeats > 0:
+		return fmt.Sprintf("%s; it misses nothing, and repeats %s", status, counted(m.Repeats, "replayed dead letter"))
+	}
+	return status + "; it misses nothing and repeats nothing"
+}

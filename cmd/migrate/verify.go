@@ -1,0 +1,109 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/pipeline"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "verify PLAN",
+		Short: "Compare the target with the source, record by record",
+		Long: `Read both topics, and account for every committed source record up to the job's position: copied once,
+in order, with the right key, value, timestamp and headers; or filtered; or dead-lettered.
+
+It writes nothing, and the job may be running. It says what it could not check, as when retention or
+compaction has removed records. The exit code is 3 if it finds a fault.`,
+		Args: cobra.ExactArgs(1),
+	}
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		plan, cluster, err := a.openJob(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+
+		progress := a.newProgress("verifying")
+		report, err := cluster.Verify(cmd.Context(), plan, pipeline.VerifyOptions{Progress: func(done, total int64) { progress.update(done, total, "") }})
+		progress.finish()
+		if err != nil {
+			return err
+		}
+		if err := format.print(a.stdout, report, func(w io.Writer) { printVerify(w, report) }); err != nil || report.OK {
+			return err
+		}
+		return errAnswerIsNo
+	}
+	return cmd
+}
+
+func printVerify(w io.Writer, r *pipeline.VerifyReport) {
+	var faults int64
+	for _, f := range r.Faults {
+		faults += f.Count
+	}
+	verdict := "no faults"
+	if !r.OK {
+		verdict = counted(faults, "fault")
+	}
+	fmt.Fprintf(w, "%s → %s   %s\n\n", r.Source, r.Target, verdict)
+	fmt.Fprintf(w, "  %s matched, %s filtered, %s dead-lettered\n", thousands(r.Matched), thousands(r.Filtered), thousands(r.DeadLettered))
+	if r.Dismissed > 0 {
+		fmt.Fprintf(w, "  %s that a replay found superseded or filtered\n", counted(r.Dismissed, "dead letter"))
+	}
+	if r.Others > 0 {
+		fmt.Fprintf(w, "  %s that others wrote to %s\n", counted(r.Others, "record"), r.Target)
+	}
+	for _, f := range r.Faults {
+		fmt.Fprintf(w, "\n%s: %s\n", strings.ReplaceAll(string(f.Kind), "_", " "), thousands(f.Count))
+		for _, example := range f.Examples {
+			printFault(w, r, example)
+		}
+	}
+	if len(r.Unchecked) > 0 || r.Behind > 0 {
+		fmt.Fprintln(w, "\nNot checked")
+	}
+	for _, u := range r.Unchecked {
+		fmt.Fprintf(w, "  %s: %s\n", u.Message, thousands(u.Count))
+	}
+	if r.Behind > 0 {
+		fmt.Fprintf(w, "  source offsets past the job's position: %s\n", thousands(r.Behind))
+	}
+	printWarnings(w, r.Warnings)
+}
+
+func printFault(w io.Writer, r *pipeline.VerifyReport, e pipeline.VerifyExample) {
+	var place []string
+	if e.Source != nil {
+		place = append(place, fmt.Sprintf("%s partition %d offset %d", r.Source, e.Source.Partition, e.Source.Offset))
+	}
+	if e.Target != nil {
+		place = append(place, fmt.Sprintf("%s partition %d offset %d", r.Target, e.Target.Partition, e.Target.Offset))
+	}
+	heading := strings.Join(place, " → ")
+	if e.Key != "" {
+		heading += ", key " + printable(e.Key)
+	}
+	if heading != "" {
+		heading += "\n    "
+	}
+	fmt.Fprintf(w, "  %s%s\n", heading, e.Message)
+	for _, d := range e.Differences {
+		fmt.Fprintf(w, "    %s\n", printable(fmt.Sprintf("%s: want %s, got %s", d.Field, d.Want, d.Got)))
+	}
+}
+
+func printWarnings(w io.Writer, warnings []string) {
+	if len(warnings) > 0 {
+		fmt.Fprintln(w)
+	}
+	for _, warning := range warnings {
+		fmt.Fprintf(w, "warning: %s\n", printable(warning))
+	}
+}
