@@ -56,7 +56,7 @@ func (s *scope) matchLegacy(f frame) {
 		if base == "" || len(twins[base]) != 1 {
 			continue
 		}
-		if t := twins[base][0]; (marked || t.marked) && fits(from, t.to) && canTake(t.to, from) {
+		if t := twins[base][0]; (marked || t.marked) && fits(from, t.to) && s.mayGuess(candidate{from: from, to: t.to}) {
 			why := "guessed from their names that " + from.Name + " and " + t.name + " are two generations of one field"
 			s.accept(&match{from: from, to: t.to, why: why, guessed: true})
 		}

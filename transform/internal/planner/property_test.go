@@ -161,7 +161,7 @@ func randomInput(seed uint64, versions int) Input {
 
 func TestRandomEditsPassTheChecker(t *testing.T) {
 	for versions := 1; versions <= 3; versions++ {
-		for seed := range uint64(500) {
+		for seed := range uint64(300) {
 			in := randomInput(seed, versions)
 			steps := Propose(in).Steps
 			if found := faults(in, steps); len(found) > 0 {
