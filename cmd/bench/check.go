@@ -92,11 +92,11 @@ func (c *checker) schema(ctx context.Context, id uint32) (avro.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := client.SchemaTextByID(ctx, int(id))
+	found, err := client.SchemaByID(ctx, int(id))
 	if err != nil {
 		return nil, err
 	}
-	c.schemas[id], err = avro.ParseWithCache(text, "", &avro.SchemaCache{})
+	c.schemas[id], err = avro.ParseWithCache(found.Schema, "", &avro.SchemaCache{})
 	return c.schemas[id], err
 }
 
