@@ -128,7 +128,7 @@ func (b *binder) created(f *filling) bool {
 		}
 		return b.locate(s.source, s, (*place).child) != nil
 	}
-	if !slices.ContainsFunc(f.at.stepsInside(), fills) {
+	if b.creating(f.at) || !slices.ContainsFunc(f.at.stepsInside(), fills) {
 		return false
 	}
 	switch f.at.typ.Kind {
@@ -139,6 +139,19 @@ func (b *binder) created(f *filling) bool {
 	default:
 	}
 	return len(f.Arms) > 0
+}
+
+// creating reports whether a place lies in a record of its own type that is being
+// created. Anchored steps point inside every level of it, so there would be no end.
+func (b *binder) creating(at *place) bool {
+	outer := at.parent
+	for k := len(b.frames) - 1; k >= 0 && b.frames[k].source == nil && outer != nil; k-- {
+		if outer.typ.Struct != nil && outer.typ.Struct == at.typ.Struct {
+			return true
+		}
+		outer = outer.parent
+	}
+	return false
 }
 
 // createdUnion gathers separate fields into the branches of a union.

@@ -173,3 +173,13 @@ func TestRandomEditsPassTheChecker(t *testing.T) {
 		}
 	}
 }
+
+// This history leads to anchored steps that point inside every level of a record that the source lacks.
+func TestCheckerDoesNotCreateRecordsWithoutEnd(t *testing.T) {
+	in := randomInput(1162, 3)
+	for _, f := range faults(in, Propose(in).Steps) {
+		if f.Rule == "too-deep" {
+			t.Error(f)
+		}
+	}
+}
