@@ -118,6 +118,9 @@ func (c *converter) fillRecord(t *model.Type, s *hamba.RecordSchema, d definitio
 			Doc:     n.get("doc").text(),
 			Type:    c.convert(s.Fields()[i].Type()),
 		}
+		if n.get("default").kind() != kindMissing {
+			f.Wire = declaresDefault{}
+		}
 		t.Struct.Fields[i] = f
 		wireOf(t).inner[i] = placed(f.Type, fieldpath.Segment{Name: f.Name}.String())
 		c.defaults.declare(f, n.get("default"))

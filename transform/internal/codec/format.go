@@ -76,6 +76,7 @@ type Document interface {
 
 // Root reads and writes records of one type.
 type Root interface {
+	Evolver
 	Type() *model.Type
 	// Selector is what Document.Select reads to choose this root.
 	Selector() []byte

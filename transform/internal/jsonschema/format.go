@@ -42,7 +42,7 @@ func (format) Parse(src codec.Source) (codec.Document, error) {
 		return nil, err
 	}
 	rules := &ruleSet{bundle: files, rules: map[*lib.Schema]*rule{}}
-	r := &root{rule: rules.of(schema)}
+	r := &root{rule: rules.of(schema), declared: rules.of(schema)}
 	if rules.dynamic {
 		r.rule = rules.of(true)
 		r.rule.rare = schema
@@ -78,6 +78,8 @@ func (d *document) Canonical() string                    { return d.canonical }
 type root struct {
 	typ  *model.Type
 	rule *rule
+	// declared differs from rule if that leaves all to the library.
+	declared *rule
 }
 
 func (r *root) Type() *model.Type { return r.typ }

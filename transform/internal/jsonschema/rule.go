@@ -32,6 +32,8 @@ type rule struct {
 	items         *rule // after the prefix
 	contains      *rule
 	containsCount limits
+	// unevaluatedItems serves to compare schemas. Records are checked against it by the library.
+	unevaluatedItems *rule
 
 	memberCount  limits
 	properties   map[string]property
@@ -231,7 +233,7 @@ func (rs *ruleSet) setArrayKeywords(r *rule, s *lib.Schema) {
 	if s.MinContains == nil {
 		r.containsCount.min = 1
 	}
-	rs.of(s.UnevaluatedItems) // it may hold a dynamic reference
+	r.unevaluatedItems = rs.of(s.UnevaluatedItems)
 }
 
 func (rs *ruleSet) setObjectKeywords(r *rule, s *lib.Schema) {

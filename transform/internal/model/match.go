@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // Alternatives returns the branches of a union, or t alone.
 func (t *Type) Alternatives() []*Type {
 	if t.Kind == Union {
@@ -38,4 +40,13 @@ func groupBy(types []*Type, key func(*Type) string) map[string][]int {
 		groups[key(t)] = append(groups[key(t)], i)
 	}
 	return groups
+}
+
+// SymbolsNotIn returns the symbols of an enum that another lacks.
+func (t *Type) SymbolsNotIn(other *Type) []string {
+	known := make(map[string]bool, len(other.Symbols))
+	for _, symbol := range other.Symbols {
+		known[symbol] = true
+	}
+	return slices.DeleteFunc(slices.Clone(t.Symbols), func(symbol string) bool { return known[symbol] })
 }

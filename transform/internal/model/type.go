@@ -61,6 +61,7 @@ type Type struct {
 	Doc     string
 
 	Symbols       []string // Enum
+	SymbolNumbers []int32  // Enum: by symbol, in formats that store numbers of the author's choosing
 	DefaultSymbol string   // Enum: what a reader takes for a symbol it lacks
 	OpenEnum      bool     // Enum: a value may be a number that has no symbol
 

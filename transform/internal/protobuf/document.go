@@ -81,7 +81,8 @@ func (d *document) Root(name string) (codec.Root, error) {
 	if layoutOf(t).message.tooDeep() {
 		return nil, fmt.Errorf("message %s is %w", t.Name, codec.ErrTooDeep)
 	}
-	return &root{typ: t, selector: d.indexes.selectors[i]}, nil
+	descriptor := d.file.FindDescriptorByName(protoreflect.FullName(t.Name))
+	return &root{typ: t, selector: d.indexes.selectors[i], descriptor: descriptor}, nil
 }
 
 // find returns the root with that full name, or the only one whose name ends with it.
@@ -108,8 +109,9 @@ func (d *document) find(name string) (int, error) {
 
 // root reads and writes one message type.
 type root struct {
-	typ      *model.Type
-	selector []byte
+	typ        *model.Type
+	selector   []byte
+	descriptor protoreflect.Descriptor
 }
 
 func (r *root) Type() *model.Type { return r.typ }

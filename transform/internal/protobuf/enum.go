@@ -30,6 +30,7 @@ func enumType(descriptor protoreflect.EnumDescriptor) *model.Type {
 		}
 		t.Symbols, e.numbers = append(t.Symbols, string(symbol.Name())), append(e.numbers, number)
 	}
+	t.SymbolNumbers = e.numbers
 	return t
 }
 
