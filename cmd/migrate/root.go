@@ -15,8 +15,11 @@ import (
 // commands lists the subcommands in the order of a migration, which is the order of the help.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.checkCommand(),
 		a.planCommand(),
 		a.runCommand(),
+		a.statusCommand(),
+		a.dlqCommand(),
 		a.verifyCommand(),
 		a.cutoverCommand(),
 		a.demoCommand(),

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/transform"
+)
+
+type checkFlags struct {
+	options       transform.CheckOptions
+	rules         *choice
+	failOnWarning bool
+	format        reportFormat
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	flags := checkFlags{rules: newChoice("", transform.RuleSets()...)}
+	cmd := &cobra.Command{
+		Use:   "check OLD... NEW",
+		Short: "Say whether a schema can change in place, or needs a new topic",
+		Long: `List each change between the schemas against the rules of the registry, Lightning Tables and Iceberg,
+warn of what a registry accepts and still corrupts, and advise.
+
+A schema is a file, or a subject in the registry: SUBJECT for all its versions, SUBJECT:3 or SUBJECT:latest
+for one. Give them oldest first. Files need no network, and nothing is ever written.
+
+The exit code is 0 whatever the verdicts, unless --rules or --fail-on-warning makes it 3.`,
+		Example: `  migrate check order-v1.avsc order-v2.avsc
+  migrate check orders-value order.avsc --rules backward-transitive
+  migrate check orders-key:latest key.proto#OrderKey --upsert --rules lightning`,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.check(cmd.Context(), args, flags) },
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.Var(flags.rules, "rules", "exit 3 unless the rule set of this `name` allows the change: "+flags.rules.Type())
+	set.BoolVar(&flags.failOnWarning, "fail-on-warning", false, "exit 3 if the step from the latest old version has a warning")
+	set.BoolVar(&flags.options.Key, "key", false, "the schemas are of a key (default: if a subject ends in -key)")
+	set.BoolVar(&flags.options.Upsert, "upsert", false, "the key is that of a topic in upsert mode")
+	set.BoolVar(&flags.options.Lenient, "lenient", false, "the subject's compatibilityPolicy is LENIENT (JSON Schema)")
+	flags.format = formatFlag(cmd)
+	return cmd
+}
+
+// checkReport is the result of the check command.
+type checkReport struct {
+	// OK is false if the exit code is 3.
+	OK    bool   `json:"ok"`
+	Rules string `json:"rules,omitempty"`
+	*transform.CheckReport
+	// PlanCommand drafts the move to a new topic, if the advice leads there.
+	PlanCommand string `json:"plan_command,omitempty"`
+}
+
+func (a *app) check(ctx context.Context, args []string, flags checkFlags) error {
+	named, err := parseSchemaArguments(args)
+	if err != nil {
+		return err
+	}
+	options := flags.options
+	options.Rules, options.Key = flags.rules.value, options.Key || slices.ContainsFunc(named, schemaArgument.isKeySubject)
+	if options.Upsert && !options.Key {
+		return usageErrorf("upsert mode bears only on the key's schema; if these are of the key, add --key")
+	}
+	schemas, err := a.readSchemas(ctx, named)
+	if err != nil {
+		return err
+	}
+	last := len(schemas) - 1
+	if last == 0 {
+		return usageErrorf("%s has only one version; name a new schema to compare it with", args[0])
+	}
+	report := checkReport{Rules: options.Rules}
+	if report.CheckReport, err = transform.Check(schemas[:last], schemas[last], options); err != nil {
+		return err
+	}
+	warned := slices.ContainsFunc(report.Comparisons[last-1].Changes, func(c transform.CheckedChange) bool { return len(c.Warnings) > 0 })
+	report.OK = (options.Rules == "" || report.Allows(options.Rules)) && (!warned || !flags.failOnWarning)
+	if report.Advice.NeedsPlan() {
+		report.PlanCommand = planCommandFor(named, options.Key)
+	}
+	if err := flags.format.print(a.stdout, report, report.writeText); err != nil || report.OK {
+		return err
+	}
+	return errAnswerIsNo
+}

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/transform"
+)
+
+// schemaArgument is a file, or versions of a subject.
+type schemaArgument struct {
+	file    string // with any #Message
+	subject string
+	version int
+	record  string // the full name of a subject's message
+}
+
+var (
+	// likeFile keeps a mistyped file name from being sent to the registry.
+	likeFile  = regexp.MustCompile(`(?i)[/\\]|\.(avsc|proto|json)$`)
+	versioned = regexp.MustCompile(`^(.+):(\d{1,9}|latest|all)$`)
+)
+
+func parseSchemaArguments(args []string) ([]schemaArgument, error) {
+	named := make([]schemaArgument, len(args))
+	for i, arg := range args {
+		var err error
+		if named[i], err = parseSchemaArgument(arg, i > 0 && i == len(args)-1); err != nil {
+			return nil, err
+		}
+	}
+	if len(named) == 0 || len(named) == 1 && (named[0].file != "" || named[0].version != pipeline.AllVersions) {
+		return nil, usageErrorf("name the old schemas and then the new one, or one subject to check its latest version")
+	}
+	return named, nil
+}
+
+func parseSchemaArgument(arg string, isNew bool) (schemaArgument, error) {
+	name, record, _ := strings.Cut(arg, "#")
+	parts := versioned.FindStringSubmatch(name)
+	if info, err := os.Stat(name); err == nil && !info.IsDir() || parts == nil && likeFile.MatchString(name) {
+		return schemaArgument{file: arg}, nil
+	}
+	s, version := schemaArgument{subject: name, record: record}, "all"
+	if parts != nil {
+		s.subject, version = parts[1], parts[2]
+	}
+	switch number, _ := strconv.Atoi(version); {
+	case name == "":
+		return s, usageErrorf("%q names neither a file nor a subject", arg)
+	case number > 0:
+		s.version = number
+	case version == "latest" || version == "all" && isNew:
+		s.version = pipeline.LatestVersion
+	case version != "all":
+		return s, usageErrorf("%s: versions count from 1", arg)
+	}
+	return s, nil
+}
+
+func (s schemaArgument) isKeySubject() bool { return strings.HasSuffix(s.subject, "-key") }
+
+// topic is empty unless the subject is named for one.
+func (s schemaArgument) topic() string {
+	for _, suffix := range []string{"-value", "-key"} {
+		if topic, ok := strings.CutSuffix(s.subject, suffix); ok {
+			return topic[strings.LastIndexByte(topic, ':')+1:] // without a context
+		}
+	}
+	return ""
+}
+
+// readSchemas reads the connection's settings only if a subject is named, and never contacts Kafka.
+func (a *app) readSchemas(ctx context.Context, named []schemaArgument) ([]*transform.Schema, error) {
+	var (
+		schemas []*transform.Schema
+		cluster *pipeline.Cluster
+		err     error
+	)
+	for _, s := range named {
+		if s.subject != "" && cluster == nil {
+			a.config.RegistryOnly = true
+			if cluster, err = a.connect(ctx); err != nil {
+				return nil, err
+			}
+			defer cluster.Close()
+		}
+		versions, err := s.read(ctx, cluster)
+		if err != nil {
+			return nil, err
+		}
+		schemas = append(schemas, versions...)
+	}
+	return schemas, nil
+}
+
+func (s schemaArgument) read(ctx context.Context, cluster *pipeline.Cluster) ([]*transform.Schema, error) {
+	if s.file != "" {
+		schema, err := transform.ReadSchema(s.file)
+		return []*transform.Schema{schema}, err
+	}
+	versions, err := cluster.Schemas(ctx, s.subject, s.version)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a file, so it was taken for a subject: %w", s.subject, err)
+	}
+	for i := 0; i < len(versions) && s.record != ""; i++ {
+		name := versions[i].Text().Name
+		if versions[i] = versions[i].WithRecord(s.record); versions[i] == nil {
+			return nil, fmt.Errorf("%s has no message %q; give its full name, with the package", name, s.record)
+		}
+	}
+	return versions, nil
+}
+
+// planCommandFor writes in capitals what the arguments do not tell.
+func planCommandFor(named []schemaArgument, key bool) string {
+	old, new := named[:max(len(named)-1, 1)], named[len(named)-1]
+	source, target, suffix := "TOPIC", "NEW_TOPIC", ""
+	if key {
+		suffix = "-key"
+	}
+	var files []string
+	for _, s := range old {
+		if s.topic() != "" {
+			source, target = s.topic(), nextTopic(s.topic())
+		} else if s.file != "" {
+			files = append(files, "--old"+suffix, s.file)
+		}
+	}
+	switch {
+	case new.file != "":
+		files = append(files, "--new"+suffix, new.file)
+	case new.topic() != "" && new.topic() != source:
+		target = new.topic()
+	default:
+		files = append(files, "--new"+suffix, "NEW_SCHEMA_FILE")
+	}
+	words := append(append([]string{"migrate", "plan", "--source", source, "--target", target}, files...), "--out", "plans/"+target+".yaml")
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+var (
+	plainWord    = regexp.MustCompile(`^[\w./:-][\w./:#-]*$`)
+	topicVersion = regexp.MustCompile(`^(.*[-._]v)(\d{1,9})$`)
+)
+
+// nextTopic makes orders-v2 of orders, and orders.v3 of orders.v2.
+func nextTopic(topic string) string {
+	parts := topicVersion.FindStringSubmatch(topic)
+	if parts == nil {
+		return topic + "-v2"
+	}
+	n, _ := strconv.Atoi(parts[2]) // the pattern allows only digits
+	return parts[1] + strconv.Itoa(n+1)
+}
