@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -15,7 +16,7 @@ import (
 const plainCopyCommand = "plain-copy"
 
 // plainCopy is the baseline: the least that an exactly-once copy with franz-go must do. It reads
-// no value and adds no header. Its compression, buffers and commit interval are the worker's.
+// no value and adds no header. Its compression, buffers, commit interval and garbage collection are the worker's.
 func plainCopy(ctx context.Context, args []string) error {
 	if len(args) != 4 {
 		return errors.New("usage: " + plainCopyCommand + " BROKER SOURCE TARGET RECORDS")
@@ -25,6 +26,8 @@ func plainCopy(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	debug.SetGCPercent(200)
+	debug.SetMemoryLimit(144 << 20)
 	session, err := kgo.NewGroupTransactSession(
 		kgo.SeedBrokers(broker), kgo.ConsumeTopics(from), kgo.ConsumerGroup(to), kgo.TransactionalID(to),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxBytes(16<<20), kgo.FetchMaxPartitionBytes(1<<20),
