@@ -56,28 +56,21 @@ func (k *cutover) members(ctx context.Context, names []string) ([]group, error) 
 	if err != nil {
 		return nil, fmt.Errorf("describe consumer groups: %w", err)
 	}
+	// The classic request calls a group of the consumer protocol (KIP-848) missing or empty. An error here
+	// means a broker without that protocol; in any case a broker rejects our commit to a group with members.
+	modern, _ := k.Cluster.Admin.DescribeConsumerGroups(ctx, names...)
 	groups := make([]group, len(names))
 	for i, name := range names {
-		d := classic[name]
-		groups[i] = group{name: name, members: len(d.Members), topics: append(d.JoinTopics(), d.AssignedPartitions().Topics()...)}
-		switch {
-		case errors.Is(d.Err, kerr.GroupIDNotFound) || d.State == "Dead":
-			k.newProtocolMembers(ctx, &groups[i])
-		case d.Err != nil:
-			return nil, fmt.Errorf("describe group %s: %w", name, d.Err)
+		c, m := classic[name], modern[name]
+		if c.Err != nil && !errors.Is(c.Err, kerr.GroupIDNotFound) {
+			return nil, fmt.Errorf("describe group %s: %w", name, c.Err)
+		}
+		groups[i] = group{
+			name: name, members: max(len(c.Members), len(m.Members)),
+			topics: slices.Concat(c.JoinTopics(), c.AssignedPartitions().Topics(), m.SubscribedTopics(), m.AssignedPartitions().Topics()),
 		}
 	}
 	return groups, nil
-}
-
-// newProtocolMembers asks about a group of the consumer protocol (KIP-848), which
-// the classic request calls missing. An error means a broker without that
-// protocol, or no such group. Were it wrong, the broker would still reject a
-// commit to a group that has members.
-func (k *cutover) newProtocolMembers(ctx context.Context, g *group) {
-	described, _ := k.Cluster.Admin.DescribeConsumerGroups(ctx, g.name)
-	d := described[g.name]
-	g.members, g.topics = len(d.Members), append(d.SubscribedTopics(), d.AssignedPartitions().Topics()...)
 }
 
 // findReaders only informs, so it makes a warning of its failure.

@@ -27,7 +27,7 @@ func (m *mover) refuseMiss(partition int32, from, to int64, why string) {
 func (m *mover) checkLosses(letters []roaring64.Bitmap) {
 	for p := range m.Source.Partitions {
 		progress, read := m.Partitions[p], m.read[p]
-		if read < progress.Start {
+		if read < progress.Start && m.Source.Deletes() {
 			m.refuseMiss(p, read, progress.Start, "they were deleted before the job began")
 		}
 		for _, loss := range progress.Lost {
@@ -58,6 +58,9 @@ func (m *mover) checkLate(ctx context.Context) error {
 
 // checkRetention looks for unread records whose copies the target has deleted.
 func (m *mover) checkRetention(ctx context.Context) error {
+	if !m.Target.Deletes() {
+		return nil
+	}
 	for p := range m.Source.Partitions {
 		horizons, err := m.horizons(ctx, p)
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/connect"
-	"github.com/migrate/migrate/pipeline/internal/deadletter"
 	"github.com/migrate/migrate/pipeline/internal/refusal"
 	"github.com/migrate/migrate/pipeline/internal/registry"
 	"github.com/migrate/migrate/pipeline/internal/route"
@@ -30,25 +29,41 @@ type Job struct {
 	Cluster        *connect.Cluster
 }
 
-// Open refuses a job that has never run, or whose topics are no longer the ones that it copied.
-func Open(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*Job, error) {
-	snapshot, err := state.Load(ctx, c, plan.Name, state.Options{Resolutions: true})
+// Load is like Open for the state alone: Source and Target are nil.
+func Load(ctx context.Context, c *connect.Cluster, plan *transform.Plan, o state.Options) (*Job, error) {
+	snapshot, err := state.Load(ctx, c, plan.Name, o)
 	if err != nil {
 		return nil, err
 	}
-	job := snapshot.Job
-	if job == nil {
+	if snapshot.Job == nil {
 		return nil, refusal.New("not-started", fmt.Sprintf("job %s has never run on this cluster", plan.Name), "start it with: migrate run "+plan.File)
 	}
-	if job.Source.Topic != plan.Source.Topic || job.Target.Topic != plan.Target.Topic {
-		return nil, refusal.New("name-taken", fmt.Sprintf("job %s copies %s to %s, and this plan names %s and %s",
-			plan.Name, job.Source.Topic, job.Target.Topic, plan.Source.Topic, plan.Target.Topic), "use the plan that the job runs")
-	}
-	j := &Job{Snapshot: snapshot, Plan: plan, Cluster: c}
-	if j.Source, err = openKnown(ctx, c, job.Source); err != nil {
+	if err := CheckName(snapshot.Job, plan); err != nil {
 		return nil, err
 	}
-	if j.Target, err = openKnown(ctx, c, job.Target); err != nil {
+	return &Job{Snapshot: snapshot, Plan: plan, Cluster: c}, nil
+}
+
+// CheckName refuses a plan that has the name of a job, and other topics.
+func CheckName(job *state.Job, plan *transform.Plan) error {
+	if job.Source.Topic == plan.Source.Topic && job.Target.Topic == plan.Target.Topic {
+		return nil
+	}
+	return refusal.New("name-taken", fmt.Sprintf("job %s copies %s to %s, and this plan names %s and %s",
+		plan.Name, job.Source.Topic, job.Target.Topic, plan.Source.Topic, plan.Target.Topic), "use the plan that the job runs")
+}
+
+// Open refuses a job that has never run, or whose topics are no longer the ones that it copied.
+func Open(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*Job, error) {
+	j, err := Load(ctx, c, plan, state.Options{Resolutions: true})
+	if err != nil {
+		return nil, err
+	}
+	job := j.Job
+	if j.Source, err = OpenKnown(ctx, c, job.Source); err != nil {
+		return nil, err
+	}
+	if j.Target, err = OpenKnown(ctx, c, job.Target); err != nil {
 		return nil, err
 	}
 	for p, end := range j.Source.Ends {
@@ -59,7 +74,8 @@ func Open(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*Job, 
 	return j, nil
 }
 
-func openKnown(ctx context.Context, c *connect.Cluster, known state.Identity) (*Log, error) {
+// OpenKnown refuses a topic that is gone, or is no longer the one that the job knows.
+func OpenKnown(ctx context.Context, c *connect.Cluster, known state.Identity) (*Log, error) {
 	info, err := topic.Describe(ctx, c, known.Topic)
 	switch {
 	case err != nil:
@@ -69,7 +85,7 @@ func openKnown(ctx context.Context, c *connect.Cluster, known state.Identity) (*
 	case !known.Is(info):
 		return nil, replaced("topic %s was deleted and created again after the job began", known.Topic)
 	}
-	return openLog(ctx, c, info)
+	return OpenLog(ctx, c, info)
 }
 
 func replaced(format string, args ...any) error {
@@ -117,30 +133,11 @@ func (j *Job) Rules(ctx context.Context) (route.Rules, error) {
 // that have a dead letter and no resolution.
 func (j *Job) DeadLetters(ctx context.Context) ([]roaring64.Bitmap, error) {
 	open := make([]roaring64.Bitmap, j.Source.Partitions)
-	if j.Totals().DeadLettered == 0 {
-		return open, nil
-	}
-	info, err := topic.Identify(ctx, j.Cluster, deadletter.Topic(j.Target.Name))
-	if info == nil {
-		return open, err
-	}
-	letters, err := openLog(ctx, j.Cluster, info)
-	if err == nil {
-		err = letters.Settle(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for r, err := range letters.Records(ctx, 0, 0, letters.Ends[0]) {
+	for letter, err := range j.Letters(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		letter, err := deadletter.Decode(r)
-		if err != nil && !errors.Is(err, deadletter.ErrForeign) {
-			return nil, err
-		}
-		_, resolved := j.Resolutions[state.Position{Partition: letter.Partition, Offset: letter.Offset}]
-		if p, known := j.Partitions[letter.Partition]; known && letter.Job == j.Job.ID && !resolved && letter.Offset < p.Position {
+		if letter.Outcome == "" {
 			open[letter.Partition].Add(uint64(letter.Offset))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -31,7 +32,8 @@ type Log struct {
 	cluster *connect.Cluster
 }
 
-func openLog(ctx context.Context, c *connect.Cluster, info *topic.Info) (*Log, error) {
+// OpenLog lists the offsets of a topic.
+func OpenLog(ctx context.Context, c *connect.Cluster, info *topic.Info) (*Log, error) {
 	l := &Log{Info: info, cluster: c}
 	var err error
 	if l.Starts, err = l.list(ctx, topic.Starts); err != nil {
@@ -46,7 +48,7 @@ func openLog(ctx context.Context, c *connect.Cluster, info *topic.Info) (*Log, e
 }
 
 // Now returns the same topic with its offsets of now.
-func (l *Log) Now(ctx context.Context) (*Log, error) { return openLog(ctx, l.cluster, l.Info) }
+func (l *Log) Now(ctx context.Context) (*Log, error) { return OpenLog(ctx, l.cluster, l.Info) }
 
 // list gives one offset for each partition that the Info knows, even while partitions are added.
 func (l *Log) list(ctx context.Context, ask func(context.Context, *connect.Cluster, string) ([]int64, error)) ([]int64, error) {
@@ -54,6 +56,12 @@ func (l *Log) list(ctx context.Context, ask func(context.Context, *connect.Clust
 	offsets := make([]int64, l.Partitions)
 	copy(offsets, listed)
 	return offsets, err
+}
+
+// Deletes reports whether the topic can lose its oldest records whatever their
+// keys. If not, a start that has moved is the work of compaction.
+func (l *Log) Deletes() bool {
+	return !l.Configs.Compacted() || strings.Contains(l.Configs["cleanup.policy"], "delete")
 }
 
 // Open returns a partition that has an open transaction, or false if none has.
@@ -165,7 +173,7 @@ type fetcher struct {
 
 func (f *fetcher) fetch(ctx context.Context, from int64) batch {
 	if start := f.log.Starts[f.partition]; from < start {
-		return batch{next: min(start, f.to), deleted: true}
+		return f.skipTo(start)
 	}
 	for began := time.Now(); ; {
 		b := f.try(ctx, from)
@@ -176,6 +184,10 @@ func (f *fetcher) fetch(ctx context.Context, from int64) batch {
 			f.info = now // a failure here shows again in the next try
 		}
 	}
+}
+
+func (f *fetcher) skipTo(start int64) batch {
+	return batch{next: min(start, f.to), deleted: f.log.Deletes()}
 }
 
 func final(err error) bool {
@@ -199,7 +211,7 @@ func (f *fetcher) explain(ctx context.Context, from int64) batch {
 	case err != nil:
 		return batch{err: err}
 	case now.Starts[f.partition] > from:
-		return batch{next: min(now.Starts[f.partition], f.to), deleted: true}
+		return f.skipTo(now.Starts[f.partition])
 	case now.Stable[f.partition] < f.to:
 		return batch{err: fmt.Errorf("%s partition %d had reached offset %d, and now ends at %d", f.info.Name, f.partition, f.to, now.Stable[f.partition])}
 	}

@@ -30,7 +30,7 @@ type merge struct {
 func (m *merge) run(ctx context.Context, copies stream) error {
 	m.source = m.Source.Read(ctx, m.partition, m.progress.Start, m.progress.Position, m.oracle.progress.advance)
 	m.awaited = map[int64]expectation{}
-	faultsBefore := m.faultCount()
+	faultsBefore := m.miscounted()
 	head, more := m.advance(copies)
 	for r := m.source.Next(); r != nil; r = m.source.Next() {
 		for ; more && head.source < r.Offset; head, more = m.advance(copies) {
@@ -59,7 +59,7 @@ func (m *merge) run(ctx context.Context, copies stream) error {
 	for offsets := m.missing.Iterator(); offsets.HasNext(); {
 		m.tally.fault(Missing, m.at(int64(offsets.Next())), nowhere, "the record has no copy and no dead letter")
 	}
-	if m.faultCount() == faultsBefore {
+	if m.miscounted() == faultsBefore {
 		m.checkCount()
 	}
 	m.settleReplays()
@@ -70,12 +70,8 @@ func (m *merge) at(offset int64) state.Position {
 	return state.Position{Partition: m.partition, Offset: offset}
 }
 
-func (m *merge) faultCount() (count int64) {
-	for _, n := range m.tally.faults {
-		count += n
-	}
-	return count
-}
+// miscounted counts the faults so far that checkCount would report a second time.
+func (m *merge) miscounted() int64 { return m.tally.faults[Missing] + m.tally.faults[Unexpected] }
 
 // advance returns the next copy that can still meet its source record. It is
 // called only when the walk has passed the copy before.

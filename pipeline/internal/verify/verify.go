@@ -131,6 +131,11 @@ func (v *verifier) hasRunPlan() bool {
 			return true
 		}
 	}
+	for _, r := range v.Resolutions {
+		if r.PlanHash == v.planHash {
+			return true
+		}
+	}
 	return v.Job.Job.PlanHash == v.planHash
 }
 

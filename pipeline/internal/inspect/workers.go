@@ -1,0 +1,46 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/migrate/migrate/pipeline/internal/connect"
+	"github.com/migrate/migrate/pipeline/internal/state"
+)
+
+// Worker is a member of a job's group. One that was killed stays a member until its session times out.
+type Worker struct {
+	Name       string  `json:"name"`
+	Host       string  `json:"host"`       // as the broker sees it
+	Partitions []int32 `json:"partitions"` // of the source; empty during a rebalance
+}
+
+// Workers lists the workers of the job of that name, by name.
+func Workers(ctx context.Context, c *connect.Cluster, job string) ([]Worker, error) {
+	group := state.Group(job)
+	described, err := c.Admin.DescribeGroups(ctx, group)
+	if err = cmp.Or(err, described[group].Err); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return nil, fmt.Errorf("describe group %s: %w", group, err)
+	}
+	workers := []Worker{}
+	for _, member := range described[group].Members {
+		if member.InstanceID == nil {
+			continue
+		}
+		w := Worker{Name: *member.InstanceID, Host: member.ClientHost, Partitions: []int32{}}
+		if assigned, ok := member.Assigned.AsConsumer(); ok {
+			for _, t := range assigned.Topics {
+				w.Partitions = append(w.Partitions, t.Partitions...)
+			}
+		}
+		slices.Sort(w.Partitions)
+		workers = append(workers, w)
+	}
+	slices.SortFunc(workers, func(a, b Worker) int { return cmp.Compare(a.Name, b.Name) })
+	return workers, nil
+}

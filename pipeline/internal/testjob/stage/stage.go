@@ -1,0 +1,163 @@
+// Package stage brings the test job into the states that verification and
+// cut-over must cope with: copied, thinned, replayed or damaged.
+package stage
+
+import (
+	"crypto/rand"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/internal/inspect"
+	"github.com/migrate/migrate/pipeline/internal/preflight"
+	"github.com/migrate/migrate/pipeline/internal/route"
+	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/internal/worker"
+	"github.com/migrate/migrate/transform"
+)
+
+// Stage is the test job with its source topic and its current plan.
+type Stage struct {
+	*testjob.Job
+	Current *transform.Plan
+
+	t testing.TB
+}
+
+// New creates the source with some partitions and settings.
+func New(t testing.TB, edits testjob.Edits, partitions int32, configs ...string) *Stage {
+	t.Helper()
+	s := &Stage{Job: testjob.Start(t), t: t}
+	s.CreateTopic(testjob.Source, partitions, configs...)
+	s.Current = s.Plan(edits)
+	return s
+}
+
+// Options are those of a quick worker that goes on past a changed plan or a loss.
+func Options() worker.Options {
+	return worker.Options{CommitInterval: 10 * time.Millisecond, Overrides: preflight.Overrides{AllowPlanChange: true, AcceptLostRecords: true}}
+}
+
+// CatchUp runs a real worker until it has copied all that the source holds.
+func (s *Stage) CatchUp() {
+	s.t.Helper()
+	options := Options()
+	options.UntilCaughtUp = true
+	_, err := worker.Run(s.t.Context(), s.Conn, s.Current, options)
+	s.Must(err)
+}
+
+// Inspect returns the job as it is now.
+func (s *Stage) Inspect() *inspect.Job {
+	s.t.Helper()
+	job, err := inspect.Open(s.t.Context(), s.Conn, s.Current)
+	s.Must(err)
+	return job
+}
+
+// WriteState adds an entry to the job's state.
+func (s *Stage) WriteState(entry state.Entry) {
+	s.t.Helper()
+	record, err := state.Record(testjob.Name, entry)
+	s.Must(err)
+	s.Produce(record)
+}
+
+// Begin writes records in a transaction, and returns the function that ends it.
+func (s *Stage) Begin(records ...*kgo.Record) func(kgo.TransactionEndTry) {
+	s.t.Helper()
+	client := s.NewClient(kgo.TransactionalID(rand.Text()), kgo.ProducerLinger(0))
+	s.Must(client.BeginTransaction())
+	s.Must(client.ProduceSync(s.t.Context(), records...).FirstErr())
+	return func(how kgo.TransactionEndTry) {
+		s.Must(client.EndTransaction(s.t.Context(), how))
+		client.Close()
+	}
+}
+
+// Trim deletes a partition's records below an offset, as retention does.
+func (s *Stage) Trim(name string, partition int32, below int64) {
+	s.t.Helper()
+	var offsets kadm.Offsets
+	offsets.AddOffset(name, partition, below, -1)
+	deleted, err := s.Admin.DeleteRecords(s.t.Context(), offsets)
+	s.Must(err)
+	s.Must(deleted.Error())
+}
+
+// Compact compacts the source or the target alone. It spares each partition's
+// last batch, and spares tombstones unless they are to expire.
+func (s *Stage) Compact(name string, expireTombstones bool) {
+	s.t.Helper()
+	if expireTombstones {
+		defer s.override(name, "delete.retention.ms", "0")()
+	}
+	other := map[string]string{testjob.Source: testjob.Target, testjob.Target: testjob.Source}[name]
+	defer s.override(other, "cleanup.policy", "delete")()
+	s.Kafka.Compact()
+}
+
+func (s *Stage) override(name, key, value string) (restore func()) {
+	set := func(value string) {
+		_, err := s.Admin.AlterTopicConfigs(s.t.Context(), []kadm.AlterConfig{{Name: key, Value: &value}}, name)
+		s.Must(err)
+	}
+	was := s.describe(name).Configs[key]
+	set(value)
+	return func() { set(was) }
+}
+
+func (s *Stage) describe(name string) *topic.Info {
+	info, err := topic.Describe(s.t.Context(), s.Conn, name)
+	s.Must(err)
+	return info
+}
+
+// Rewrite replaces the target's records with an edited list, behind the job's back.
+func (s *Stage) Rewrite(edit func([]*kgo.Record) []*kgo.Record) {
+	s.t.Helper()
+	job := s.Inspect()
+	var records []*kgo.Record
+	for _, r := range edit(s.ReadCommitted(testjob.Target)) {
+		records = append(records, &kgo.Record{
+			Topic: r.Topic, Partition: r.Partition, Key: r.Key, Value: r.Value, Headers: r.Headers, Timestamp: r.Timestamp,
+		})
+	}
+	for p, end := range job.Target.Ends {
+		s.Trim(testjob.Target, int32(p), end)
+	}
+	s.Produce(records...)
+	entry := *job.Job
+	entry.TargetStarts = job.Target.Ends
+	s.WriteState(entry)
+}
+
+// Replay puts a source record through the current plan as the replay of its dead letter.
+func (s *Stage) Replay(source *kgo.Record) {
+	s.t.Helper()
+	job := s.Inspect()
+	rules, err := job.Rules(s.t.Context())
+	s.Must(err)
+	rules.Replay = true
+	var made kgo.Record
+	_, err = route.New(rules).Route(s.t.Context(), source, &made)
+	s.Must(err)
+	s.Produce(&made)
+	s.WriteState(state.Resolution{
+		Source: state.Position{Partition: source.Partition, Offset: source.Offset}, Outcome: state.Replayed, PlanHash: s.Current.Hash(),
+	})
+}
+
+// Commit commits offsets, by partition, for a group.
+func (s *Stage) Commit(group, name string, at map[int32]int64) {
+	s.t.Helper()
+	var offsets kadm.Offsets
+	for p, offset := range at {
+		offsets.AddOffset(name, p, offset, -1)
+	}
+	s.Must(s.Admin.CommitAllOffsets(s.t.Context(), group, offsets))
+}

@@ -1,0 +1,115 @@
+package verify
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/internal/stamp"
+	"github.com/migrate/migrate/pipeline/internal/testcluster"
+	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
+)
+
+const (
+	source, target = testjob.Source, testjob.Target
+	compact        = "cleanup.policy=compact"
+	deadLetters    = "on_error: dead_letter\n"
+	// mend is a step under which no customer fails.
+	mend = `{set: customer, expr: 'customer == "n/a" ? "7" : customer'}`
+)
+
+type (
+	faults    = map[Kind]int64
+	unchecked = map[Reason]int64
+	records   = []*kgo.Record
+)
+
+type fixture struct {
+	*stage.Stage
+	t       *testing.T
+	options Options
+	keys    testcluster.Writer
+}
+
+func newFixture(t *testing.T, edits testjob.Edits, partitions int32, configs ...string) *fixture {
+	t.Helper()
+	f := &fixture{Stage: stage.New(t, edits, partitions, configs...), t: t}
+	if f.Current.Rekeys() {
+		f.keys = f.Register(source+"-key", testjob.OldKey)
+	}
+	return f
+}
+
+// keyed gives a record a key of the form that the plan takes.
+func (f *fixture) keyed(key string, r *kgo.Record) *kgo.Record {
+	if r.Key = []byte(key); f.Current.Rekeys() {
+		r.Key = f.keys.Encode(fmt.Sprintf(`{"id": %q}`, key))
+	}
+	return r
+}
+
+func (f *fixture) put(key string, id int64) *kgo.Record { return f.keyed(key, f.Order(0, id)) }
+
+func (f *fixture) bad(key string) *kgo.Record { return f.keyed(key, f.BadOrder(0, 0)) }
+
+func (f *fixture) del(key string) *kgo.Record { return f.keyed(key, &kgo.Record{Topic: source}) }
+
+// copy writes each record as a batch of its own, so that compaction can reach all but the last, and runs the job.
+func (f *fixture) copy(all ...*kgo.Record) {
+	for _, r := range all {
+		f.Produce(r)
+	}
+	f.CatchUp()
+}
+
+// drop removes the copies of some offsets of source partition 0.
+func (f *fixture) drop(offsets ...int64) {
+	id := f.Inspect().Job.ID
+	f.Rewrite(func(all records) (kept records) {
+		for _, r := range all {
+			from, _ := stamp.Find(r.Headers, id)
+			if from.Partition != 0 || !slices.Contains(offsets, from.Offset) {
+				kept = append(kept, r)
+			}
+		}
+		return kept
+	})
+}
+
+// want verifies, and requires exactly these faults.
+func (f *fixture) want(want faults) *Report {
+	f.t.Helper()
+	report, err := Run(f.t.Context(), f.Conn, f.Current, f.options)
+	f.Must(err)
+	got := faults{}
+	for _, found := range report.Faults {
+		got[found.Kind] = found.Count
+	}
+	if !maps.Equal(got, want) || report.OK != (len(want) == 0) {
+		f.t.Fatalf("want faults %v, got %s", want, show(report))
+	}
+	return report
+}
+
+// wantSound requires no fault, these counts, and exactly these limits.
+func (f *fixture) wantSound(counts Counts, want unchecked) *Report {
+	f.t.Helper()
+	report, got := f.want(nil), unchecked{}
+	for _, u := range report.Unchecked {
+		got[u.Reason] = u.Count
+	}
+	if !maps.Equal(got, want) || report.Counts != counts {
+		f.t.Fatalf("want %+v and unchecked %v, got %s", counts, want, show(report))
+	}
+	return report
+}
+
+func show(v any) string {
+	text, _ := json.Marshal(v)
+	return string(text)
+}
