@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -73,8 +74,20 @@ func (e *env) peerProduce(topic string, key, value peerSchema, records []peerRec
 // peerConsume reads a topic's committed records through Confluent's deserializers, by partition and then offset.
 func (e *env) peerConsume(topic string, key, value peerSchema) []peerRecord {
 	e.t.Helper()
+	return e.peerRead("consume", topic, key, value)
+}
+
+// peerResume is like peerConsume for a member of a group. It starts at the group's offsets, stops after
+// at most limit records, and commits.
+func (e *env) peerResume(group string, limit int, topic string, key, value peerSchema) []peerRecord {
+	e.t.Helper()
+	return e.peerRead(fmt.Sprintf("resume %s %d", group, limit), topic, key, value)
+}
+
+func (e *env) peerRead(action, topic string, key, value peerSchema) []peerRecord {
+	e.t.Helper()
 	var records []peerRecord
-	for lines := json.NewDecoder(bytes.NewReader(e.peer("consume", topic, key, value, nil))); lines.More(); {
+	for lines := json.NewDecoder(bytes.NewReader(e.peer(action, topic, key, value, nil))); lines.More(); {
 		var r peerRecord
 		must(e.t, lines.Decode(&r))
 		records = append(records, r)
@@ -96,7 +109,7 @@ func (e *env) peer(action, topic string, key, value peerSchema, records []peerRe
 	}
 	ctx, cancel := context.WithTimeout(e.t.Context(), patience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, interpreter, "peer/peer.py", action)
+	cmd := exec.CommandContext(ctx, interpreter, append([]string{"peer/peer.py"}, strings.Fields(action)...)...)
 	cmd.Stdin, cmd.Stderr = &stdin, &stderr
 	stdout, err := cmd.Output()
 	if err != nil {

@@ -1,6 +1,7 @@
 """Produces and consumes JSON lines through Confluent's serializers: an implementation that is not ours.
 
-Usage: peer.py produce|consume. The first line of stdin holds the settings, and for produce each further line a record.
+Usage: peer.py produce | consume | resume GROUP LIMIT. The first line of stdin holds the settings, and for produce each
+further line a record. resume reads as a member of a group, from its offsets, and commits what it has read.
 
 Avro values that JSON lacks are objects with one member: {"$decimal": "19.99"}, {"$bytes": "ff00"},
 {"$timestamp": "2024-01-01T00:00:00+00:00"}, {"$date": "2024-01-01"}, {"$time": "12:00:00"}, {"$uuid": "..."}.
@@ -156,13 +157,14 @@ def produce(settings: Json, lines: Iterable[str]) -> None:
         raise TimeoutError("records were not delivered")
 
 
-def committed(settings: Json) -> Iterator[Message]:
-    """Yields the committed records of a topic, until each partition has been seen to end."""
+def committed(settings: Json, group: str | None = None, limit: int | None = None) -> Iterator[Message]:
+    """Yields the committed records of a topic, until each partition has been seen to end or the limit is reached."""
     consumer = Consumer(
         {
             "bootstrap.servers": settings["brokers"],
-            "group.id": "e2e-peer",
-            "enable.auto.commit": False,
+            "group.id": group or "e2e-peer",
+            "enable.auto.commit": group is not None,
+            "auto.offset.reset": "earliest",
             "enable.partition.eof": True,
             "isolation.level": "read_committed",
             "fetch.wait.max.ms": 50,
@@ -172,13 +174,18 @@ def committed(settings: Json) -> Iterator[Message]:
     if topic.error:
         raise KafkaException(topic.error)
     pending: set[int | None] = set(topic.partitions)
-    consumer.assign([TopicPartition(settings["topic"], p, OFFSET_BEGINNING) for p in topic.partitions])
-    while pending:
+    if group:
+        consumer.subscribe([settings["topic"]])
+    else:
+        consumer.assign([TopicPartition(settings["topic"], p, OFFSET_BEGINNING) for p in topic.partitions])
+    count = 0
+    while pending and count != limit:
         message = consumer.poll(TIMEOUT_SECONDS)
         if message is None:
             raise TimeoutError(f"partitions {pending} did not end")
         error = message.error()
         if error is None:
+            count += 1
             yield message
         elif error.code() == KafkaError._PARTITION_EOF:
             pending.discard(message.partition())
@@ -187,9 +194,9 @@ def committed(settings: Json) -> Iterator[Message]:
     consumer.close()
 
 
-def consume(settings: Json) -> None:
+def consume(settings: Json, messages: Iterable[Message]) -> None:
     codecs = Codecs(settings, deserializer)
-    for message in sorted(committed(settings), key=lambda m: (m.partition(), m.offset())):
+    for message in sorted(messages, key=lambda m: (m.partition(), m.offset())):
         headers: Any = message.headers() or []
         record = {
             "partition": message.partition(),
@@ -208,7 +215,9 @@ def main() -> None:
         case ["produce"]:
             produce(settings, sys.stdin)
         case ["consume"]:
-            consume(settings)
+            consume(settings, committed(settings))
+        case ["resume", group, limit]:
+            consume(settings, committed(settings, group, int(limit)))
         case _:
             sys.exit(__doc__)
 
