@@ -2,9 +2,12 @@ package route
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -90,6 +93,13 @@ func (l *Limit) Check(key, value []byte, headers []kgo.RecordHeader) error {
 			batchOverhead+len(plain), batchOverhead+compressed, l.Topic, l.Bytes),
 		Remedy: "raise max.message.bytes of topic " + l.Topic,
 	}
+}
+
+var rejections = []error{kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp, kerr.PolicyViolation}
+
+// IsRejection tells the broker's verdicts on records from its outages.
+func IsRejection(err error) bool {
+	return slices.ContainsFunc(rejections, func(rejection error) bool { return errors.Is(err, rejection) })
 }
 
 func encode(key, value []byte, headers []kgo.RecordHeader) []byte {

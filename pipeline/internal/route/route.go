@@ -4,6 +4,7 @@ package route
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -65,7 +66,7 @@ type Verdict struct {
 // The errors are those of transform.Runner.Apply. A record that the target would
 // reject, for its size or for a null key, is a *transform.RecordError too.
 func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, error) {
-	if !r.inWindow(src.Timestamp) {
+	if !r.InWindow(src.Timestamp) {
 		return Verdict{Filtered: true}, nil
 	}
 	result, err := r.runner.Apply(ctx, r.load(src))
@@ -92,7 +93,27 @@ func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, erro
 	return verdict, nil
 }
 
-func (r *Router) inWindow(t time.Time) bool {
+// Key returns the key that a record has or would have in the target, or nil if it
+// has none or the plan cannot make it. The bytes are valid until the next call.
+func (r *Router) Key(ctx context.Context, src *kgo.Record) ([]byte, error) {
+	if !r.rekeys {
+		return src.Key, nil
+	}
+	in := r.load(src)
+	// As a tombstone, a record whose value fails still gives its key.
+	for _, in.Value = range [][]byte{src.Value, nil} {
+		result, err := r.runner.Apply(ctx, in)
+		_, bad := errors.AsType[*transform.RecordError](err)
+		_, unplanned := errors.AsType[*transform.UnplannedSchemaError](err)
+		if !bad && !unplanned && !result.Filtered {
+			return result.Key, err
+		}
+	}
+	return nil, nil
+}
+
+// InWindow reports whether a timestamp is within the plan's since and until.
+func (r *Router) InWindow(t time.Time) bool {
 	source := &r.rules.Plan.Source
 	return (source.Since.IsZero() || !t.Before(source.Since)) && (source.Until.IsZero() || t.Before(source.Until))
 }

@@ -2,6 +2,9 @@ package state
 
 import "time"
 
+// RateWindow is about how far back a Partition's Rate looks.
+const RateWindow = 10 * time.Second
+
 // Partition is the progress of one source partition. Its owner writes it with
 // every commit that moves it, and about once a minute while it is idle.
 type Partition struct {

@@ -20,6 +20,9 @@ func Group(job string) string { return "migrate." + job }
 // TransactionalID names the producer of a job's worker.
 func TransactionalID(job, worker string) string { return Group(job) + ".worker." + worker }
 
+// ReplayID names the one producer that resolves a job's dead letters.
+func ReplayID(job string) string { return Group(job) + ".replay" }
+
 // Topic names a job's state topic.
 func Topic(job string) string { return Group(job) + ".state" }
 
@@ -97,6 +100,8 @@ const (
 	Superseded Outcome = "superseded"
 	// Filtered means that the mended plan filters it, so nothing was written.
 	Filtered Outcome = "filtered"
+	// Accepted means that an operator gave it up, so nothing was written.
+	Accepted Outcome = "accepted"
 )
 
 // Position is the place of a record in the source.
@@ -111,7 +116,7 @@ type Resolution struct {
 	Generation int       `json:"generation"`
 	Source     Position  `json:"source"`
 	Outcome    Outcome   `json:"outcome"`
-	PlanHash   string    `json:"plan_hash"` // of the plan that replayed it
+	PlanHash   string    `json:"plan_hash"` // of the plan that replayed it; empty if it was accepted
 	At         time.Time `json:"at"`
 }
 

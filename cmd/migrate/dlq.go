@@ -1,0 +1,174 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/pipeline"
+)
+
+func (a *app) dlqCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "dlq", Short: "List, replay or accept a job's dead letters"}
+	cmd.AddCommand(a.dlqListCommand(), a.dlqReplayCommand(), a.dlqAcceptCommand())
+	return cmd
+}
+
+func (a *app) dlqListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list PLAN",
+		Short: "Group the dead letters by field and reason",
+		Long: `Group a job's dead letters by field and reason. Each group says how many are open, how many are dealt with,
+and where the first open ones are in the source, as PARTITION:OFFSET. It writes nothing.`,
+		Args: cobra.ExactArgs(1),
+	}
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		plan, cluster, err := a.openNamedJob(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		report, err := cluster.ListDeadLetters(cmd.Context(), plan)
+		if err != nil {
+			return err
+		}
+		return format.print(a.stdout, report, func(w io.Writer) {
+			if printDeadLetters(w, report); report.Open > report.Missing {
+				fmt.Fprintf(w, "\nMend the plan, then: migrate dlq replay %s\n", plan.File)
+			}
+		})
+	}
+	return cmd
+}
+
+func (a *app) dlqReplayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay PLAN",
+		Short: "Put the open dead letters through the mended plan, each once",
+		Long: `Put the open dead letters through the plan, and write their copies to the target. Stop it, kill it or
+repeat it at any time: each letter is written once. It also works after cutover --finish.
+
+On a compacted target the workers must be stopped, and a letter is written only if it is still the latest
+record of its key. The exit code is 3 if a letter stays open.`,
+		Args: cobra.ExactArgs(1),
+	}
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		plan, cluster, err := a.openJob(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		progress := a.newProgress("replaying")
+		report, err := cluster.ReplayDeadLetters(cmd.Context(), plan, pipeline.ReplayOptions{Progress: func(done, total int64) { progress.update(done, total, "") }})
+		progress.finish()
+		if err != nil {
+			return err
+		}
+		err = format.print(a.stdout, report, func(w io.Writer) {
+			if printDeadLetters(w, report); report.Open > report.Missing {
+				fmt.Fprintf(w, "\nMend the plan and replay again, or give these up with: migrate dlq accept %s\n", plan.File)
+			}
+		})
+		if err != nil || report.Open == 0 {
+			return err
+		}
+		return errAnswerIsNo
+	}
+	return cmd
+}
+
+func (a *app) dlqAcceptCommand() *cobra.Command {
+	var selection pipeline.DeadLetterSelection
+	cmd := &cobra.Command{
+		Use:   "accept PLAN",
+		Short: "Give up dead letters that can never be mended",
+		Long: `Give up open dead letters for good. Their records will never be in the target, and no replay takes them.
+They stay in the dead-letter topic, and no longer hold up the cut-over or count against max_dead_letters.
+
+Name them as migrate dlq list shows them. A letter must match each of the flags that you give.`,
+		Args: cobra.ExactArgs(1),
+	}
+	at := cmd.Flags().StringSlice("at", nil, "those from these places in the source, as `PARTITION:OFFSET,...`")
+	cmd.Flags().StringVar(&selection.Field, "field", "", "those that failed in this `field`")
+	cmd.Flags().StringVar(&selection.Reason, "reason", "", "those that failed with this `text`")
+	cmd.Flags().BoolVar(&selection.All, "all", false, "all that are open")
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if selection.At, err = parsePositions(*at); err == nil {
+			err = selection.Check()
+		}
+		if err != nil {
+			return usageError{err}
+		}
+		plan, cluster, err := a.openNamedJob(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		report, err := cluster.AcceptDeadLetters(cmd.Context(), plan, selection)
+		if err != nil {
+			return err
+		}
+		return format.print(a.stdout, report, func(w io.Writer) { printDeadLetters(w, report) })
+	}
+	return cmd
+}
+
+func parsePositions(texts []string) (positions []pipeline.Position, err error) {
+	for _, text := range texts {
+		partitionText, offsetText, _ := strings.Cut(strings.TrimSpace(text), ":")
+		partition, partitionErr := strconv.ParseUint(partitionText, 10, 31)
+		offset, offsetErr := strconv.ParseUint(offsetText, 10, 63)
+		if partitionErr != nil || offsetErr != nil {
+			return nil, fmt.Errorf("--at takes PARTITION:OFFSET, such as 2:118, and not %q", text)
+		}
+		positions = append(positions, pipeline.Position{Partition: int32(partition), Offset: int64(offset)})
+	}
+	return positions, nil
+}
+
+func printDeadLetters(w io.Writer, r *pipeline.DeadLetterReport) {
+	const mostGroups = 20
+	fmt.Fprintf(w, "%s   %s\n", r.Topic, cmp.Or(letterCounts(r.Counts), "no open dead letters"))
+	for _, g := range r.Groups[:min(len(r.Groups), mostGroups)] {
+		cause := strings.TrimSpace(g.Value + " " + g.Reason)
+		if g.Field != "" {
+			cause = g.Field + ": " + cause
+		}
+		fmt.Fprintf(w, "\n  %s\n    %s%s\n", printable(cause), letterCounts(g.Counts), firstPositions(g.First))
+		if g.Remedy != "" {
+			fmt.Fprintf(w, "    %s\n", printable(g.Remedy))
+		}
+	}
+	if more := len(r.Groups) - mostGroups; more > 0 {
+		fmt.Fprintf(w, "\n  and %s; see all with --format json\n", counted(more, "more reason"))
+	}
+	if r.Missing > 0 {
+		fmt.Fprintf(w, "\nwarning: %s no longer has %s of the open dead letters, so they cannot be replayed\n", r.Topic, thousands(r.Missing))
+	}
+}
+
+func letterCounts(c pipeline.DeadLetterCounts) string {
+	var parts []string
+	names := []string{"open", "replayed", "superseded", "filtered", "accepted"}
+	for i, n := range []int64{c.Open, c.Replayed, c.Superseded, c.Filtered, c.Accepted} {
+		if n > 0 {
+			parts = append(parts, thousands(n)+" "+names[i])
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func firstPositions(positions []pipeline.Position) (text string) {
+	separator := "; first at "
+	for _, at := range positions {
+		text, separator = text+fmt.Sprintf("%s%d:%d", separator, at.Partition, at.Offset), ", "
+	}
+	return text
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/transform"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status PLAN",
+		Short: "Show how far a job is",
+		Long: `Show a job's position, lag, owner and counts for each partition, with its rate and the time left.
+It warns when retention is catching up with the job, and of what would stop its next start.
+
+It asks Kafka alone, and writes nothing. A warning does not change the exit code.`,
+		Args: cobra.ExactArgs(1),
+	}
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		plan, cluster, err := a.openNamedJob(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		report, err := cluster.Status(cmd.Context(), plan)
+		if err != nil {
+			return err
+		}
+		return format.print(a.stdout, report, func(w io.Writer) { printStatus(w, plan, report) })
+	}
+	return cmd
+}
+
+// openNamedJob is like openJob, and also takes a plan that is being edited, as long as it names its job and topics.
+func (a *app) openNamedJob(ctx context.Context, path string) (*transform.Plan, *pipeline.Cluster, error) {
+	plan, err := transform.LoadPlan(path)
+	if err != nil || plan.Name == "" || plan.Source.Topic == "" || plan.Target.Topic == "" {
+		return a.openJob(ctx, path) // which says what is wrong
+	}
+	cluster, err := a.connect(ctx)
+	return plan, cluster, err
+}
+
+func printStatus(w io.Writer, plan *transform.Plan, r *pipeline.StatusReport) {
+	fmt.Fprintf(w, "%s → %s   %s\n", r.Source, r.Target, statusHeadline(r))
+	if len(r.Partitions) > 0 {
+		rows := [][]string{{"partition", "owner", "position", "lag", "copied", "filtered", "dead-lettered", "rate"}}
+		for _, p := range r.Partitions {
+			rows = append(rows, statusRow(p.Progress, fmt.Sprint(p.Partition), cmp.Or(printable(p.Owner), "-"), thousands(p.Position)))
+		}
+		rows = append(rows, statusRow(r.Total, "all", "", ""))
+		fmt.Fprintf(w, "\n%s\n", strings.Join(indented(aligned(rows)), "\n"))
+	}
+	if notes := statusNotes(plan, r); len(notes) > 0 {
+		fmt.Fprintf(w, "\n%s\n", strings.Join(notes, "\n"))
+	}
+}
+
+func statusHeadline(r *pipeline.StatusReport) string {
+	lag := "caught up"
+	if r.Total.Lag > 0 {
+		lag = counted(r.Total.Lag, "offset") + " behind"
+	}
+	switch r.State {
+	case pipeline.JobNotStarted:
+		return "not started"
+	case pipeline.JobFinished:
+		return "finished by the cut-over at " + r.FinishedAt.Format(time.RFC3339)
+	case pipeline.JobStopped:
+		return "stopped, " + lag
+	case pipeline.JobRunning:
+	}
+	if left := r.Total.SecondsLeft; left != nil && *left > 0 {
+		lag += fmt.Sprintf(", %s left", time.Duration(*left)*time.Second)
+	}
+	return fmt.Sprintf("running on %s, %s", counted(len(r.Workers), "worker"), lag)
+}
+
+func statusRow(p pipeline.StatusProgress, first ...string) []string {
+	rate := "-"
+	if p.Rate > 0 {
+		rate = thousands(int64(math.Round(p.Rate))) + "/s"
+	}
+	return append(first, thousands(p.Lag), thousands(p.Copied), thousands(p.Filtered), thousands(p.DeadLettered), rate)
+}
+
+func statusNotes(plan *transform.Plan, r *pipeline.StatusReport) (notes []string) {
+	if r.State == pipeline.JobNotStarted {
+		notes = append(notes, "Start it with: migrate run "+plan.File)
+	}
+	if r.OpenDeadLetters > 0 {
+		notes = append(notes, fmt.Sprintf("%s open; see: migrate dlq list %s", counted(r.OpenDeadLetters, "dead letter"), plan.File))
+	}
+	for _, p := range r.Partitions {
+		for _, loss := range p.Lost {
+			notes = append(notes, fmt.Sprintf("Accepted as lost: %s in partition %d, offsets %d to %d", loss.Kind, p.Partition, loss.From, loss.To-1))
+		}
+	}
+	// Many partitions tend to have the same trouble.
+	const mostOfARule = 3
+	seen, hidden := map[string]int{}, 0
+	for _, warning := range r.Warnings {
+		if seen[warning.Rule]++; seen[warning.Rule] > mostOfARule {
+			hidden++
+			continue
+		}
+		notes = append(notes, "warning: "+warning.String())
+	}
+	if hidden > 0 {
+		notes = append(notes, fmt.Sprintf("and %s like these; see all with --format json", counted(hidden, "more warning")))
+	}
+	return notes
+}
