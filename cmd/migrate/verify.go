@@ -29,6 +29,10 @@ compaction has removed records. The exit code is 3 if it finds a fault.`,
 		}
 		defer cluster.Close()
 
+		// Where records may change partitions, an index of all copies can exceed any limit.
+		if !plan.Rekeys() && plan.Target.Partitions == 0 {
+			tuneCollector(256 << 20)
+		}
 		progress := a.newProgress("verifying")
 		report, err := cluster.Verify(cmd.Context(), plan, pipeline.VerifyOptions{Progress: func(done, total int64) { progress.update(done, total, "") }})
 		progress.finish()
@@ -55,7 +59,7 @@ func printVerify(w io.Writer, r *pipeline.VerifyReport) {
 	fmt.Fprintf(w, "%s → %s   %s\n\n", r.Source, r.Target, verdict)
 	fmt.Fprintf(w, "  %s matched, %s filtered, %s dead-lettered\n", thousands(r.Matched), thousands(r.Filtered), thousands(r.DeadLettered))
 	if r.Dismissed > 0 {
-		fmt.Fprintf(w, "  %s that a replay found superseded or filtered\n", counted(r.Dismissed, "dead letter"))
+		fmt.Fprintf(w, "  %s superseded, filtered or accepted\n", counted(r.Dismissed, "dead letter"))
 	}
 	if r.Others > 0 {
 		fmt.Fprintf(w, "  %s that others wrote to %s\n", counted(r.Others, "record"), r.Target)

@@ -21,7 +21,7 @@ const (
 	copied    fate = iota
 	filtered       // by `where`, since or until
 	lettered       // it has an open dead letter
-	dismissed      // a replay found its dead letter superseded or filtered
+	dismissed      // its dead letter is superseded, filtered or accepted
 	failed         // the plan fails on it, and it has no dead letter
 	unknown        // the plan that handled it, or its schema, is not at hand
 )
@@ -46,7 +46,6 @@ type expectation struct {
 type oracle struct {
 	*verifier
 	router, replayRouter *route.Router
-	keys                 *transform.Runner
 	// made is the copy of the last record whose fate was to be copied.
 	made kgo.Record
 }
@@ -54,7 +53,7 @@ type oracle struct {
 func (v *verifier) newOracle() *oracle {
 	replay := v.rules
 	replay.Replay = true
-	return &oracle{verifier: v, router: route.New(v.rules), replayRouter: route.New(replay), keys: v.rules.Program.NewRunner()}
+	return &oracle{verifier: v, router: route.New(v.rules), replayRouter: route.New(replay)}
 }
 
 func (o *oracle) expect(ctx context.Context, progress *state.Partition, r *kgo.Record) (expectation, error) {
@@ -136,20 +135,8 @@ func (o *oracle) frame(r *kgo.Record, replay, rekeyed bool) uint64 {
 
 // key returns the hash of the key that a record has or would have in the target, or null if it has none.
 func (o *oracle) key(ctx context.Context, r *kgo.Record) (uint64, error) {
-	if !o.Plan.Rekeys() {
-		return hash(r.Key), nil
-	}
-	in := transform.Record{Key: r.Key, Headers: route.AppendHeaders(nil, r.Headers), Timestamp: r.Timestamp, Partition: r.Partition, Offset: r.Offset}
-	// As a tombstone, a record whose value fails still gives its key.
-	for _, in.Value = range [][]byte{r.Value, nil} {
-		result, err := o.keys.Apply(ctx, &in)
-		_, bad := errors.AsType[*transform.RecordError](err)
-		_, unplanned := errors.AsType[*transform.UnplannedSchemaError](err)
-		if !bad && !unplanned && !result.Filtered {
-			return hash(result.Key), err
-		}
-	}
-	return null, nil
+	key, err := o.router.Key(ctx, r)
+	return hash(key), err
 }
 
 func positionOf(r *kgo.Record) state.Position {

@@ -29,7 +29,7 @@ type Counts struct {
 	// Matched counts the copies that equal what the plan makes of their source records, replays included.
 	Matched  int64 `json:"matched"`
 	Filtered int64 `json:"filtered"`
-	// DeadLettered counts the dead letters that are open, and Dismissed those that a replay found superseded or filtered.
+	// DeadLettered counts the dead letters that are open, and Dismissed those that are superseded, filtered or accepted.
 	DeadLettered int64 `json:"dead_lettered"`
 	Dismissed    int64 `json:"dismissed"`
 	// Others counts what others wrote to a shared target, or after the finish.
