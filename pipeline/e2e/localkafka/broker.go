@@ -91,9 +91,9 @@ func (b *broker) await(ctx context.Context, brokers int) error {
 	for !b.serves(ctx, brokers) {
 		select {
 		case <-b.gone:
-			return fmt.Errorf("broker %d exited:\n%s", b.id, b.logTail())
+			return fmt.Errorf("broker %d exited:\n%s", b.id, toolcache.Tail(b.logFile()))
 		case <-ctx.Done():
-			return fmt.Errorf("waiting for broker %d: %w\n%s", b.id, ctx.Err(), b.logTail())
+			return fmt.Errorf("waiting for broker %d: %w\n%s", b.id, ctx.Err(), toolcache.Tail(b.logFile()))
 		case <-time.After(200 * time.Millisecond):
 		}
 	}
@@ -110,12 +110,6 @@ func (b *broker) serves(ctx context.Context, brokers int) bool {
 	defer client.Close()
 	metadata, err := kadm.NewClient(client).BrokerMetadata(ctx)
 	return err == nil && len(metadata.Brokers) >= brokers && slices.Contains(metadata.Brokers.NodeIDs(), int32(b.id))
-}
-
-func (b *broker) logTail() []byte {
-	const most = 4096
-	log, _ := os.ReadFile(b.logFile()) // only for an error message
-	return log[max(len(log)-most, 0):]
 }
 
 func (b *broker) kill() {

@@ -57,3 +57,22 @@ func Run(ctx context.Context, program string, args ...string) error {
 	}
 	return nil
 }
+
+// Jars returns a class path with the dependencies that a Maven file lists, and fetches them on first use.
+func Jars(ctx context.Context, name string, pom []byte) (string, error) {
+	dir, err := Ensure(name, pom, func(dir string) error {
+		file := filepath.Join(dir, "pom.xml")
+		if err := os.WriteFile(file, pom, 0o644); err != nil {
+			return err
+		}
+		return Run(ctx, "mvn", "--batch-mode", "--quiet", "--file", file, "dependency:copy-dependencies", "-DoutputDirectory="+filepath.Join(dir, "jars"))
+	})
+	return filepath.Join(dir, "jars", "*"), err
+}
+
+// Tail returns the end of a program's log, for an error message. It is empty if the log cannot be read.
+func Tail(path string) []byte {
+	const most = 4096
+	log, _ := os.ReadFile(path)
+	return log[max(len(log)-most, 0):]
+}
