@@ -23,6 +23,7 @@ func (a *app) commands() []*cobra.Command {
 		a.verifyCommand(),
 		a.cutoverCommand(),
 		a.demoCommand(),
+		a.sqlCommand(),
 		a.sandboxCommand(),
 	}
 }

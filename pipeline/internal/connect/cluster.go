@@ -58,19 +58,8 @@ func Open(ctx context.Context, config Config) (*Cluster, error) {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	s, err := loadSettings(config, log)
+	kafka, schemas, err := config.read(log)
 	if err != nil {
-		return nil, err
-	}
-	kafka, err := readKafka(s)
-	if err != nil {
-		return nil, err
-	}
-	schemas, err := readRegistry(s, kafka.tokens)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.checkRest(); err != nil {
 		return nil, err
 	}
 
@@ -88,6 +77,20 @@ func Open(ctx context.Context, config Config) (*Cluster, error) {
 	}
 	c.Admin = kadm.NewClient(c.Client)
 	return c, nil
+}
+
+func (c Config) read(log *slog.Logger) (kafka kafkaSettings, schemas registry.Options, err error) {
+	s, err := loadSettings(c, log)
+	if err != nil {
+		return kafka, schemas, err
+	}
+	if kafka, err = readKafka(s); err != nil {
+		return kafka, schemas, err
+	}
+	if schemas, err = readRegistry(s, kafka.tokens); err != nil {
+		return kafka, schemas, err
+	}
+	return kafka, schemas, s.checkRest()
 }
 
 // Options returns the connection's options followed by more, for constructors other than [kgo.NewClient].

@@ -93,7 +93,7 @@ func primitive(s *hamba.PrimitiveSchema) *model.Type {
 	if !ok {
 		t = plain.Type
 	}
-	return withLayout(t, plain.layout, plain.size)
+	return declared(withLayout(t, plain.layout, plain.size), s.Type(), s)
 }
 
 func fixed(s *hamba.FixedSchema) *model.Type {
@@ -108,7 +108,7 @@ func fixed(s *hamba.FixedSchema) *model.Type {
 	case logicalName(s) == "duration" && s.Size() == durationSize:
 		t = model.Type{Kind: model.Duration, Unit: model.Millis}
 	}
-	return withLayout(t, layoutFixed, s.Size())
+	return declared(withLayout(t, layoutFixed, s.Size()), s.Type(), s)
 }
 
 type logicalSchema interface {

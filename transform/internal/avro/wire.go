@@ -40,9 +40,10 @@ type wire struct {
 	// 0 if there was none, and so no tag precedes the value.
 	tags    int32
 	nullTag int32
-	size    int    // of a fixed; an enum's number of symbols
-	inner   []wire // a record's fields, an array's item, a map's key and value, a union's branches
-	piece   string // what this position adds to the path of an error
+	size    int      // of a fixed; an enum's number of symbols
+	inner   []wire   // a record's fields, an array's item, a map's key and value, a union's branches
+	piece   string   // what this position adds to the path of an error
+	storage *Storage // of a primitive or a fixed
 }
 
 func wireOf(t *model.Type) *wire { return t.Wire.(*wire) }

@@ -118,8 +118,7 @@ func literal(v any) term {
 
 // decimalLiteral goes back to the text, since the parser has rounded it to a float64.
 func (c *checker) decimalLiteral(n *ast.FloatNode) (term, error) {
-	at := n.Location()
-	d, _, err := apd.NewFromString(strings.ReplaceAll(string(c.expression.runes[at.From:at.To]), "_", ""))
+	d, _, err := apd.NewFromString(strings.ReplaceAll(c.expression.TextOf(n), "_", ""))
 	if err != nil || !cast.Bounded(d) {
 		return term{}, errorAt(n, "shorten it", "the number has more than the limit of %d digits", cast.MaxDigits)
 	}

@@ -84,6 +84,12 @@ func Parse(text string) (*Expression, error) {
 // Syntax is the tree as expr parsed it. The caller must not change it.
 func (e *Expression) Syntax() ast.Node { return e.root }
 
+// TextOf returns the source text of a literal in the tree. For a number, that has the digits that the parser rounds away.
+func (e *Expression) TextOf(literal ast.Node) string {
+	at := literal.Location()
+	return string(e.runes[at.From:at.To])
+}
+
 // Reads lists the paths that the expression names, each once.
 func (e *Expression) Reads() []Read { return slices.Clone(e.reads) }
 

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/transform"
+)
+
+func (a *app) flinkDialect(cmd *cobra.Command) dialect {
+	var o transform.FlinkOptions
+	cmd.Flags().BoolVar(&o.Compacted, "compacted", false, "flink: the topic is compacted, so use upsert tables and carry tombstones")
+	cmd.Flags().BoolVar(&o.Bounded, "until-caught-up", false, "flink: end the job at what the source holds when it starts")
+	export := func(cmd *cobra.Command, plan *transform.Plan) (string, []transform.Finding, error) {
+		at, err := a.config.Endpoints()
+		if err != nil {
+			return "", nil, err
+		}
+		o.Brokers, o.Registry, o.Protocol, o.Compression = at.Brokers, at.Registry, at.Protocol, at.Compression
+		if given := cmd.Flags().Changed; !given("compacted") && (given("brokers") || given("config")) {
+			if o.Compacted, err = a.askCompacted(cmd.Context(), plan); err != nil {
+				return "", nil, err
+			}
+		}
+		return plan.FlinkSQL(o)
+	}
+	return dialect{flags: []string{"compacted", "until-caught-up"}, export: export}
+}
+
+func (a *app) askCompacted(ctx context.Context, plan *transform.Plan) (bool, error) {
+	cluster, err := a.connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer cluster.Close()
+	return cluster.Compacted(ctx, plan)
+}
