@@ -81,7 +81,7 @@ func prepare(ctx context.Context, job *inspect.Job) (rules route.Rules, err erro
 	if err != nil {
 		return rules, err
 	}
-	rules, err = route.Compile(job.Plan, job.Job, target.Configs, job.Cluster.Registry, ids)
+	rules, err = route.Compile(job.Plan, job.Job, target.Configs, job.Cluster.Registry.Lookup, ids)
 	rules.Replay = true
 	return rules, err
 }

@@ -87,7 +87,7 @@ func compile(ctx context.Context, c *connect.Cluster, plan *transform.Plan, sour
 	for i := range ids {
 		ids[i] = math.MaxUint32 - uint32(i)
 	}
-	return route.Compile(plan, &state.Job{}, target.Configs, c.Registry, ids)
+	return route.Compile(plan, &state.Job{}, target.Configs, c.Registry.Lookup, ids)
 }
 
 func (r *run) try(ctx context.Context, src *kgo.Record) error {

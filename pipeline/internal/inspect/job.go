@@ -124,7 +124,7 @@ func (j *Job) Rules(ctx context.Context) (route.Rules, error) {
 		}
 		ids = append(ids, id)
 	}
-	rules, err := route.Compile(j.Plan, j.Job, j.Target.Configs, j.Cluster.Registry, ids)
+	rules, err := route.Compile(j.Plan, j.Job, j.Target.Configs, j.Cluster.Registry.Lookup, ids)
 	rules.Limit = route.Limit{} // the limit may have changed since; a record that was too large then has a dead letter
 	return rules, err
 }

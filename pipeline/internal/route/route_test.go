@@ -16,7 +16,7 @@ import (
 func newRouter(tb testing.TB, target topic.Configs) (*testjob.Job, *Router) {
 	tb.Helper()
 	j := testjob.Start(tb)
-	rules, err := Compile(j.Plan(testjob.Edits{}), &state.Job{ID: "0123abcd"}, target, j.Conn.Registry, []uint32{7})
+	rules, err := Compile(j.Plan(testjob.Edits{}), &state.Job{ID: "0123abcd"}, target, j.Conn.Registry.Lookup, []uint32{7})
 	j.Must(err)
 	return j, New(rules)
 }

@@ -7,9 +7,6 @@ import (
 	"github.com/migrate/migrate/pipeline/internal/state"
 )
 
-// rateWindow is about how far back the rate in the state looks.
-const rateWindow = 10 * time.Second
-
 // cursor is the progress of an owned partition.
 type cursor struct {
 	state.Partition                 // with the open transaction
@@ -65,7 +62,7 @@ func (c *cursor) sawEnd(end seenEnd, spacing time.Duration) {
 func (c *cursor) entry(now time.Time) state.Partition {
 	if elapsed := now.Sub(c.since).Seconds(); elapsed > 0 {
 		rate := float64(c.Position-c.committed.Position) / elapsed
-		weight := 1 - math.Exp(-elapsed/rateWindow.Seconds())
+		weight := 1 - math.Exp(-elapsed/state.RateWindow.Seconds())
 		if c.Rate == 0 {
 			weight = 1
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/registry"
 	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/transform"
 )
@@ -105,7 +104,7 @@ func (w *worker) schemaFailure(at state.Position, err error) error {
 			"all before it is copied; go on with the updated plan and --allow-plan-change")
 	}
 	err = fmt.Errorf("%s: %w", w.place(at), err)
-	if is[*registry.OutageError](err) || isAny(err, context.DeadlineExceeded, context.Canceled) {
+	if is[schemaOutage](err) || errors.Is(err, context.Canceled) {
 		return err
 	}
 	return permanentError{err}

@@ -68,6 +68,23 @@ func TestRegistryOutageIsWaitedThrough(t *testing.T) {
 	want(t, "counts", r.stop().Total, state.Counts{Copied: 5})
 }
 
+func TestRegistrySlowerThanATransactionIsWaitedFor(t *testing.T) {
+	f := newFixture(t, 1)
+	f.Registry.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasPrefix(r.URL.Path, "/schemas/ids") {
+			time.Sleep(1500 * time.Millisecond) // the fault: a look-up in a transaction has a third of its timeout
+		}
+		return false
+	})
+	r := f.start(options{TransactionTimeout: 3 * time.Second})
+	f.waitForOwners(1)
+	f.Fill(1, 0, 5)
+	f.waitForCopies(5)
+	f.waitForLog("orders partition 0 offset 0: the schema registry is slow to answer")
+	r.stop()
+	f.wantExactCopy()
+}
+
 func TestStartOutlastsALeaderElection(t *testing.T) {
 	f := newFixture(t, 1)
 	f.Fill(1, 0, 3)

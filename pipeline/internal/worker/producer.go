@@ -127,7 +127,7 @@ func (p *producer) delivered(record *kgo.Record, err error) {
 		p.failure = p.session.writeFailure(record, cmp.Or(context.Cause(p.ctx), err))
 		p.failed.Store(true)
 	}
-	if rejected, ok := errors.AsType[*rejectedError](p.failure); ok && record.Topic == p.session.target.Name && isRejection(err) {
+	if rejected, ok := errors.AsType[*rejectedError](p.failure); ok && record.Topic == p.session.target.Name && route.IsRejection(err) {
 		rejected.add(record, p.session.job.ID)
 	}
 }

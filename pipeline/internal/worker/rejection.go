@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/refusal"
+	"github.com/migrate/migrate/pipeline/internal/route"
 	"github.com/migrate/migrate/pipeline/internal/stamp"
 	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/transform"
@@ -25,11 +25,6 @@ const mostSuspects = 500
 type rejections struct {
 	suspects map[state.Position]bool
 	proven   map[state.Position]error
-}
-
-// isRejection tells the broker's verdicts on records from its outages.
-func isRejection(err error) bool {
-	return isAny(err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp, kerr.PolicyViolation)
 }
 
 // rejectedError says that the target rejected one of the suspects.
@@ -52,7 +47,7 @@ func (e *rejectedError) add(record *kgo.Record, job stamp.JobID) {
 
 func (s *session) writeFailure(record *kgo.Record, err error) error {
 	switch {
-	case !isRejection(err):
+	case !route.IsRejection(err):
 		return fmt.Errorf("write to %s partition %d: %w", record.Topic, record.Partition, err)
 	case record.Topic == s.target.Name:
 		return &rejectedError{cause: err, suspects: map[state.Position]bool{}}

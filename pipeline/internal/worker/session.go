@@ -45,6 +45,7 @@ func (w *worker) runSession(ctx context.Context) error {
 	for {
 		err := s.runLease(ctx, s.group.current.Load())
 		if abortErr := s.producer.abort(); !errors.Is(err, errRedo) {
+			s.awaitSchema(ctx, err)
 			return err
 		} else if abortErr != nil {
 			return abortErr
@@ -74,7 +75,7 @@ func (s *session) open(stop context.Context) error {
 	if err := s.growTarget(ctx); err != nil {
 		return err
 	}
-	rules, err := route.Compile(s.plan, &s.job, s.target.Configs, s.cluster.Registry, s.outputIDs)
+	rules, err := route.Compile(s.plan, &s.job, s.target.Configs, s.lookup, s.outputIDs)
 	if err != nil {
 		return permanentError{err}
 	}

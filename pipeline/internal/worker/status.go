@@ -13,11 +13,12 @@ import (
 type obstacle int
 
 const (
-	onCluster obstacle = iota // the looks at the topics fail
-	onSession                 // the last session failed, and none has made progress since
-	onCommit                  // the open transaction is late
-	onOwner                   // a partition's state is in another's open transaction
-	onSource                  // a source transaction is open, which is no fault of the worker's
+	onCluster  obstacle = iota // the looks at the topics fail
+	onRegistry                 // a schema is slow to come
+	onSession                  // the last session failed, and none has made progress since
+	onCommit                   // the open transaction is late
+	onOwner                    // a partition's state is in another's open transaction
+	onSource                   // a source transaction is open, which is no fault of the worker's
 	obstacles
 )
 
@@ -138,7 +139,7 @@ func (s *status) transactionEnded(committed bool) {
 // report tells of a late transaction, reminds of a long wait, and passes on the progress.
 func (s *status) report() {
 	s.mu.Lock()
-	late := !s.began.IsZero() && time.Since(s.began) > s.options.CommitInterval+long
+	late := !s.began.IsZero() && s.reasons[onRegistry] == "" && time.Since(s.began) > s.options.CommitInterval+long
 	s.mu.Unlock()
 	if late {
 		s.wait(onCommit, "for the brokers to acknowledge the open transaction")
