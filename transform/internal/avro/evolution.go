@@ -15,6 +15,8 @@ type resolution struct {
 	reader, writer *model.Type
 	// bare leaves out null and unions: both types are single branches.
 	bare bool
+	// The bodies of two records stand in place of types, since each use of a record may have its own type.
+	readerBody, writerBody *model.Struct
 }
 
 type resolver = codec.Walk[resolution]
@@ -26,9 +28,12 @@ type declaresDefault struct{}
 // Conflicts follows Apache Avro's SchemaCompatibility, as the registry does.
 func (r *root) Conflicts(writer codec.Root, _ codec.Policy) []codec.Conflict {
 	return codec.FindConflicts(resolution{reader: r.typ, writer: writer.Type()}, func(w *resolver, p resolution) {
-		if p.bare {
+		switch {
+		case p.readerBody != nil:
+			resolveFields(w, p.readerBody.Fields, p.writerBody.Fields)
+		case p.bare:
 			resolveBranch(w, p.reader, p.writer)
-		} else {
+		default:
 			resolveUnion(w, p.reader, p.writer)
 		}
 	})
@@ -46,7 +51,7 @@ func resolveUnion(w *resolver, reader, writer *model.Type) {
 		if writer.Kind == model.Union {
 			at = append(at, fieldpath.Segment{Kind: fieldpath.Branch, Name: branch.BranchName()})
 		}
-		w.Need(resolution{readerOf(w, reader, branch), branch, true}, at...)
+		w.Need(resolution{reader: readerOf(w, reader, branch), writer: branch, bare: true}, at...)
 	}
 }
 
@@ -57,7 +62,7 @@ func readerOf(w *resolver, reader, branch *model.Type) *model.Type {
 		if !promotes(branch, candidate) || !namesMatch(candidate, branch) {
 			continue
 		}
-		if closest = candidate; w.Holds(resolution{candidate, branch, true}) {
+		if closest = candidate; w.Holds(resolution{reader: candidate, writer: branch, bare: true}) {
 			break
 		}
 	}
@@ -86,7 +91,7 @@ func resolveBranch(w *resolver, reader, writer *model.Type) {
 	case "map":
 		w.Need(resolution{reader: reader.Elem, writer: writer.Elem}, fieldpath.Segment{Kind: fieldpath.MapValue})
 	case "record":
-		resolveFields(w, fieldsOf(reader), fieldsOf(writer))
+		w.Need(resolution{readerBody: bodyOf(reader), writerBody: bodyOf(writer)})
 	}
 }
 
@@ -97,7 +102,7 @@ func resolveFields(w *resolver, reader, writer []*model.Field) {
 	}
 	for _, f := range reader {
 		var matches []*model.Field
-		for _, name := range append([]string{f.Name}, f.Aliases...) {
+		for _, name := range append([]string{f.Name}, slices.Compact(slices.Sorted(slices.Values(f.Aliases)))...) {
 			if written[name] != nil {
 				matches = append(matches, written[name])
 			}
@@ -113,17 +118,17 @@ func resolveFields(w *resolver, reader, writer []*model.Field) {
 	}
 }
 
-// variableScaleFields are those of the record that the model takes for a decimal.
-var variableScaleFields = []*model.Field{
+// variableScaleBody is that of the record which the model takes for a decimal.
+var variableScaleBody = &model.Struct{Fields: []*model.Field{
 	{Name: "scale", Type: withLayout(model.Type{Kind: model.Int, Bits: 32}, layoutInt, 0)},
 	{Name: "value", Type: withLayout(model.Type{Kind: model.Bytes}, layoutBytes, 0)},
-}
+}}
 
-func fieldsOf(t *model.Type) []*model.Field {
+func bodyOf(t *model.Type) *model.Struct {
 	if t.Kind == model.Decimal {
-		return variableScaleFields
+		return variableScaleBody
 	}
-	return t.Struct.Fields
+	return t.Struct
 }
 
 // underlying names the Avro type under t. Strings count as bytes, since each reads the other.

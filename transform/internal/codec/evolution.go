@@ -10,8 +10,8 @@ import (
 // Evolver is a schema registry's rule for one format.
 type Evolver interface {
 	// Conflicts lists the reasons why a registry would say that this schema cannot read what was
-	// written with writer, which is of the same format. A type that is used in several places is
-	// reported at the first. Paths have the reader's names where it has any.
+	// written with writer, which is of the same format. The fields of a record that occurs in several
+	// places are reported at the first. Paths have the reader's names where it has any.
 	Conflicts(writer Root, policy Policy) []Conflict
 }
 
@@ -42,6 +42,8 @@ type Walk[Pair comparable] struct {
 	failed    *bool
 	path      fieldpath.Path
 	conflicts []Conflict
+	// explained holds, for each pair that has given its reasons, those to repeat where it occurs again.
+	explained map[Pair][]Conflict
 }
 
 type pairState uint8
@@ -52,12 +54,11 @@ const (
 	assumed           // being judged, and taken to hold by a pair inside it
 	holds
 	fails
-	explained
 )
 
 // FindConflicts returns all that the rule finds wrong with root, and with the pairs that it needs.
 func FindConflicts[Pair comparable](root Pair, rule func(*Walk[Pair], Pair)) []Conflict {
-	w := &Walk[Pair]{rule: rule, states: map[Pair]pairState{}}
+	w := &Walk[Pair]{rule: rule, states: map[Pair]pairState{}, explained: map[Pair][]Conflict{}}
 	w.Need(root)
 	return w.conflicts
 }
@@ -71,7 +72,7 @@ func (w *Walk[Pair]) Holds(p Pair) bool {
 		w.states[p] = assumed
 	default:
 	}
-	return w.states[p] < fails
+	return w.states[p] != fails
 }
 
 func (w *Walk[Pair]) judge(p Pair) bool {
@@ -98,16 +99,42 @@ func (w *Walk[Pair]) Need(p Pair, at ...fieldpath.Segment) {
 	switch {
 	case w.failed != nil:
 		*w.failed = *w.failed || !w.Holds(p)
-	case !w.Holds(p) && w.states[p] != explained:
+	case !w.Holds(p):
 		depth := len(w.path.Segments)
-		w.states[p], w.path.Segments = explained, append(w.path.Segments, at...)
-		w.rule(w, p)
+		w.path.Segments = append(w.path.Segments, at...)
+		w.explain(p)
 		w.path.Segments = w.path.Segments[:depth]
+	}
+}
+
+// explain reports the fields of a shared type once, and the type itself wherever it occurs.
+func (w *Walk[Pair]) explain(p Pair) {
+	const mostRepeated = 8 // or unions of shared unions could double them at each level
+	if own, ok := w.explained[p]; ok {
+		for _, c := range own {
+			w.fail(c.Path.Segments, "%s", []any{c.Message})
+		}
+		return
+	}
+	first := len(w.conflicts)
+	w.explained[p] = nil
+	w.rule(w, p)
+	for _, c := range w.conflicts[first:] {
+		if len(w.explained[p]) == mostRepeated || c.Path.Anchor != w.path.Anchor {
+			break
+		}
+		below := c.Path.Segments[len(w.path.Segments):]
+		if !slices.ContainsFunc(below, func(s fieldpath.Segment) bool { return s.Kind == fieldpath.Field }) {
+			w.explained[p] = append(w.explained[p], Conflict{Path: fieldpath.Path{Segments: below}, Message: c.Message})
+		}
 	}
 }
 
 // NeedNamed is Need for a pair that has no path, and is known by the name of its type.
 func (w *Walk[Pair]) NeedNamed(p Pair, name string) {
+	if _, ok := w.explained[p]; ok && w.failed == nil {
+		return
+	}
 	outer := w.path
 	w.path = fieldpath.Path{Anchor: name}
 	w.Need(p)

@@ -173,6 +173,12 @@ func (d *differ) matchFields(from, to *model.Struct) []int {
 	for j, f := range to.Fields {
 		claim(j, f.Name)
 	}
+	// The planner passes over an alias if no cast could convert the field.
+	for j, f := range to.Fields {
+		for _, alias := range f.Aliases {
+			claim(j, alias)
+		}
+	}
 	return sources
 }
 

@@ -104,7 +104,7 @@ func (e evolution) compareObjects(reader, writer *rule) {
 		e.compareProperty(name, reader, writer)
 	}
 	for _, name := range writer.propertyNames() {
-		if reader.properties[name].rule == nil && e.strict {
+		if reader.properties[name].rule == nil {
 			e.compareDroppedProperty(name, reader, writer)
 		}
 	}
@@ -169,10 +169,10 @@ func (e evolution) compareDroppedProperty(name string, reader, writer *rule) {
 	at, covering := fieldpath.Segment{Name: name}, pairOf(reader.undeclared(name), writer.properties[name].rule)
 	// To the registry, patterns close an object to all the names that they do not match.
 	closed := covering.reader.form == formNothing || len(reader.patterns) > 0 && reader.undeclared(name) == nil
-	if closed && covering.writer.form != formNothing {
-		e.FailAt(at, "the reader is closed, and lacks the writer's property"+unlessLenient)
-	} else {
+	if !closed {
 		e.Need(covering, at)
+	} else if e.strict && covering.writer.form != formNothing {
+		e.FailAt(at, "the reader is closed, and lacks the writer's property"+unlessLenient)
 	}
 }
 
