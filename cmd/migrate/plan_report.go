@@ -56,6 +56,8 @@ type entryReport struct {
 	Unframed       bool               `json:"unframed"`
 	Changes        []transform.Change `json:"changes"`
 	Unchanged      int                `json:"unchanged"`
+	// Verdicts are those of migrate check. Plain JSON has none, since no rule set applies to it.
+	Verdicts []transform.Verdict `json:"verdicts"`
 }
 
 func newPlanReports(plans []*planReport) planReports {
@@ -92,7 +94,7 @@ func newPlanReport(plan *transform.Plan) *planReport {
 		entry := entryReport{
 			Key: out.Key, Record: out.Schema.RecordName(), Subject: out.Subject, SourceVersions: len(out.Sources),
 			TargetFormat: out.Schema.Format(), Unframed: out.Unframed,
-			Changes: append([]transform.Change{}, out.Changes...), Unchanged: out.Unchanged,
+			Changes: append([]transform.Change{}, out.Changes...), Unchanged: out.Unchanged, Verdicts: verdictsOf(out),
 		}
 		for _, source := range out.Sources {
 			if !slices.Contains(entry.SourceFormats, source.Format()) {
@@ -102,6 +104,15 @@ func newPlanReport(plan *transform.Plan) *planReport {
 		r.Entries = append(r.Entries, entry)
 	}
 	return r
+}
+
+func verdictsOf(out transform.Output) []transform.Verdict {
+	if !out.Unframed {
+		if report, err := transform.Check(out.Sources, out.Schema, transform.CheckOptions{Key: out.Key}); err == nil {
+			return report.Verdicts
+		}
+	}
+	return []transform.Verdict{}
 }
 
 // unsavedPlanReport points into no file, since there is none.

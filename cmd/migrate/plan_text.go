@@ -116,8 +116,12 @@ func (e entryReport) changeLines() []string {
 	if len(lines) > 0 {
 		lines = append(lines, "")
 	}
-	return append(lines, fmt.Sprintf("%s added, %s changed, %s dropped, %s unchanged",
+	lines = append(lines, fmt.Sprintf("%s added, %s changed, %s dropped, %s unchanged",
 		thousands(counts["added"]), thousands(counts["changed"]), thousands(counts["dropped"]), thousands(e.Unchanged)))
+	if len(e.Verdicts) > 0 {
+		lines = append(lines, verdictLine(e.Verdicts, e.SourceVersions > 1))
+	}
+	return lines
 }
 
 func changeMarks(c transform.Change) []string {
