@@ -21,6 +21,7 @@ const timeLimit = 2 * time.Hour
 
 type settings struct {
 	records, runs int
+	flink         bool
 	chart         string
 }
 
@@ -61,6 +62,7 @@ func parseArgs(args []string) (s settings, chosen []suite, err error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.IntVar(&s.records, "records", 5_000_000, "orders in the race; the other suites scale with it")
 	flags.IntVar(&s.runs, "runs", 3, "runs of each contender")
+	flags.BoolVar(&s.flink, "flink", true, "let Flink take part in the race")
 	flags.StringVar(&s.chart, "chart", "", "write the race's chart to this SVG `file`")
 	flags.Usage = func() {
 		fmt.Fprint(os.Stderr, "Usage: go run ./cmd/bench [flags] [suite]...\n\nSuites (the default is the first):\n")

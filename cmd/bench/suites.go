@@ -30,11 +30,17 @@ func raceSuite(ctx context.Context, r *rig) error {
 	}
 	defer r.deleteTopic(ctx, s.topic)
 	contenders := []contender{r.plainCopy(), r.migrateRun("migrate run", s.workload), r.migrateRun("migrate run, one expression", ordersWithExpression())}
+	if r.flink {
+		contenders = append(contenders, r.flinkSQL(s.workload))
+	}
 	results, err := r.race(ctx, s, r.broker, contenders...)
 	if err != nil {
 		return err
 	}
 	printSeries(s.describe("orders"), results)
+	if r.flink {
+		printFlink(results[1], results[len(results)-1])
+	}
 	if r.chart == "" {
 		return nil
 	}
