@@ -21,7 +21,8 @@ type dialect struct {
 // dialects registers each dialect's flags.
 func (a *app) dialects(cmd *cobra.Command) map[string]dialect {
 	return map[string]dialect{
-		"flink": a.flinkDialect(cmd),
+		"flink":   a.flinkDialect(cmd),
+		"iceberg": icebergDialect(cmd),
 	}
 }
 
@@ -34,7 +35,10 @@ comment says so. A step that has no SQL form is refused by name.
 
 flink: the source and sink tables, and an exactly-once INSERT. The tables name the addresses of the connection
 settings, and never a secret. Kafka is contacted only if --brokers or --config is given, to ask whether the
-topic is compacted; --compacted or --compacted=false answers that instead.`,
+topic is compacted; --compacted or --compacted=false answers that instead.
+
+iceberg: Spark SQL for the --table that is fed from the source topic. It alters the table's metadata, and keeps
+a column whose type cannot change as NAME_legacy, behind a view. --rewrite replaces all rows instead.`,
 		Args: cobra.ExactArgs(1),
 	}
 	dialects := a.dialects(cmd)
