@@ -109,7 +109,7 @@ func (j *Job) launch(classes string, options Options) error {
 		return err
 	}
 	defer log.Close()
-	args := slices.Concat([]string{"-Xmx512m", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + j.dir, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+	args := slices.Concat([]string{"-Xmx512m", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + j.dir, "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 		"--add-opens=java.base/java.util=ALL-UNNAMED", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", classes},
 		options.JVM, []string{"RunScript", script}, loopback)
 	for key, value := range options.Config {

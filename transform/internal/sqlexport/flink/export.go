@@ -57,7 +57,7 @@ func Export(p *plan.Plan, options Options) (string, finding.List) {
 	if e.checkPlan() && e.bind() {
 		s = e.translate()
 	}
-	if e.findings != nil {
+	if len(e.findings) > 0 {
 		return "", e.findings.Sorted()
 	}
 	return e.script(s), nil
@@ -160,7 +160,7 @@ func (e *exporter) translate() statement {
 		})
 		s.columns, s.guards = append(s.columns, column), slices.Concat(s.guards, column.guards)
 	}
-	if e.findings == nil && !e.root.shaped() {
+	if len(e.findings) == 0 && !e.root.shaped() {
 		e.refuseField("", "testing an array, a map or a union for null")
 	}
 	return s

@@ -37,7 +37,7 @@ func (w *syntaxWalker) term(n ast.Node) term {
 
 func (w *syntaxWalker) translate(n ast.Node) term {
 	if field, ok := w.fieldAt(n); ok {
-		if field != nil && field.typ.Kind > model.Record {
+		if field == w.root || field != nil && field.typ.Kind > model.Record {
 			return w.refuse("the %s %s in an expression", field.typ.Kind, n)
 		}
 		return w.read(field)

@@ -14,7 +14,7 @@ func (e *exporter) notes() []string {
 			notes = append(notes, lines...)
 		}
 	}
-	note(true, fmt.Sprintf("%s to %s, from the plan %s. For Apache Flink 2.2 or later, with", file.Source.Topic, file.Target.Topic, file.Name),
+	note(true, fmt.Sprintf("%s to %s, from the plan %s. For Apache Flink 2.2, with", file.Source.Topic, file.Target.Topic, file.Name),
 		"flink-sql-connector-kafka and flink-sql-avro-confluent-registry. To write an enum, the latter must be 2.3 or later.",
 		"Create the target topic first, and give Flink durable checkpoint storage: a job that starts without its",
 		"checkpoint copies everything again, and one that is down for over 15 minutes can lose its last transaction.",
@@ -27,8 +27,8 @@ func (e *exporter) notes() []string {
 	note(e.options.Compacted,
 		"- Flink keeps each key's last record in its state. It writes a tombstone only for a key that it has",
 		"  copied, with the timestamp and headers of that copy. Order is kept for each key only.")
-	note(true, "- Headers lose their order, and all but the last of a repeated name. No migrate.source header is added,",
-		"  so migrate verify and migrate cutover cannot be used.",
+	note(true, "- Headers lose their order, those that are null, and all but the last of a repeated name. There is no",
+		"  migrate.source header, so migrate verify and migrate cutover cannot be used.",
 		"- Records of any schema that Avro can resolve are read as if they were of "+e.sourceNames()+":",
 		"  a new field is dropped unseen, and a new decimal scale or time unit is misread.",
 		"- Stored values are not validated: a decimal beyond its precision is read as null, and broken UTF-8 is replaced.")

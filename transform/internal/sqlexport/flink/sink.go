@@ -8,20 +8,19 @@ import (
 	"github.com/migrate/migrate/transform/internal/sqlexport"
 )
 
-// timeTypes are the logical types that Flink takes as SQL times, each with the way to one from its count.
-// It takes all others as the integers that they are.
-var timeTypes = map[string]struct {
-	name, template string
-	least, most    int64
-}{
-	"date":             {"DATE", "(DATE '1970-01-01' + %s * INTERVAL '1' DAY)", -1 << 31, 1<<31 - 1},
-	"time-millis":      {"TIME(3)", "CAST(CAST(TO_TIMESTAMP_LTZ(%s, 3) AS TIMESTAMP(3)) AS TIME(3))", 0, 86400_000 - 1},
-	"timestamp-millis": {"TIMESTAMP(3)", "CAST(TO_TIMESTAMP_LTZ(%s, 3) AS TIMESTAMP(3))", -62167219200_000, 253402300800_000 - 1}, // the years 0 to 9999
+// timeTypes are the logical types that are written as SQL times. Flink takes most others as the integers that they are.
+var timeTypes = map[string]string{"date": "DATE", "timestamp-millis": "TIMESTAMP(3)"}
+
+// unwritable are the rest, each with the reason.
+var unwritable = map[string]string{
+	"timestamp-micros": "Flink would store milliseconds in it",
+	"time-micros":      "Flink's TIME has no fraction",
+	"time-millis":      "Flink's TIME has no fraction",
 }
 
 func storedType(t *model.Type, storage avro.Storage) string {
-	if time, ok := timeTypes[storage.Logical]; ok && t.Kind == model.Int {
-		return time.name
+	if name, ok := timeTypes[storage.Logical]; ok && t.Kind == model.Int {
+		return name
 	}
 	if storage.Type == "fixed" && t.Kind == model.Bytes {
 		return fmt.Sprintf("VARBINARY(%d)", storage.Size)
@@ -31,14 +30,15 @@ func storedType(t *model.Type, storage avro.Storage) string {
 
 // store converts a scalar of the target's type to the type of its column.
 func (t *translator) store(x term, target *model.Type) term {
-	time, ok := timeTypes[avro.StorageOf(target).Logical]
-	if !ok || x.clock == nil {
+	const year0, year10000 = -62167219200_000, 253402300800_000
+	switch {
+	case x.clock == nil || timeTypes[avro.StorageOf(target).Logical] == "":
 		return x
+	case target.Kind == model.Date:
+		return x.apply(target, "(DATE '1970-01-01' + %s * INTERVAL '1' DAY)")
 	}
-	if target.Kind != model.Date {
-		x = t.guard(x, "is out of Flink's range for "+time.name, "%s NOT BETWEEN %d AND %d", time.least, time.most)
-	}
-	return x.apply(target, time.template)
+	x = t.guard(x, "is outside the years 0 to 9999, and Flink would make it null", "%s NOT BETWEEN %d AND %d", int64(year0), int64(year10000-1))
+	return x.apply(target, "CAST(TO_TIMESTAMP_LTZ(%s, 3) AS TIMESTAMP(3))")
 }
 
 // sinkType is the type that Flink derives from the target's schema. Without strict, all of it is nullable.
@@ -81,8 +81,8 @@ func (c *targetCheck) visit(t *model.Type, path string) {
 		c.visit(t.Elem, path+"[]")
 	case t.Kind == model.Map:
 		c.visit(t.Elem, path+"{}")
-	case storage.Logical == "timestamp-micros" || storage.Logical == "time-micros":
-		c.refuse(path, "writing "+t.Base()+" (Flink would store milliseconds in it)")
+	case unwritable[storage.Logical] != "":
+		c.refuse(path, "writing "+t.Base()+" ("+unwritable[storage.Logical]+")")
 	case computed(t) == nil, storage.Type == "fixed", t.Kind == model.Decimal && storage.Logical != "decimal":
 		c.refuse(path, "writing "+describe(t))
 	}
