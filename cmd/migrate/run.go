@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -42,7 +40,7 @@ To share the work, start more workers with other --worker names.`,
 		}
 		defer cluster.Close()
 
-		tuneCollector()
+		tuneCollector(200, 144<<20)
 		progress := a.newProgress("copying")
 		options.Progress = func(p pipeline.RunProgress) { progress.update(p.Done, p.Total, waitingNote(p.Waiting)) }
 		result, err := cluster.Run(cmd.Context(), plan, options)
@@ -76,15 +74,6 @@ func registerRunFlags(flags *pflag.FlagSet, o *pipeline.RunOptions) {
 	flags.BoolVar(&o.AcceptLostRecords, "accept-lost-records", false, "go on past source records that were deleted before they were copied")
 	flags.BoolVar(&o.AcceptLostDeletes, "accept-lost-deletes", false, "go on although compaction may have removed tombstones before they were copied")
 	flags.BoolVar(&o.AcceptRecreatedTopic, "accept-recreated-topic", false, "start over after the source or the target was deleted and created again")
-}
-
-// tuneCollector trades memory for CPU, unless the environment has its own say. A worker holds little
-// and allocates fast, so by default the collector would run many times a second.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(200)
-		debug.SetMemoryLimit(144 << 20)
-	}
 }
 
 func waitingNote(reason string) string {

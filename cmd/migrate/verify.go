@@ -31,7 +31,7 @@ compaction has removed records. The exit code is 3 if it finds a fault.`,
 
 		// Where records may change partitions, an index of all copies can exceed any limit.
 		if !plan.Rekeys() && plan.Target.Partitions == 0 {
-			tuneCollector(256 << 20)
+			tuneCollector(800, 224<<20)
 		}
 		progress := a.newProgress("verifying")
 		report, err := cluster.Verify(cmd.Context(), plan, pipeline.VerifyOptions{Progress: func(done, total int64) { progress.update(done, total, "") }})

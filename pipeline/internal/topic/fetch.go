@@ -14,6 +14,9 @@ import (
 // fetchBytes is what one Fetch asks for. A larger batch still arrives whole.
 const fetchBytes = 256 << 10
 
+// decompressor is shared for its pools: a zstd or gzip reader costs more to make than a fetch to decode.
+var decompressor = kgo.DefaultDecompressor()
+
 // Fetch reads some committed records of a partition, from an offset on, and
 // returns the offset to read next. That is `from` only if nothing more is
 // committed. Unlike a consumer it never waits, and it tells how far it got even
@@ -22,7 +25,7 @@ func (t *Info) Fetch(ctx context.Context, c *connect.Cluster, partition int32, f
 	fetched, err := t.fetch(ctx, c, partition, from)
 	if err == nil {
 		how := kgo.ProcessFetchPartitionOpts{Topic: t.Name, Partition: partition, Offset: from, IsolationLevel: kgo.ReadCommitted()}
-		read, next := kgo.ProcessFetchPartition(how, fetched, kgo.DefaultDecompressor(), nil)
+		read, next := kgo.ProcessFetchPartition(how, fetched, decompressor, nil)
 		if err = read.Err; err == nil {
 			return read.Records, next, nil
 		}

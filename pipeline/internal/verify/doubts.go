@@ -30,7 +30,9 @@ type doubt struct {
 	kind      doubtKind
 }
 
-func (d doubt) source() state.Position { return state.Position{Partition: d.partition, Offset: d.offset} }
+func (d doubt) source() state.Position {
+	return state.Position{Partition: d.partition, Offset: d.offset}
+}
 
 // shard is the keys whose hashes end in some bits. The zero shard is all keys.
 type shard struct{ mask, bits uint64 }
@@ -63,6 +65,16 @@ func (d *doubts) note(key uint64, what doubt) {
 		d.shard.mask |= bit
 		d.putOff = append(d.putOff, shard{d.shard.mask, d.shard.bits | bit})
 		maps.DeleteFunc(d.byKey, func(key uint64, _ doubt) bool { return !d.shard.has(key) })
+	}
+}
+
+// absorb takes over the doubts of another source partition. Where both have one
+// about a key, a missing value gives way: the other's delete may have removed it.
+func (d *doubts) absorb(other *doubts) {
+	for key, what := range other.byKey {
+		if what.kind >= d.byKey[key].kind {
+			d.byKey[key] = what
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -67,11 +68,22 @@ func (l lane) pass(ctx context.Context, t *tally, keys *doubts) error {
 	if err != nil {
 		return err
 	}
-	oracle := l.newOracle()
-	for _, p := range l.sources {
-		m := &merge{oracle: oracle, tally: t, keys: keys, readers: readers, progress: l.Partitions[p], partition: p}
-		if err := m.run(ctx, copies(p)); err != nil {
-			return err
+	merges := make([]*merge, len(l.sources))
+	group, mergeCtx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelism())
+	for i, p := range l.sources {
+		merges[i] = &merge{oracle: l.newOracle(), tally: newTally(), keys: keys, readers: readers, progress: l.Partitions[p], partition: p}
+		if len(l.sources) > 1 { // no limit: the index is larger by far
+			merges[i].keys = newDoubts(shard{}, math.MaxInt)
+		}
+		group.Go(func() error { return merges[i].run(mergeCtx, copies(p)) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, m := range merges {
+		if t.add(m.tally); m.keys != keys {
+			keys.absorb(m.keys)
 		}
 	}
 	for _, p := range l.targets {

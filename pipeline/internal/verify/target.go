@@ -2,6 +2,7 @@ package verify
 
 import (
 	"math"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -32,7 +33,7 @@ type targetReader struct {
 	tally   *tally
 	sources []sourceTrace // by source partition
 	// excused counts the absent copies that were put down to retention.
-	excused int64
+	excused atomic.Int64
 }
 
 // sourceTrace follows the copies of one source partition in one target partition.
@@ -94,9 +95,5 @@ func (t *targetReader) expired(source state.Position) bool {
 	if trace.floor != t.Floor {
 		trace.horizon = math.MaxInt64
 	}
-	if source.Offset >= trace.horizon || !t.rules.Compacted && t.excused >= t.Deleted {
-		return false
-	}
-	t.excused++
-	return true
+	return source.Offset < trace.horizon && (t.rules.Compacted || t.excused.Add(1) <= t.Deleted)
 }
