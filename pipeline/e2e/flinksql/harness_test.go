@@ -1,0 +1,181 @@
+//go:build e2e && peers && unix
+
+package flinksql
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hamba/avro/v2"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sr"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
+
+	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
+	"github.com/migrate/migrate/pipeline/e2e/localkafka"
+	"github.com/migrate/migrate/transform"
+)
+
+const quickJIT = "-XX:TieredStopAtLevel=1"
+
+type env struct {
+	*kafkatest.Client
+	t        *testing.T
+	config   pipeline.Config
+	registry *sr.Client
+}
+
+// job is a plan with its source filled, and its SQL pointed at a target of its own.
+type job struct {
+	plan            *transform.Plan
+	sql, flinkTopic string
+	compacted       bool
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newEnv(t *testing.T) *env {
+	kafka, err := localkafka.Start(t.Context(), localkafka.Options{JVM: []string{quickJIT}})
+	must(t, err)
+	t.Cleanup(kafka.Close)
+	fake := srfake.New()
+	t.Cleanup(fake.Close)
+	registry, err := sr.NewClient(sr.URLs(fake.URL()))
+	must(t, err)
+	return &env{kafkatest.Dial(t, kgo.SeedBrokers(kafka.Addresses()...)), t, pipeline.Config{Brokers: kafka.Addresses(), Registry: fake.URL()}, registry}
+}
+
+func (e *env) prepare(path string) *job {
+	plan, err := transform.LoadPlan(path)
+	must(e.t, err)
+	sql, refused, err := plan.FlinkSQL(transform.FlinkOptions{Brokers: e.config.Brokers, Registry: e.config.Registry, Bounded: true})
+	if err != nil || refused != nil {
+		e.t.Fatal(err, refused, plan.Findings)
+	}
+	j := &job{plan: plan, flinkTopic: plan.Target.Topic + "-flink", compacted: plan.Target.Configs["cleanup.policy"] == "compact"}
+	j.sql = strings.Replace(sql, "'topic' = '"+plan.Target.Topic+"'", "'topic' = '"+j.flinkTopic+"'", 1)
+	configs := []string{"retention.ms=-1"}
+	if j.compacted {
+		configs = append(configs, "cleanup.policy=compact")
+	}
+	e.CreateTopic(plan.Source.Topic, 1, configs...)
+	e.CreateTopic(j.flinkTopic, 1, configs...)
+	records := e.records(plan, strings.TrimSuffix(filepath.Base(path), ".yaml"))
+	e.produceAborted(*records[0])
+	e.Produce(records...)
+	return j
+}
+
+// records reads testdata/NAME.jsonl, whose lines have the source version, the key and the value.
+func (e *env) records(plan *transform.Plan, name string) []*kgo.Record {
+	text, err := os.ReadFile(filepath.Join("testdata", name+".jsonl"))
+	must(e.t, err)
+	var records []*kgo.Record
+	for line := range bytes.Lines(text) {
+		var in struct {
+			Version int
+			Key     *string
+			Value   json.RawMessage
+		}
+		must(e.t, json.Unmarshal(line, &in))
+		r := &kgo.Record{
+			Topic: plan.Source.Topic, Timestamp: time.UnixMilli(1700000000000 + int64(len(records))),
+			Headers: []kgo.RecordHeader{{Key: "trace", Value: []byte{0xff, byte(len(records))}}, {Key: "empty", Value: []byte{}}},
+		}
+		if in.Key != nil {
+			r.Key = append([]byte{0xfe}, *in.Key...) // not UTF-8
+		}
+		if string(in.Value) != "null" {
+			schema := plan.Outputs()[0].Sources[in.Version-1]
+			id, err := e.registry.RegisterSchema(e.t.Context(), r.Topic+"-value", sr.Schema{Schema: schema.Text().Text}, -1, -1)
+			must(e.t, err)
+			r.Value, err = schema.Encode(uint32(id), string(in.Value))
+			must(e.t, err)
+		}
+		records = append(records, r)
+	}
+	return records
+}
+
+// produceAborted takes two offsets, with a record that neither job may see.
+func (e *env) produceAborted(r kgo.Record) {
+	producer := e.NewClient(kgo.TransactionalID("aborted-" + r.Topic))
+	r.Key = []byte("aborted")
+	must(e.t, producer.BeginTransaction())
+	must(e.t, producer.ProduceSync(e.t.Context(), &r).FirstErr())
+	must(e.t, producer.EndTransaction(e.t.Context(), kgo.TryAbort))
+}
+
+func (e *env) run(j *job) {
+	cluster, err := pipeline.Connect(e.t.Context(), e.config)
+	must(e.t, err)
+	defer cluster.Close()
+	_, err = cluster.Run(e.t.Context(), j.plan, pipeline.RunOptions{UntilCaughtUp: true})
+	must(e.t, err)
+}
+
+// decoded is a record as a consumer sees it. Schema is the writer's, with its logical types.
+type decoded struct {
+	Key     []byte
+	Millis  int64
+	Headers map[string][]byte
+	Schema  string
+	Value   string
+}
+
+func (d decoded) String() string {
+	return fmt.Sprintf("%q at %d %q %s, schema %x\n", d.Key, d.Millis, d.Headers, d.Value, crc32.ChecksumIEEE([]byte(d.Schema)))
+}
+
+// read returns a topic's records; of a compacted one, those that compaction would leave, by key.
+func (e *env) read(j *job, topic string) []decoded {
+	records := e.ReadCommitted(topic)
+	if j.compacted {
+		last := map[string]*kgo.Record{}
+		for _, r := range records {
+			last[string(r.Key)] = r
+		}
+		maps.DeleteFunc(last, func(_ string, r *kgo.Record) bool { return r.Value == nil })
+		records = slices.SortedFunc(maps.Values(last), func(a, b *kgo.Record) int { return bytes.Compare(a.Key, b.Key) })
+	}
+	var all []decoded
+	for _, r := range records {
+		all = append(all, e.decode(r))
+	}
+	return all
+}
+
+func (e *env) decode(r *kgo.Record) decoded {
+	id, payload, err := new(sr.ConfluentHeader).DecodeID(r.Value)
+	must(e.t, err)
+	registered, err := e.registry.SchemaByID(e.t.Context(), id)
+	must(e.t, err)
+	schema, err := avro.ParseWithCache(registered.Schema, "", &avro.SchemaCache{})
+	must(e.t, err)
+	var v any
+	must(e.t, avro.Unmarshal(schema, payload, &v))
+	text, err := json.Marshal(v)
+	must(e.t, err)
+	d := decoded{Key: r.Key, Millis: r.Timestamp.UnixMilli(), Headers: map[string][]byte{}, Schema: schema.String(), Value: string(text)}
+	for _, h := range r.Headers {
+		if h.Key != "migrate.source" {
+			d.Headers[h.Key] = h.Value
+		}
+	}
+	return d
+}
