@@ -209,7 +209,7 @@ func TestWarnsWhenRetentionBySizeCatchesUp(t *testing.T) {
 	f.Trim(testjob.Source, 0, 2)
 	f.want(status.Stopped)
 	f.Trim(testjob.Source, 0, 9)
-	f.want(status.Stopped, catchingUp+"it is 1 offsets from the oldest record")
+	f.want(status.Stopped, catchingUp+"it is at offset 10, and the partition keeps 9 to 19")
 }
 
 func TestWarnsBeforeTombstonesExpire(t *testing.T) {

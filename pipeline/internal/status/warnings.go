@@ -121,7 +121,7 @@ func (s *survey) warnOfCompaction(p Partition) {
 func (s *survey) warnOfSize(p Partition) {
 	start := s.source.Starts[p.Partition]
 	if s.source.Configs.Retention("retention.bytes") >= 0 && start > 0 && p.Lag > nearly(p.End-start) {
-		s.addRetention(p, "retention.bytes", "it is %d offsets from the oldest record, of %d that are kept", p.Position-start, p.End-start)
+		s.addRetention(p, "retention.bytes", "it is at offset %d, and the partition keeps %d to %d", p.Position, start, p.End-1)
 	}
 }
 
