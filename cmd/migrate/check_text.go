@@ -16,6 +16,9 @@ func (r checkReport) writeText(w io.Writer) {
 			lines = slices.Concat(lines, []string{c.Old + " → " + r.New, ""}, indented(comparisonLines(c)), []string{""})
 		}
 	}
+	if r.AssumedRecord != "" {
+		lines = append(lines, "The records are taken to be "+r.AssumedRecord+". If they are another message, add #NAME to the new schema.", "")
+	}
 	lines = append(lines, verdictLine(r.Verdicts, len(r.Comparisons) > 1), "", r.Advice.Message)
 	lines = append(lines, indented(r.Advice.Caveats)...)
 	if r.PlanCommand != "" && len(r.Advice.Caveats) > 0 {

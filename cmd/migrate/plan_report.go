@@ -58,6 +58,8 @@ type entryReport struct {
 	Unchanged      int                `json:"unchanged"`
 	// Verdicts are those of migrate check. Plain JSON has none, since no rule set applies to it.
 	Verdicts []transform.Verdict `json:"verdicts"`
+	// CorruptedInPlace lists the paths that consumers would misread although a registry accepts the change.
+	CorruptedInPlace []string `json:"corrupted_in_place,omitempty"`
 }
 
 func newPlanReports(plans []*planReport) planReports {
@@ -94,25 +96,26 @@ func newPlanReport(plan *transform.Plan) *planReport {
 		entry := entryReport{
 			Key: out.Key, Record: out.Schema.RecordName(), Subject: out.Subject, SourceVersions: len(out.Sources),
 			TargetFormat: out.Schema.Format(), Unframed: out.Unframed,
-			Changes: append([]transform.Change{}, out.Changes...), Unchanged: out.Unchanged, Verdicts: verdictsOf(out),
+			Changes: append([]transform.Change{}, out.Changes...), Unchanged: out.Unchanged,
 		}
 		for _, source := range out.Sources {
 			if !slices.Contains(entry.SourceFormats, source.Format()) {
 				entry.SourceFormats = append(entry.SourceFormats, source.Format())
 			}
 		}
+		entry.Verdicts, entry.CorruptedInPlace = checkInPlace(out)
 		r.Entries = append(r.Entries, entry)
 	}
 	return r
 }
 
-func verdictsOf(out transform.Output) []transform.Verdict {
+func checkInPlace(out transform.Output) (verdicts []transform.Verdict, corrupted []string) {
 	if !out.Unframed {
 		if report, err := transform.Check(out.Sources, out.Schema, transform.CheckOptions{Key: out.Key}); err == nil {
-			return report.Verdicts
+			return report.Verdicts, report.Corrupted()
 		}
 	}
-	return []transform.Verdict{}
+	return []transform.Verdict{}, nil
 }
 
 // unsavedPlanReport points into no file, since there is none.

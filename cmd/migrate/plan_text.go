@@ -119,7 +119,11 @@ func (e entryReport) changeLines() []string {
 	lines = append(lines, fmt.Sprintf("%s added, %s changed, %s dropped, %s unchanged",
 		thousands(counts["added"]), thousands(counts["changed"]), thousands(counts["dropped"]), thousands(e.Unchanged)))
 	if len(e.Verdicts) > 0 {
-		lines = append(lines, verdictLine(e.Verdicts, e.SourceVersions > 1))
+		line := verdictLine(e.Verdicts, e.SourceVersions > 1)
+		if n := len(e.CorruptedInPlace); n > 0 {
+			line += " Consumers would misread " + counted(n, "field") + "."
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }

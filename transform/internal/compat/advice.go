@@ -32,18 +32,17 @@ var rollouts = []rollout{
 }
 
 func advise(r *Report, o Options) Advice {
-	latest := r.Comparisons[len(r.Comparisons)-1]
 	move := func(reason string, args ...any) Advice {
 		return Advice{Action: newTopic, Message: "Move to a new topic: " + fmt.Sprintf(reason, args...) + ".", Caveats: []string{}}
 	}
-	switch corrupted := latest.corrupted(); {
+	switch corrupted := r.Corrupted(); {
 	case o.Rules != "" && !r.Allows(o.Rules):
 		return move("%s does not allow the change", o.Rules)
 	case !r.Allows(backward) && !r.Allows(forward):
 		return move("no mode of the registry allows the change")
 	case len(corrupted) > 0:
 		return move("the registry would accept the change, but consumers would misread %s", shortList(corrupted))
-	case latest.Identical:
+	case r.latest().Identical:
 		return Advice{Action: "none", Message: "Nothing to do: the schema is the same.", Caveats: caveats(r, full, o)}
 	}
 	best := rollouts[slices.IndexFunc(rollouts, func(way rollout) bool { return r.Allows(way.mode) })]
@@ -67,11 +66,13 @@ func caveats(r *Report, mode string, o Options) []string {
 	if len(tables) > 0 {
 		caveats = append(caveats, "A table that reads the topic cannot follow: "+strings.Join(tables, ", ")+".")
 	}
-	if o.Key && !r.Comparisons[len(r.Comparisons)-1].Identical {
+	if o.Key && !r.latest().Identical {
 		caveats = append(caveats, "A key's bytes hold its schema id, so equal keys will change partition and escape compaction.")
 	}
 	return caveats
 }
+
+func (r *Report) latest() Comparison { return r.Comparisons[len(r.Comparisons)-1] }
 
 // refusedFrom names the old versions from which a rule set allows no step to the new one.
 func (r *Report) refusedFrom(rules string) []string {
@@ -84,10 +85,13 @@ func (r *Report) refusedFrom(rules string) []string {
 	return names
 }
 
-// corrupted returns the paths whose values consumers would get wrong.
-func (c Comparison) corrupted() []string {
-	var paths []string
-	for _, change := range c.Changes {
+// Corrupted returns the paths whose values consumers would get wrong, if a registry accepts the new schema.
+func (r *Report) Corrupted() []string {
+	paths := []string{}
+	if !r.Allows(backward) && !r.Allows(forward) {
+		return paths
+	}
+	for _, change := range r.latest().Changes {
 		if slices.ContainsFunc(change.Warnings, func(w Warning) bool { return w.Corrupts }) {
 			paths = append(paths, change.Path)
 		}

@@ -27,10 +27,12 @@ type Options struct {
 
 // Report holds the verdict of every rule set on a new schema.
 type Report struct {
-	New         string       `json:"new"`
-	Comparisons []Comparison `json:"comparisons"` // one for each old version, oldest first
-	Verdicts    []Verdict    `json:"verdicts"`
-	Advice      Advice       `json:"advice"`
+	New string `json:"new"`
+	// AssumedRecord is the type that was compared, if the new schema declares several and none was chosen.
+	AssumedRecord string       `json:"assumed_record,omitempty"`
+	Comparisons   []Comparison `json:"comparisons"` // one for each old version, oldest first
+	Verdicts      []Verdict    `json:"verdicts"`
+	Advice        Advice       `json:"advice"`
 }
 
 // Comparison is the step from one old version to the new schema.
@@ -84,6 +86,9 @@ func Check(old []*schema.Schema, new *schema.Schema, o Options) (*Report, error)
 		return nil, err
 	}
 	r := &Report{New: new.Source.Name}
+	if len(new.Document.Roots()) > 1 && new.Root == "" && !slices.ContainsFunc(old, func(s *schema.Schema) bool { return s.Root != "" }) {
+		r.AssumedRecord = versions[len(old)].root.Type().Name
+	}
 	for i, v := range versions[:len(old)] {
 		r.Comparisons = append(r.Comparisons, compare(v, versions[len(old)], i == len(old)-1, o))
 	}

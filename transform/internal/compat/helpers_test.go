@@ -57,7 +57,7 @@ func allowing(r *Report, ruleSets ...string) string {
 // listed has "path: summary" for each change from the latest version, with "!rules" if those refuse it.
 func listed(r *Report, ruleSets ...string) string {
 	var lines []string
-	for _, c := range r.Comparisons[len(r.Comparisons)-1].Changes {
+	for _, c := range r.latest().Changes {
 		line := c.Path + ": " + c.Summary
 		for _, rules := range ruleSets {
 			if !(Comparison{Changes: []Change{c}}).allows(rules) {

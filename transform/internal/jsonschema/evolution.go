@@ -110,16 +110,18 @@ func (e evolution) blame(writer term, readers []term) {
 // match gives as many writers as it can a reader of their own, and returns those left over on both sides.
 func (e evolution) match(readers, writers []term) (spareReaders, spareWriters []term) {
 	holder := map[int]int{} // reader to writer
+	next := 0               // most parts keep their order, so a search starts after the last match
 	var place func(w int, tried map[int]bool) bool
 	place = func(w int, tried map[int]bool) bool {
+		start := next
 		for n := range readers {
-			r := (w + n) % len(readers) // most parts keep their place
+			r := (start + n) % len(readers)
 			if tried[r] || !e.Holds(versions{readers[r], writers[w]}) {
 				continue
 			}
 			tried[r] = true
 			if other, taken := holder[r]; !taken || place(other, tried) {
-				holder[r] = w
+				holder[r], next = w, r+1
 				return true
 			}
 		}
