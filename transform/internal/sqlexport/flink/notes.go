@@ -25,7 +25,7 @@ func (e *exporter) notes() []string {
 	note(file.Target.Partitioner == "crc32", "- The plan's partitioner, crc32, is not used.")
 	note(!e.options.Compacted, "- Tombstones are dropped unseen. For a compacted topic, export with --compacted.")
 	note(e.options.Compacted,
-		"- Flink keeps each key's last record in its state. It writes a tombstone only for a key that it has",
+		"- Flink keeps each key's last record in its state. It may write a tombstone only for a key that it has",
 		"  copied, with the timestamp and headers of that copy. Order is kept for each key only.")
 	note(true, "- Headers lose their order, those that are null, and all but the last of a repeated name. There is no",
 		"  migrate.source header, so migrate verify and migrate cutover cannot be used.",
