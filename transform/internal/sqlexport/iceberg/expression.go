@@ -85,10 +85,10 @@ func (w walker) columnAt(n ast.Node) (c *column, ok bool) {
 
 // operand reads a column as expressions see it.
 func (w walker) operand(c *column) term {
-	switch {
-	case c == nil:
+	switch c {
+	case nil:
 		return null
-	case c == w.row:
+	case w.row:
 		return w.refuse("the whole record in an expression")
 	}
 	return w.plain(w.readSource(c))

@@ -21,10 +21,10 @@ func (w walker) unary(n *ast.UnaryNode) term {
 		x := integer(literal)
 		return x.becomes(x.typ, "(%s)", x)
 	}
-	switch x := w.term(n.Node); {
-	case n.Operator == "!" || n.Operator == "not":
+	switch x := w.term(n.Node); n.Operator {
+	case "!", "not":
 		return term{sql: "(NOT " + w.condition(x).sql + ")", typ: value.BoolType}
-	case n.Operator == "+":
+	case "+":
 		return x
 	default:
 		return w.arithmetic("*", x, integer(-1))

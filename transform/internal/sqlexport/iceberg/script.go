@@ -1,7 +1,6 @@
 package iceberg
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -52,9 +51,10 @@ func (e *exporter) selectSQL(t *translator, q query) string {
 
 func (e *exporter) rewrite() string {
 	t := e.newTranslator()
-	return "\n" + comment("One commit: if a row fails, the table stays as it was. Columns that the plan does not know are lost.") +
-		comment("So are the partitioning, unless you add PARTITIONED BY after USING iceberg, the sort order and NOT NULL.") +
-		fmt.Sprintf("REPLACE TABLE %s USING iceberg AS\n%s;\n", e.Table.sql(""), e.selectSQL(t, e.query(t, nil)))
+	q := e.query(t, nil)
+	return e.columnCheck(t) + e.typeCheck(t, q) + "\n" + comment("One commit: if a row fails, the table stays as it was. It loses its sort order, NOT NULL,") +
+		comment("and its partitioning unless you add PARTITIONED BY after USING iceberg.") +
+		fmt.Sprintf("REPLACE TABLE %s USING iceberg AS\n%s;\n", e.Table.sql(""), e.selectSQL(t, q))
 }
 
 func (e *exporter) alter() string {
@@ -71,12 +71,13 @@ func (e *exporter) alter() string {
 	q := e.query(t, t.row)
 	changes, drops := a.clauses()
 	var script string
-	if t.checks > 0 {
-		script = e.trial()
+	needsView := q.filter != "" || !asStored(q.fields, t.row)
+	if needsView {
+		script = e.checks(t.checks > 0)
 	}
 	script += e.alterSQL("These change metadata only, and each is a commit of its own.", changes)
 	script += e.alterSQL("The table's current schema loses these for good.", drops)
-	if q.filter != "" || !asStored(q.fields, t.row) {
+	if needsView {
 		script += "\n" + comment("Readers use this view, which shows old and new rows alike as the target.") +
 			fmt.Sprintf("CREATE VIEW %s AS\n%s;\n", e.Table.sql(viewSuffix), e.selectSQL(t, q))
 	}
@@ -95,22 +96,4 @@ func (e *exporter) alterSQL(heading string, clauses []string) string {
 		fmt.Fprintf(&b, "ALTER TABLE %s %s;\n", e.Table.sql(""), clause)
 	}
 	return "\n" + comment("%s", heading) + b.String()
-}
-
-// trial converts every row before anything is altered, so that one which does not fit leaves the table as it was.
-func (e *exporter) trial() string {
-	t := e.newTranslator()
-	q := e.query(t, nil)
-	var computed []string
-	for _, x := range q.fields {
-		if x.column == nil {
-			computed = append(computed, x.sql)
-		}
-	}
-	// Not count or a plain hash: Spark would skip what the one does not need, and the other refuses maps.
-	sql := fmt.Sprintf("SELECT max(length(to_json(struct(\n  %s\n))))\nFROM %s", cmp.Or(strings.Join(computed, ",\n  "), "0"), e.Table.sql(""))
-	if q.filter != "" {
-		sql += "\nWHERE " + q.filter
-	}
-	return "\n" + comment("This only reads. It fails if a row does not fit the plan, before anything has changed.") + sql + ";\n"
 }

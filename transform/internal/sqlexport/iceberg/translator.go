@@ -39,10 +39,11 @@ type report struct {
 type translator struct {
 	*report
 	row       *column
-	at        string  // the target field, or the condition, that is being written
-	taken     nameSet // the names that a lambda's variable must not hide
-	oldRow    string  // true for a row from before the table was altered; empty if nothing tells
-	checks    int     // the terms written that can fail
+	at        string    // the target field, or the condition, that is being written
+	taken     nameSet   // the names that a lambda's variable must not hide
+	oldRow    string    // true for a row from before the table was altered; empty if nothing tells
+	checks    int       // the terms written that can fail
+	reads     []*column // once for each term that names it
 	variables int
 	written   int
 	readOld   bool // a term has read what new rows do not keep as the source had it
@@ -97,6 +98,7 @@ func (t *translator) variable() string {
 // read names a column.
 func (t *translator) read(c *column) term {
 	t.readOld = t.readOld || c.inLegacy() || c.filled
+	t.reads = append(t.reads, c)
 	return term{sql: t.reference(c), typ: c.typ, nullable: c.mayBeNull(), column: c}
 }
 
