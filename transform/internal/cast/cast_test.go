@@ -2,6 +2,7 @@ package cast_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"math/big"
@@ -18,6 +19,11 @@ import (
 	"github.com/migrate/migrate/transform/internal/model"
 	"github.com/migrate/migrate/transform/internal/value"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line is parsed later, so it wins
+	m.Run()
+}
 
 type opts = cast.Options
 

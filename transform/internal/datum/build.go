@@ -139,9 +139,11 @@ func asEntries(v any) (value.Map, bool) {
 
 func (b *Builder) record(tree *codec.Tree, t *model.Type, members value.Map) (codec.Node, error) {
 	given := make(map[int]any, len(members))
-	for _, m := range members {
-		name, _ := m.Key.(string)
-		i := t.Struct.Index(name)
+	for i, m := range members {
+		// Members mostly come in the record's order, which spares a search for each.
+		if name, _ := m.Key.(string); i >= len(t.Struct.Fields) || t.Struct.Fields[i].Name != name {
+			i = t.Struct.Index(name)
+		}
 		if i < 0 {
 			return codec.Node{}, &codec.DataError{Value: value.Show(m.Key), Reason: "is not a field of the record"}
 		}

@@ -13,6 +13,9 @@ import (
 // An example then needs to name only the fields that it is about.
 func Fill(v any, t *model.Type) any { return fill(v, t, map[*model.Struct]bool{}) }
 
+// Zero returns the value that Fill makes up for a type.
+func Zero(t *model.Type) any { return zero(t, map[*model.Struct]bool{}) }
+
 // CheckComplete reports a field that a value from FromLiteral leaves out, and that Fill would have to make up.
 func CheckComplete(v any, t *model.Type) error {
 	if missing := Diff(v, Fill(v, t)); missing != nil {

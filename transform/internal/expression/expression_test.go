@@ -78,6 +78,9 @@ func TestResultsAndTheirTypes(t *testing.T) {
 	var m expression.Machine
 	for text, want := range rows(`
 		lower(split(email, "@")[1]) => "example.com" nullable string
+		[split(email, "@")[0], split(email, "@")[2], split(email, "@")[-1]] => ["Ada",null,"Example.COM"] array<nullable string>
+		[split("né", "")[1], split("né", "")[2], split("", "@")[0], split(note, "@")[0]] => ["é",null,"",null] array<nullable string>
+		split("a.b.c", ".", 2)[1] => "b.c" nullable string
 		count + 1 => 4 long
 		type != "TEST" && count in [1, 3.0] => true boolean
 		date + 1 => "2024-03-01" date
@@ -229,7 +232,7 @@ func TestMistypedMembersAreReported(t *testing.T) {
 		first(items).qyt => qty
 		payload.Putt.x => Put`) {
 		missing := must(check(text)).Missing()
-		if len(missing) != 1 || !strings.Contains(text, missing[0].Name) || !strings.Contains(strings.Join(missing[0].Known, " "), want) {
+		if len(missing) != 1 || !strings.Contains(text, missing[0].Name) || !strings.Contains(strings.Join(missing[0].Known(), " "), want) {
 			t.Errorf("%s: missing %+v, want one beside %s", text, missing, want)
 		}
 	}

@@ -12,6 +12,9 @@ import (
 )
 
 func (c *checker) member(n *ast.MemberNode) (term, error) {
+	if call, forms := pieceOfSplit(n); forms != nil {
+		return c.apply(call, "split", forms, call.Arguments...)
+	}
 	parent, err := c.term(n.Node)
 	if err != nil {
 		return parent, err
@@ -72,17 +75,9 @@ func (c *checker) lacking(parent term, t *model.Type, name string) term {
 	if t.Kind != model.Union && t.BranchName() == name {
 		return parent // in another version it is one branch of a union
 	}
-	missing := Missing{Read: parent.origin, Name: name}
+	missing := Missing{Read: parent.origin, Name: name, in: t}
 	if parent.path != nil {
 		missing.Members = append(slices.Clip(missing.Members), name)
-	}
-	for _, branch := range t.Branches {
-		missing.Known = append(missing.Known, branch.BranchName())
-	}
-	if t.Struct != nil {
-		for _, f := range t.Struct.Fields {
-			missing.Known = append(missing.Known, f.Name)
-		}
 	}
 	c.missing = append(c.missing, missing)
 	return literal(nil)

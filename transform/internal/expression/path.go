@@ -162,7 +162,11 @@ func (l *loader) read(m *Machine) (any, error) {
 	case ref == 0 || doc.Tree.Nodes[ref].Empty():
 		return nil, nil
 	case !l.end.IsScalar():
-		return datum.Read(doc.Format, doc.Tree, ref, l.end)
+		v, err := datum.Read(doc.Format, doc.Tree, ref, l.end)
+		if err != nil {
+			return nil, err
+		}
+		return build(m, v)
 	}
 	decode := l.decode.Load()
 	if decode == nil {

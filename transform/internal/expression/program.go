@@ -22,8 +22,20 @@ type Types [4]*model.Type
 // Missing is a name that one schema version lacks.
 type Missing struct {
 	Read
-	Name  string
-	Known []string // the names that it has in that place
+	Name string
+	in   *model.Type
+}
+
+// Known lists the names that the version has in that place.
+func (m Missing) Known() []string {
+	if m.in.Struct != nil {
+		return m.in.Struct.Names()
+	}
+	var names []string
+	for _, branch := range m.in.Branches {
+		names = append(names, branch.BranchName())
+	}
+	return names
 }
 
 // Program is an expression checked for one schema version. It is safe for concurrent use.
@@ -75,6 +87,8 @@ type Input struct {
 	Partition       int32
 	Offset          int64
 	Headers         []Header
+	// Spent is the work of the runs that had an item. The caller zeroes it for each record.
+	Spent int
 }
 
 // Machine holds what runs reuse. The zero value is ready; each goroutine needs its own.
@@ -94,6 +108,8 @@ const (
 	budgetPerByte = 256 // of the record
 	valueCost     = 16
 	callCost      = 32
+	// itemBudgets is how many budgets the runs for all the elements of a record share.
+	itemBudgets = 8
 )
 
 var errTooMuchWork = errors.New("the expression exceeds its limit of work for one record")
@@ -101,13 +117,13 @@ var errTooMuchWork = errors.New("the expression exceeds its limit of work for on
 // Run returns a plain value. Its errors are *codec.DataError.
 func (p *Program) Run(m *Machine, in *Input) (any, error) {
 	m.in, m.budget, m.vm.MemoryBudget = in, baseBudget, math.MaxInt
-	for _, doc := range in.Docs {
-		if doc.Tree != nil {
-			m.budget = max(m.budget, baseBudget+budgetPerByte*len(doc.Tree.Buf))
+	for i := range in.Docs {
+		if tree := in.Docs[i].Tree; tree != nil {
+			m.budget = max(m.budget, baseBudget+budgetPerByte*len(tree.Buf))
 		}
 	}
 	m.loaded = append(m.loaded[:0], make([]any, p.loads)...)
-	out, err := m.vm.Run(p.code, m)
+	out, err := p.run(m, in)
 	if err == nil {
 		return out, nil
 	}
@@ -118,6 +134,18 @@ func (p *Program) Run(m *Machine, in *Input) (any, error) {
 		return nil, fault
 	}
 	return nil, &codec.DataError{Value: value.Show(err.Error()), Reason: "stopped the expression"}
+}
+
+// run charges a run for an element to its record too, or a record's work could grow with the square of its size.
+func (p *Program) run(m *Machine, in *Input) (any, error) {
+	if in.Docs[Item].Ref == 0 {
+		return m.vm.Run(p.code, m)
+	}
+	granted := min(m.budget, itemBudgets*m.budget-in.Spent)
+	m.budget = granted
+	out, err := m.vm.Run(p.code, m)
+	in.Spent += granted - m.budget
+	return out, err
 }
 
 func (m *Machine) spend(cost int) error {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/expr-lang/expr/ast"
+
 	"github.com/migrate/migrate/transform/internal/model"
 	"github.com/migrate/migrate/transform/internal/value"
 )
@@ -52,7 +54,11 @@ var textFunctions = map[string][]signature{
 // ofText refuses broken UTF-8, in which package strings would silently put U+FFFD.
 func ofText(f func(string) string) []signature {
 	return []signature{fn(text, func(_ *Machine, args []any) (any, error) {
-		return f(args[0].(string)), checkUTF8(args[0].(string))
+		s := args[0].(string)
+		if changed := f(s); changed != s {
+			return changed, checkUTF8(s)
+		}
+		return args[0], checkUTF8(s) // boxed already, which spares an allocation
 	}, text)}
 }
 
@@ -92,6 +98,24 @@ func split(m *Machine, args []any) (any, error) {
 		items = append(items, piece)
 	}
 	return items, nil
+}
+
+// pieceOfSplit recognises split(s, separator)[2], and returns a form of the call that builds no array.
+func pieceOfSplit(n *ast.MemberNode) (*ast.BuiltinNode, []signature) {
+	call, isCall := n.Node.(*ast.BuiltinNode)
+	index, isIndex := n.Property.(*ast.IntegerNode)
+	if !isCall || !isIndex || call.Name != "split" || len(call.Arguments) != 2 || index.Value < 0 {
+		return nil, nil
+	}
+	return call, []signature{{params: []class{text, text}, result: text, givesNull: true, run: func(_ *Machine, args []any) (any, error) {
+		skip := index.Value
+		for piece := range strings.SplitSeq(args[0].(string), args[1].(string)) {
+			if skip--; skip < 0 {
+				return piece, nil
+			}
+		}
+		return nil, nil
+	}}}
 }
 
 func join(m *Machine, args []any) (any, error) {

@@ -10,15 +10,16 @@ import (
 
 // account makes sure that everything at a source place reaches the target, or is dropped by a step.
 // owner is the nearest place above it that a rule converts, and husks is that rule's list.
-func (b *binder) account(p, owner *place, husks *[][]Hop) {
+func (b *binder) account(p, owner *place, husks *[]Husk) {
 	claim := p.claim()
 	switch {
 	case claim != nil && claim.Op == planfile.Drop:
 		b.dropped(p, claim)
+		b.accountRescued(p, owner, husks)
 		return
 	case p.whole:
 		if p.husk {
-			*husks = append(*husks, p.hopsFrom(owner))
+			*husks = append(*husks, Husk{Hops: p.hopsFrom(owner), Whole: p.typ})
 		}
 		return
 	case p.rule != nil:
@@ -31,7 +32,7 @@ func (b *binder) account(p, owner *place, husks *[][]Hop) {
 		return
 	case p.touched || p.typ.Kind != model.Array && p.typ.Kind != model.Map && len(p.stepsInside()) > 0:
 		if p.typ.Kind == model.Record {
-			*husks = append(*husks, p.hopsFrom(owner))
+			*husks = append(*husks, Husk{Hops: p.hopsFrom(owner)})
 		}
 	default:
 		b.lost(p)
@@ -39,6 +40,21 @@ func (b *binder) account(p, owner *place, husks *[][]Hop) {
 	}
 	for _, kid := range p.children() {
 		b.account(kid, owner, husks)
+	}
+}
+
+// accountRescued accounts for what other steps take out of a dropped place. Being more specific,
+// they win, so the drop does not cover what those parts lose on their way.
+func (b *binder) accountRescued(p, owner *place, husks *[]Husk) {
+	if !p.touched {
+		return
+	}
+	for _, kid := range p.children() {
+		if kid.whole || kid.rule != nil {
+			b.account(kid, owner, husks)
+		} else {
+			b.accountRescued(kid, owner, husks)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/migrate/migrate/transform/internal/fieldpath"
 	"github.com/migrate/migrate/transform/internal/finding"
+	"github.com/migrate/migrate/transform/internal/planfile"
 )
 
 // binder maps one version. Its stack of frames is the one that the Mapping will run with.
@@ -18,8 +19,11 @@ type binder struct {
 
 	frames []*frame
 	item   *place // the innermost source element
-	rules  []*Rule
-	reuse  reuse
+	// copying says that the value being mapped does not account for its source. Steps that
+	// take a field from that source then leave the copy alone.
+	copying bool
+	rules   []*Rule
+	reuse   reuse
 }
 
 type frame struct {
@@ -30,6 +34,12 @@ type frame struct {
 	// partial says that the frame may not run for a record at all, whatever is moved into it:
 	// it is an element, or the branch of a union.
 	partial bool
+	copy    bool // as binder.copying
+
+	// pinned says that a route leaves the frame, so that its rule fits only its own place.
+	pinned bool
+	// tied is a step that would go wrong if the frame's rule ran inside itself.
+	tied *step
 }
 
 func (e *Entry) newBinder(v Version, used *usage, changes *changeSet) *binder {
@@ -126,13 +136,30 @@ func (b *binder) locate(path *pattern, s *step, down func(*place, fieldpath.Segm
 				return nil
 			}
 			if path.Anchor != "" || k == top && len(rest) > 0 {
+				b.tie(k, s)
 				return b.routeTo(end, start, FromTop, top-k)
 			}
-			b.reuse.pinned += min(k, 1)
+			// The root's frames are the same wherever a rule runs, and a set makes no record depend on what it reads.
+			if k > 1 || k == 1 && (start.parent != nil || s.Op != planfile.Set) {
+				for _, f := range b.frames {
+					f.pinned = true
+				}
+			}
 			return b.routeTo(end, start, FromBottom, k)
 		}
 	}
 	return nil
+}
+
+// tie marks the frames between frame k, where a step's source is, and the start of its anchored target.
+// The route counts on how many there are, which the target's path does not fix.
+func (b *binder) tie(k int, s *step) {
+	if s.target.Anchor == "" {
+		return
+	}
+	for j := k + 1; j <= len(b.frames)-max(frameSpan(s.target), 1); j++ {
+		b.frames[j].pinned, b.frames[j].tied = true, s
+	}
 }
 
 // frameSpan is the number of frames pushed along a target path.
@@ -168,11 +195,18 @@ func follow(p *place, segments []fieldpath.Segment, down func(*place, fieldpath.
 
 // consume records that a source value reaches the target through the slot being filled.
 // It reports false, and records nothing, if that slot may not be filled though the value is there.
-func (b *binder) consume(l *located) bool {
+func (b *binder) consume(l *located, s *step) bool {
 	var outside []int
-	for j, f := range b.frames {
+	for j, f := range slices.Backward(b.frames) {
+		if f.source == nil {
+			continue
+		}
+		inside := l.within(f.source)
+		if inside && !f.copy {
+			break // this frame is accounted for, and runs whenever the value is there
+		}
 		switch {
-		case f.source == nil || l.within(f.source):
+		case inside:
 		case f.partial:
 			return false
 		case f.creatable != nil:
@@ -187,11 +221,18 @@ func (b *binder) consume(l *located) bool {
 		if route.Frame < 0 || route.Base == FromBottom && route.Frame >= j {
 			return false
 		}
-		rule := b.frames[j].creatable
-		rule.Inbound = append(rule.Inbound, &route)
+		f := b.frames[j]
+		f.creatable.Inbound = append(f.creatable.Inbound, &route)
+		if route.Base != FromTop {
+			f.tied = s // every level would find the same value, and create one more
+		}
 	}
-	for p := l.parent; p != nil && !p.touched; p = p.parent {
+	l.touchParents()
+	return true
+}
+
+func (p *place) touchParents() {
+	for p = p.parent; p != nil && !p.touched; p = p.parent {
 		p.touched = true
 	}
-	return true
 }

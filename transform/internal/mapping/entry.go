@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/migrate/migrate/transform/internal/expression"
+	"github.com/migrate/migrate/transform/internal/fieldpath"
 	"github.com/migrate/migrate/transform/internal/finding"
 	"github.com/migrate/migrate/transform/internal/model"
 	"github.com/migrate/migrate/transform/internal/planfile"
@@ -27,18 +28,24 @@ type Entry struct {
 	sources, targets *patterns
 	reads            Reads
 	misspelt         []string // names in paths that match nothing
+	hints            int
 	findings         finding.List
 	changes          *changeSet
 }
 
 // Reads says which parts of a record, beside the source itself, some expression reads.
-type Reads struct{ Key, Value, item bool }
+type Reads struct {
+	Key, Value bool
+	itemReach  int // the length of the longest path that starts at $item, counting that
+}
 
 func (r *Reads) note(e *expression.Expression) {
 	for _, read := range e.Reads() {
 		r.Key = r.Key || read.Root == expression.Key
 		r.Value = r.Value || read.Root == expression.Value
-		r.item = r.item || read.Root == expression.Item
+		if read.Root == expression.Item {
+			r.itemReach = max(r.itemReach, 1+len(read.Members))
+		}
 	}
 }
 
@@ -116,6 +123,18 @@ func (e *Entry) checkUsage(used *usage) {
 					e.fail(given[key], "unused-option", fmt.Sprintf("no source version of %s needs `%s`", s.Path.Value, key), "delete it")
 				}
 			}
+		default:
+			e.checkArms(s, used)
+		}
+	}
+}
+
+// checkArms reports a path that names a source field, but none that the step's target can reach.
+func (e *Entry) checkArms(s *step, used *usage) {
+	for _, o := range s.origins {
+		if o.expr == nil && !used.origins[o] && (o.path.Anchor != "" || slices.ContainsFunc(o.path.Segments, fieldpath.Segment.Repeats)) {
+			e.fail(o.Pos, "unused-arm", fmt.Sprintf("%s is not in the element or record that %s comes from, so it is always null", o.Value, s.Path.Value),
+				"name a field of the same element, or pick one value with an expression such as items[0].qty")
 		}
 	}
 }

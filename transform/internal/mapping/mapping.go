@@ -19,9 +19,16 @@ import (
 // pushes each element, key and value in turn.
 type Mapping struct {
 	Root *Slot
-	// Husks are the source records that no Rule converts, though some of their fields are
-	// used. Undeclared members in them would be lost unseen.
-	Husks [][]Hop
+	// Husks are found from the source's root.
+	Husks []Husk
+}
+
+// Husk is a part of the source that is used though no Rule converts it. Undeclared members in it would be lost unseen.
+type Husk struct {
+	Hops []Hop
+	// Whole is the type of a value that an expression replaces, where members count at any depth.
+	// It is nil for a record whose fields are accounted for one by one.
+	Whole *model.Type
 }
 
 // Slot fills one position in the target: a field, an element, a map's key or value, or the root.
@@ -115,7 +122,7 @@ type Rule struct {
 	// Branches has one entry for each of From.Alternatives().
 	Branches []Branch
 
-	Husks [][]Hop // as Mapping.Husks, from this rule's source
+	Husks []Husk // found from this rule's source
 
 	// Unchanged says that the rule leaves every value and position as it is. Where
 	// the format also encodes both types alike, the bytes can be copied.

@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -19,8 +18,12 @@ func (b *binder) addRoute(f *filling, l *located, consumed bool) {
 	b.changes.carried[f.at.String()] = true
 	if l.typ.Kind == model.Null {
 		l.whole = l.whole || consumed
+		if f.Optional && f.at.typ.HoldsNull() { // the route has no value to convert, but tells null from absent
+			f.Arms = append(f.Arms, &Arm{Route: l.route, Rule: &Rule{From: l.typ, To: f.at.typ, Casts: []Cast{{From: l.typ, To: f.at.typ}}}})
+		}
 		return
 	}
+	f.at.choice = l.choiceAbove()
 	rule := b.rule(l, f.at, f.cast, consumed)
 	f.Arms = append(f.Arms, &Arm{Route: l.route, Rule: rule})
 	dropsBranch := slices.ContainsFunc(rule.Branches, func(branch Branch) bool { return branch.Rule == nil })
@@ -51,13 +54,14 @@ func (b *binder) computed(f *filling, s *step) {
 	change := b.note(kind, f.at, s, summary)
 	for i, o := range s.origins {
 		l := b.locateOrigin(o, s)
+		b.used.origins[o] = b.used.origins[o] || l != nil
 		switch {
 		case l != nil && o.as == nil:
 			b.warnIfAlwaysSet(l, s, i)
 			b.addRoute(f, l, b.consumedBy(s, f, l))
 		case l != nil && l.typ.Kind == model.Int && f.at.typ.IsScalar():
 			b.warnIfAlwaysSet(l, s, i)
-			b.addTime(f, l, o, b.consumedBy(s, f, l))
+			b.addTime(f, l, o, b.consumedBy(s, f, l), change)
 		case o.expr != nil && (l != nil || o.path == nil || b.locate(o.path, s, (*place).memberOrKey) != nil):
 			b.addExpression(f, s, o, change)
 		case o.path != nil && slices.ContainsFunc(o.path.Segments, fieldpath.Segment.Repeats) && b.item == nil:
@@ -66,10 +70,21 @@ func (b *binder) computed(f *filling, s *step) {
 				"%s stands for many values, and %s holds one", o.Value, f.at)
 		}
 	}
+	b.checkMovesInto(f, s)
 	if len(f.Arms) == 0 && !f.reported && !f.at.canBeEmpty() && (f.cast == nil || f.cast.IfNull == nil) {
 		f.reported = true
 		b.report(finding.Error, "no-origin", f.at, s, "add an arm or a `cast` with `if_null`",
 			"%s is required, but all that this `%s` reads is missing", f.at, s.Op)
+	}
+}
+
+// checkMovesInto refuses a move into a record that an expression may give, since that gives it whole.
+func (b *binder) checkMovesInto(f *filling, s *step) {
+	isExpression := func(a *Arm) bool { return a.Expr != nil }
+	takesMoves := func(a *Arm) bool { return a.Rule != nil && a.Rule.Inbound != nil }
+	if slices.ContainsFunc(f.Arms, isExpression) && slices.ContainsFunc(f.Arms, takesMoves) {
+		b.report(finding.Error, "move-loses-data", f.at, s, "give the `coalesce` only paths, or compute the whole record with `set`",
+			"what moves into %s would be lost whenever an expression gives it", f.at)
 	}
 }
 
@@ -89,21 +104,13 @@ func (b *binder) locateOrigin(o *origin, s *step) *located {
 
 // consumedBy reports whether a step that reads l accounts for it. A coalesce does; a set only for the field that it replaces.
 func (b *binder) consumedBy(s *step, f *filling, l *located) bool {
-	return (s.Op == planfile.Coalesce || f.replaces(l)) && b.consume(l)
+	return (s.Op == planfile.Coalesce || f.replaces(l)) && b.consume(l, s)
 }
 
 func (f *filling) replaces(l *located) bool { return f.namesake != nil && l.within(f.namesake) }
 
-func (b *binder) warnIfAlwaysSet(l *located, s *step, arm int) {
-	if arm < len(s.origins)-1 && l.field != nil && l.field.Presence == model.Implicit {
-		b.report(finding.Warning, "no-presence", l.place, s,
-			fmt.Sprintf("to pass over a zero, write the arm as an expression: '%s == 0 ? nil : %[1]s'", l.place),
-			"%s cannot show that it is absent: unset, it reads as zero and wins over the later arms", l.place)
-	}
-}
-
 // addTime gives the slot a number that is read as a time, such as timestamp_millis(x).
-func (b *binder) addTime(f *filling, l *located, o *origin, consumed bool) {
+func (b *binder) addTime(f *filling, l *located, o *origin, consumed bool, change *Change) {
 	l.whole = l.whole || consumed
 	options := cast.Options{Unit: o.unit.String()}
 	read, err := cast.Find(l.typ, o.as, options)
@@ -113,6 +120,7 @@ func (b *binder) addTime(f *filling, l *located, o *origin, consumed bool) {
 		return
 	}
 	casts := []Cast{{read, l.typ, o.as, options}, b.fit(o.as, f.at, f.cast, computedValue)}
+	change.CanFail = change.CanFail || casts[1].CanFail
 	rule := b.newRule(&Rule{Kind: Scalar, From: l.typ, To: f.at.typ, Casts: casts})
 	f.Arms, f.certain = append(f.Arms, &Arm{Route: l.route, Rule: rule}), f.certain || !l.mayBeEmpty()
 }
@@ -157,20 +165,23 @@ func (b *binder) checkResult(result *model.Type, f *filling, s *step) {
 
 func (b *binder) consumeReads(f *filling, s *step, e *expression.Expression) {
 	for _, read := range e.Reads() {
-		var l *located
-		switch segments := memberSegments(read); read.Root {
-		case expression.Source:
-			root := b.frames[0].source
-			if end := follow(root, segments, (*place).member); end != nil {
-				l = b.routeTo(end, root, FromBottom, 0)
-			}
-		case expression.Item:
-			l = b.locateInItem(segments)
-		default:
+		start, base := b.frames[0].source, FromBottom
+		if read.Root == expression.Item {
+			start, base = b.item, FromItem
+		} else if read.Root != expression.Source {
+			continue
 		}
-		// An arm such as items[0].qty reads a whole array, and keeps little of it.
-		if l != nil && (l.typ.IsScalar() || f.replaces(l)) && b.consumedBy(s, f, l) {
-			l.whole, l.husk = true, l.typ.Kind == model.Record
+		if start == nil {
+			continue
+		}
+		end := follow(start, memberSegments(read), (*place).memberOrKey)
+		if end == nil {
+			continue
+		}
+		// An arm such as items[0].qty or doc.x reads a whole value, and keeps little of it.
+		keepsAll := end.typ.IsScalar() && end.depth-start.depth == len(read.Members)
+		if l := b.routeTo(end, start, base, 0); (keepsAll || f.replaces(l)) && b.consumedBy(s, f, l) {
+			l.whole, l.husk = true, !l.typ.IsScalar()
 		}
 	}
 }

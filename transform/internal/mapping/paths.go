@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 	"github.com/migrate/migrate/transform/internal/model"
 	"github.com/migrate/migrate/transform/internal/planfile"
 )
+
+// maxHints bounds how many unknown names get a suggestion, since each is compared with every field beside it.
+const maxHints = 20
 
 // typeSet is every version of one side, ready for paths to be looked up in it.
 type typeSet struct {
@@ -75,12 +79,9 @@ func (e *Entry) checkPath(set *typeSet, path fieldpath.Path, text planfile.Text,
 	places := set.roots
 	if path.Anchor != "" {
 		if places = set.named[path.Anchor]; places == nil {
-			var names []string
-			for name := range set.named {
-				names = append(names, name)
-			}
-			slices.Sort(names)
-			e.fail(text.Pos, "unknown-field", fmt.Sprintf("no %s type %q", set.side, path.Anchor), hint(path.Anchor, names))
+			e.unknown(text, fmt.Sprintf("no %s type %q", set.side, path.Anchor), func() string {
+				return hint(path.Anchor, slices.Sorted(maps.Keys(set.named)))
+			})
 			return
 		}
 	}
@@ -92,13 +93,24 @@ func (e *Entry) checkPath(set *typeSet, path fieldpath.Path, text planfile.Text,
 			}
 		}
 		if next == nil {
-			e.misspelt = append(e.misspelt, segment.Name)
 			parent := fieldpath.Path{Anchor: path.Anchor, Segments: path.Segments[:i]}
-			e.fail(text.Pos, "unknown-field", fmt.Sprintf("no %s field %q", set.side, parent.Child(segment)), wayOn(parent, places, segment))
+			e.unknown(text, fmt.Sprintf("no %s field %q", set.side, parent.Child(segment)), func() string {
+				e.misspelt = append(e.misspelt, segment.Name)
+				return wayOn(parent, places, segment)
+			})
 			return
 		}
 		places = next
 	}
+}
+
+// unknown reports a path that matches nothing. Only the first few get a remedy.
+func (e *Entry) unknown(text planfile.Text, message string, suggest func() string) {
+	remedy := ""
+	if e.hints++; e.hints <= maxHints {
+		remedy = suggest()
+	}
+	e.fail(text.Pos, "unknown-field", message, remedy)
 }
 
 // meantByMisspelt reports whether a path that matches nothing was likely meant for this field.
@@ -110,10 +122,11 @@ func (e *Entry) meantByMisspelt(p *place) bool {
 // wayOn says how a path could go on from parent, where segment does not.
 func wayOn(parent fieldpath.Path, places []*place, segment fieldpath.Segment) string {
 	var names []string
+	seen := map[string]bool{}
 	for _, p := range places {
 		for _, kid := range p.children() {
-			if kid.hop.Kind == segment.Kind && !slices.Contains(names, kid.hop.Name) {
-				names = append(names, kid.hop.Name)
+			if kid.hop.Kind == segment.Kind && !seen[kid.hop.Name] {
+				names, seen[kid.hop.Name] = append(names, kid.hop.Name), true
 			}
 		}
 	}

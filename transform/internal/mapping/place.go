@@ -19,12 +19,15 @@ type place struct {
 	field  *model.Field // nil unless it is a record's field
 	active []*patternNode
 	kids   map[Hop]*place
+	path   string // set by String
 
 	// What becomes of a source place.
 	whole   bool  // all of it reaches the target
 	rule    *Rule // converts it part by part
 	touched bool  // something inside it reaches the target
 	husk    bool  // only an expression reads it
+
+	choice choice // of a target place: what its origin is one alternative of
 }
 
 // side is what the places of one type share.
@@ -165,12 +168,18 @@ func (p *place) within(ancestor *place) bool {
 	return p == ancestor
 }
 
+// String builds on the parent's path, since a deep type asks for that of every place.
 func (p *place) String() string {
-	var path fieldpath.Path
-	for _, hop := range p.hopsFrom(nil) {
-		path.Segments = append(path.Segments, hop.Segment)
+	switch {
+	case p.path != "":
+	case p.parent == nil:
+		p.path = fieldpath.Path{}.String()
+	case p.depth == 1:
+		p.path = fieldpath.Path{}.Child(p.hop.Segment).String()
+	default:
+		p.path = p.parent.String() + p.hop.String()
 	}
-	return path.String()
+	return p.path
 }
 
 func (p *place) optional() bool { return p.field != nil && p.field.Presence == model.Optional }

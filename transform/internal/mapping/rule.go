@@ -1,8 +1,6 @@
 package mapping
 
 import (
-	"fmt"
-
 	"github.com/migrate/migrate/transform/internal/cast"
 	"github.com/migrate/migrate/transform/internal/codec"
 	"github.com/migrate/migrate/transform/internal/fieldpath"
@@ -21,13 +19,15 @@ func (b *binder) newRule(r *Rule) *Rule {
 func (b *binder) rule(l *located, at *place, by *step, consumed bool) *Rule {
 	from, to := l.typ, at.typ
 	r := &Rule{From: from, To: to}
+	defer func(outer bool) { b.copying = outer }(b.copying)
+	b.copying = !consumed
 	switch {
 	case at.depth > 2*model.MaxDepth: // a union adds a place but no level
 		b.report(finding.Error, "too-deep", b.frames[0].source, by, "", "the steps nest the target beyond the limit of %d levels", model.MaxDepth)
 		r.Casts = []Cast{{Conversion: failing("is nested too deep")}}
 	case from.Kind == model.Union || to.Kind == model.Union:
 		r.Kind = Union
-		b.unionRule(r, l, at, by, consumed)
+		b.unionRule(r, l, at, by)
 	case from.IsScalar() && to.IsScalar():
 		r.Casts = []Cast{b.fit(from, at, by, storedValue)}
 	case from.Kind == model.Record && to.Kind == model.Record:
@@ -36,7 +36,6 @@ func (b *binder) rule(l *located, at *place, by *step, consumed bool) *Rule {
 		b.collectionRule(r, l.place, at)
 	case to.Kind == model.Any:
 		r.Kind = Document
-		l.husk = from.Kind == model.Record
 		b.note(Changed, at, by, from.Base()+" → any")
 	default:
 		b.noConversion(l.place, at, by)
@@ -65,28 +64,45 @@ func failing(reason string) cast.Conversion {
 	}}
 }
 
+// converts records that a rule accounts for a source place, part by part.
+func (b *binder) converts(r *Rule, source *place) {
+	if !b.copying {
+		source.rule = r
+	}
+}
+
 func (b *binder) recordRule(l *located, at *place) *Rule {
 	key := b.reuseKey(l.place, at)
-	if r := b.reuse.find(key, l.place, at); r != nil {
-		l.whole = true
+	if r := b.shared(key, l.place, at); r != nil {
+		l.whole = l.whole || !b.copying && l.rule == nil
 		return r
 	}
 	r := &Rule{Kind: Record, From: l.typ, To: at.typ}
-	l.rule = r
-	top := &frame{source: l.place, record: true, partial: l.hop.Kind == fieldpath.Branch && l.start == l.place}
+	b.converts(r, l.place)
+	top := &frame{source: l.place, record: true, partial: l.hop.Kind == fieldpath.Branch && l.start == l.place, copy: b.copying}
 	// A root that must have a value is never made up: a delete event would come out as a row of nulls.
 	if l.mayBeEmpty() && (at.parent != nil || at.typ.HoldsNull()) {
 		top.creatable = r
 	}
-	done := b.reuse.enter(key, r)
+	b.reuse.open[key] = r
 	b.fillFields(r, top, at)
-	done(l.place, at)
+	delete(b.reuse.open, key)
+	if !top.pinned && !l.midPath() && !at.midPath() {
+		b.reuse.closed[key] = r
+	}
+	if top.tied != nil && b.reuse.recursive[r] {
+		b.report(finding.Error, "recursive-move", at, top.tied, "copy the value with `set`, by its path from the root, and `drop` the source",
+			"%s contains itself, so this `%s` cannot bring a value from outside it to every level", at, top.tied.Op)
+	}
+	b.noteCreation(r, at)
 	return b.newRule(r)
 }
 
 func (b *binder) createdRecord(at *place) *Rule {
 	r := &Rule{Kind: Record, To: at.typ}
-	b.fillFields(r, &frame{}, at)
+	if b.affords(reuseKey{to: at.typ.Struct}) {
+		b.fillFields(r, &frame{}, at)
+	}
 	return b.newRule(r)
 }
 
@@ -101,16 +117,17 @@ func (b *binder) fillFields(r *Rule, top *frame, at *place) {
 		}
 		r.Fields = append(r.Fields, b.slot(field, namesake))
 	}
+	b.noteOneofs(r, at)
 }
 
 func (b *binder) collectionRule(r *Rule, from, at *place) {
-	from.rule = r
+	b.converts(r, from)
 	sources, targets := from.children(), at.children()
 	slots := make([]*Slot, len(sources))
 	outer := b.item
 	b.item = sources[len(sources)-1]
 	for i, source := range sources {
-		b.push(&frame{source: source, partial: true})
+		b.push(&frame{source: source, partial: true, copy: b.copying})
 		slots[i] = b.slot(targets[i], source)
 		b.pop()
 	}
@@ -118,72 +135,5 @@ func (b *binder) collectionRule(r *Rule, from, at *place) {
 	r.Kind, r.Elem = Array, slots[len(slots)-1]
 	if at.typ.Kind == model.Map {
 		r.Kind, r.Key = Map, slots[0]
-	}
-}
-
-// reuse lets places share the rule of their record type. It must for a recursive type, and
-// for one that is used so often that a rule for each use would take exponential time.
-// Other uses get their own, so that findings and changes name each of them.
-type reuse struct {
-	open   map[reuseKey]*Rule
-	closed map[reuseKey]*Rule
-	uses   map[reuseKey]int
-	total  int
-	// pinned counts the routes that start at a fixed frame; a rule that has one fits only its own place.
-	pinned int
-}
-
-// reuseKey holds all that a record's rule depends on.
-type reuseKey struct {
-	from, to *model.Struct
-	item     *model.Type
-	matches  string
-}
-
-const (
-	usesBeforeSharing  = 16
-	rulesBeforeSharing = 2000
-)
-
-func newReuse() reuse {
-	return reuse{open: map[reuseKey]*Rule{}, closed: map[reuseKey]*Rule{}, uses: map[reuseKey]int{}}
-}
-
-func (b *binder) reuseKey(from, at *place) reuseKey {
-	key := reuseKey{from: from.typ.Struct, to: at.typ.Struct}
-	if b.item != nil && b.entry.reads.item {
-		key.item = b.item.typ
-	}
-	for _, p := range []*place{from, at} {
-		for _, node := range p.active {
-			if !node.fresh && node.children != nil {
-				key.matches += fmt.Sprintf("%p", node)
-			}
-		}
-	}
-	return key
-}
-
-func (u *reuse) find(key reuseKey, from, at *place) *Rule {
-	if r := u.open[key]; r != nil {
-		return r
-	}
-	u.uses[key]++
-	u.total++
-	if (u.uses[key] > usesBeforeSharing || u.total > rulesBeforeSharing) && !from.midPath() && !at.midPath() {
-		return u.closed[key]
-	}
-	return nil
-}
-
-// enter marks a rule as being bound, and returns the call that marks it as finished.
-func (u *reuse) enter(key reuseKey, r *Rule) func(from, at *place) {
-	u.open[key] = r
-	pinned := u.pinned
-	return func(from, at *place) {
-		delete(u.open, key)
-		if pinned == u.pinned && !from.midPath() && !at.midPath() {
-			u.closed[key] = r
-		}
 	}
 }

@@ -38,7 +38,7 @@ func (b *binder) fit(from *model.Type, at *place, by *step, origin provenance) C
 		b.report(finding.Error, "needs-cast", at, nil, fmt.Sprintf("add `cast: %s` to convert it, with a check of each value", at),
 			"%s changes from %s to %s", at, from.Base(), at.typ.Base())
 	}
-	if summary := describe(c); summary != "" && (origin == storedValue || by != nil && from.Kind != at.typ.Kind) {
+	if summary := describe(c); summary != "" && (origin == storedValue || by != nil && (from.Kind != at.typ.Kind || c.Uses != nil)) {
 		change := b.note(Changed, at, by, summary)
 		change.CanFail, change.LosesData = change.CanFail || c.CanFail, change.LosesData || c.Loses
 	}

@@ -40,7 +40,7 @@ func (b *binder) slot(at, namesake *place) *Slot {
 	case origins != nil && origins[0].Op != planfile.Rename:
 		b.computed(f, origins[0])
 	case b.renamed(f):
-	case namesake != nil && namesake.claim() == nil:
+	case namesake != nil && (b.copying || namesake.claim() == nil):
 		b.carried(f)
 	case b.created(f):
 	default:
@@ -52,8 +52,11 @@ func (b *binder) slot(at, namesake *place) *Slot {
 
 func (b *binder) carried(f *filling) {
 	l := b.near(f.namesake)
-	b.consume(l)
-	b.addRoute(f, l, true)
+	if !b.copying {
+		l.touchParents()
+	}
+	b.addRoute(f, l, !b.copying)
+	b.warnIfDefaultDiffers(f, l)
 	if path := f.at.String(); f.at.field != nil && !holdsFields(f.at.typ) {
 		if _, noted := b.changes.plain[path]; !noted {
 			b.changes.plain[path] = true
@@ -99,13 +102,14 @@ func (b *binder) renamed(f *filling) bool {
 	}
 	b.noteRename(s, l, f.at)
 	b.addRoute(f, l, true)
+	b.warnIfDefaultDiffers(f, l)
 	return true
 }
 
 func (b *binder) noteRename(s *step, l *located, at *place) {
 	b.used.steps[s] = true
 	b.note(Changed, at, s, "renamed from "+s.source.String())
-	if !b.consume(l) {
+	if !b.consume(l, s) {
 		b.report(finding.Error, "move-loses-data", at, s, "copy it with `set` and `drop` the source, if that loss is meant",
 			"%s would be lost whenever the record has no %s to hold it", l.place, at.parent)
 	}

@@ -25,9 +25,9 @@ func (r *Rule) keepsAll() bool {
 	case Record:
 		return r.keepsFields()
 	case Array:
-		return r.Elem.passes(0) && r.Elem.Type.HoldsNull() == r.From.Elem.HoldsNull()
+		return r.Elem.Passes(0) && r.Elem.Type.HoldsNull() == r.From.Elem.HoldsNull()
 	case Map:
-		return r.Key.passes(0) && r.Elem.passes(0) && r.Elem.Type.HoldsNull() == r.From.Elem.HoldsNull()
+		return r.Key.Passes(0) && r.Elem.Passes(0) && r.Elem.Type.HoldsNull() == r.From.Elem.HoldsNull()
 	case Union:
 		for i, b := range r.Branches {
 			if b.Rule == nil || b.Target != i || !b.Rule.Unchanged {
@@ -46,7 +46,7 @@ func (r *Rule) keepsFields() bool {
 	}
 	for i, slot := range r.Fields {
 		from, to := r.From.Struct.Fields[i], r.To.Struct.Fields[i]
-		if !slot.passes(1) || from.Presence != to.Presence || from.Type.HoldsNull() != to.Type.HoldsNull() {
+		if !slot.Passes(1) || from.Presence != to.Presence || from.Type.HoldsNull() != to.Type.HoldsNull() {
 			return false
 		}
 		if hop := slot.Arms[0].Route.Hops[0]; hop.Kind != fieldpath.Field || hop.Index != i || from.Oneof != to.Oneof {
@@ -56,8 +56,8 @@ func (r *Rule) keepsFields() bool {
 	return true
 }
 
-// passes reports whether the slot only hands on the value that many hops from the top frame.
-func (s *Slot) passes(hops int) bool {
+// Passes reports whether the slot only hands on the value that many hops from the top frame.
+func (s *Slot) Passes(hops int) bool {
 	if len(s.Arms) != 1 || s.IfNull != nil || s.Gap {
 		return false
 	}

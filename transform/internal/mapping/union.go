@@ -9,9 +9,9 @@ import (
 )
 
 // unionRule pairs the branches of the source with the target's. Either side may be a single type.
-func (b *binder) unionRule(r *Rule, l *located, at *place, by *step, consumed bool) {
+func (b *binder) unionRule(r *Rule, l *located, at *place, by *step) {
 	if l.typ.Kind == model.Union {
-		l.rule = r
+		b.converts(r, l.place)
 	}
 	if l.typ.Kind != at.typ.Kind {
 		b.note(Changed, at, by, l.typ.Base()+" → "+at.typ.Base())
@@ -23,7 +23,7 @@ func (b *binder) unionRule(r *Rule, l *located, at *place, by *step, consumed bo
 		switch {
 		case isRenamed:
 			j = target
-		case source != l.place && source.claim() != nil:
+		case source != l.place && source.claim() != nil && (j < 0 || !b.copying):
 			r.Branches = append(r.Branches, Branch{})
 			continue
 		case j < 0 && by != nil && at.typ.IsScalar():
@@ -38,7 +38,7 @@ func (b *binder) unionRule(r *Rule, l *located, at *place, by *step, consumed bo
 			inner = &located{place: source, start: source, filled: true}
 		}
 		branch := at.alternative(j)
-		r.Branches = append(r.Branches, Branch{Target: j, Rule: b.rule(inner, branch, b.branchCast(branch, by), consumed)})
+		r.Branches = append(r.Branches, Branch{Target: j, Rule: b.rule(inner, branch, b.branchCast(branch, by), !b.copying)})
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 type usage struct {
 	steps   map[*step]bool
 	gaps    map[*step]bool
+	origins map[*origin]bool
 	options map[optionUse]bool
 	missing *missingNames
 }
@@ -24,7 +25,9 @@ type optionUse struct {
 }
 
 func newUsage() *usage {
-	return &usage{steps: map[*step]bool{}, gaps: map[*step]bool{}, options: map[optionUse]bool{}, missing: &missingNames{}}
+	return &usage{
+		steps: map[*step]bool{}, gaps: map[*step]bool{}, origins: map[*origin]bool{}, options: map[optionUse]bool{}, missing: &missingNames{},
+	}
 }
 
 // missingNames finds the fields that an expression names and no version has.
@@ -54,10 +57,11 @@ func (m *missingNames) findings() finding.List {
 	var list finding.List
 	for _, text := range m.order {
 		for _, missing := range m.left[text] {
-			list = append(list, finding.Finding{
-				Severity: finding.Error, Rule: "unknown-field", Pos: text.Pos,
-				Message: fmt.Sprintf("no source field %q", missing.Name), Remedy: hint(missing.Name, missing.Known),
-			})
+			f := finding.Finding{Severity: finding.Error, Rule: "unknown-field", Pos: text.Pos, Message: fmt.Sprintf("no source field %q", missing.Name)}
+			if len(list) < maxHints {
+				f.Remedy = hint(missing.Name, missing.Known())
+			}
+			list = append(list, f)
 		}
 	}
 	return list

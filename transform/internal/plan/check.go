@@ -48,11 +48,11 @@ func (p *Plan) check() {
 				}
 			}
 		}
-		p.checkSection(s, versions, ValueVersion(s.Latest(), p.Key.Latest()))
+		p.checkSection(s, versions, func(t *Type) mapping.Version { return ValueVersion(t, p.Key.Latest()) })
 		allValues = append(allValues, versions...)
 	}
 	if p.Key != nil {
-		p.checkSection(p.Key, allKeys, KeyVersion(p.Values[0].Latest(), p.Key.Latest()))
+		p.checkSection(p.Key, allKeys, func(t *Type) mapping.Version { return KeyVersion(p.Values[0].Latest(), t) })
 	}
 	var whereFindings, tombstoneFindings finding.List
 	p.Where, whereFindings = mapping.NewCondition("where", p.File.Where, allValues)
@@ -62,12 +62,13 @@ func (p *Plan) check() {
 	p.checkSubjects()
 }
 
-func (p *Plan) checkSection(s *Section, versions []mapping.Version, latest mapping.Version) {
+func (p *Plan) checkSection(s *Section, versions []mapping.Version, versionOf func(*Type) mapping.Version) {
 	s.Steps = mapping.New(s.File, versions, s.To.Model())
 	p.Findings = append(p.Findings, s.Steps.Findings()...)
-	if !s.Steps.Findings().Has(finding.Error) {
-		_, findings := s.Compile(s.Latest(), latest)
-		p.Findings = append(p.Findings, findings...)
+	// Only the target's format knows whether it can hold a constant, and each version has its own.
+	for i, sound := 0, !s.Steps.Findings().Has(finding.Error); sound && i < len(s.From); i++ {
+		_, findings := s.Compile(s.From[i], versionOf(s.From[i]))
+		p.Findings, sound = append(p.Findings, findings...), len(findings) == 0
 	}
 	for i, t := range s.From {
 		if info := t.Schema.Format.Info(); s.File.Unframed && !info.SelfDelimiting {

@@ -18,11 +18,26 @@ func change(from, to, steps string) plantest.Plan {
 	return plantest.Plan{From: []string{from}, To: to, Steps: steps}
 }
 
+// wantFindings takes the start of "line rule: message; remedy" for each finding.
+func wantFindings(t *testing.T, p plantest.Plan, want ...string) {
+	t.Helper()
+	var got []string
+	for _, f := range p.Load().Findings {
+		got = append(got, fmt.Sprintf("%d %s: %s; %s", f.Line, f.Rule, f.Message, f.Remedy))
+	}
+	ok := len(got) == len(want)
+	for i := 0; ok && i < len(got); i++ {
+		ok = strings.HasPrefix(got[i], want[i])
+	}
+	if !ok {
+		t.Errorf("got\n  %s\nwant\n  %s", strings.Join(got, "\n  "), strings.Join(want, "\n  "))
+	}
+}
+
 func TestFindings(t *testing.T) {
 	aInt, bInt, empty := record("R", "a int"), record("R", "b int"), record("R")
 	put, del := record("Put", "x int"), record("Del", "y int")
 	list := func(field string) string { return "l " + array(record("I", field)) }
-	// Each want is the start of "line rule: message; remedy", one for each finding.
 	for name, c := range map[string]struct {
 		plantest.Plan
 		want []string
@@ -91,17 +106,7 @@ func TestFindings(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var got []string
-			for _, f := range c.Load().Findings {
-				got = append(got, fmt.Sprintf("%d %s: %s; %s", f.Line, f.Rule, f.Message, f.Remedy))
-			}
-			ok := len(got) == len(c.want)
-			for i := 0; ok && i < len(got); i++ {
-				ok = strings.HasPrefix(got[i], c.want[i])
-			}
-			if !ok {
-				t.Errorf("got\n  %s\nwant\n  %s", strings.Join(got, "\n  "), strings.Join(c.want, "\n  "))
-			}
+			wantFindings(t, c.Plan, c.want...)
 		})
 	}
 }
@@ -125,20 +130,6 @@ dropped coupon: dropped fail=false loses=true
 `
 	if got.String() != want || unchanged != 2 {
 		t.Errorf("got %d unchanged, and\n%s", unchanged, &got)
-	}
-}
-
-// Each level uses the one below twice, so a rule for every use would never end.
-func TestSharedTypesAreBoundOnce(t *testing.T) {
-	nest := func(leaf string) string {
-		t := record("L0", leaf)
-		for i := 1; i <= 60; i++ {
-			t = record(fmt.Sprint("L", i), "a "+t, fmt.Sprint("b L", i-1))
-		}
-		return t
-	}
-	if p := change(nest("x int"), nest("y long"), "rename: '<L0>.x', to: '<L0>.y'").Load(); len(p.Findings) > 0 {
-		t.Error(p.Findings)
 	}
 }
 

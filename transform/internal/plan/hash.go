@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/migrate/migrate/transform/internal/fieldpath"
+	"github.com/migrate/migrate/transform/internal/model"
 	"github.com/migrate/migrate/transform/internal/planfile"
 )
 
@@ -17,7 +18,7 @@ import (
 // Jobs store it, so it must not change between releases: a new key joins the text only when it is set.
 // Comments, layout, the order of steps, examples, `on_error` and the settings of a topic that
 // is yet to be created play no part. Nor does the list of framed source versions, since
-// each record names its own.
+// each record names its own, except where that list decides which entry reads a record.
 func (p *Plan) Hash() string {
 	f := p.File
 	var m meaning
@@ -30,8 +31,12 @@ func (p *Plan) Hash() string {
 	}
 	m.add("where", strings.TrimSpace(f.Where.Value))
 	m.add("tombstone_if", strings.TrimSpace(f.TombstoneIf.Value))
-	for _, s := range p.Values {
-		m.add("value", p.sectionMeaning(s))
+	for i, s := range p.Values {
+		key := "value"
+		if s.File.Unframed && i > 0 {
+			key += fmt.Sprint(i) // the first entry that a record fits reads it
+		}
+		m.add(key, p.sectionMeaning(s))
 	}
 	if p.Key != nil {
 		m.add("key", p.sectionMeaning(p.Key))
@@ -69,19 +74,52 @@ func (p *Plan) sectionMeaning(s *Section) string {
 		if s.File.Unframed {
 			m.add(fmt.Sprint("unframed", i), t.Schema.Fingerprint())
 		} else if len(p.Values) > 1 && s != p.Key {
-			m.add("type", t.Model().Name)
+			m.add("type", p.typeMeaning(s, t))
 		}
 	}
 	if s.File.DropUnknown {
 		m.add("unknown", "drop")
 	}
+	allQuotes := s.To != nil && hasScalarChoice(s.To.Model(), map[*model.Type]bool{})
 	for _, step := range s.File.Steps {
-		m.add("step", stepMeaning(step))
+		m.add("step", stepMeaning(step, allQuotes))
 	}
 	return m.String()
 }
 
-func stepMeaning(s *planfile.Step) string {
+// typeMeaning is what sends records of a listed type to its section: the name, if that is enough.
+func (p *Plan) typeMeaning(s *Section, t *Type) string {
+	name := t.Model().Name
+	listsName := func(other *Section) bool {
+		return other != s && slices.ContainsFunc(other.From, func(listed *Type) bool { return listed.Model().Name == name })
+	}
+	if name == "" || slices.ContainsFunc(p.Values, listsName) {
+		return name + t.Schema.Fingerprint()
+	}
+	return name
+}
+
+// hasScalarChoice reports whether a type holds a union of several scalars, among which quotes can choose.
+func hasScalarChoice(t *model.Type, seen map[*model.Type]bool) bool {
+	if t == nil || seen[t] {
+		return false
+	}
+	seen[t] = true
+	inner, scalars := append([]*model.Type{t.Elem}, t.Branches...), 0
+	for _, branch := range t.Branches {
+		if branch.IsScalar() {
+			scalars++
+		}
+	}
+	if t.Struct != nil {
+		for _, f := range t.Struct.Fields {
+			inner = append(inner, f.Type)
+		}
+	}
+	return scalars > 1 || slices.ContainsFunc(inner, func(t *model.Type) bool { return hasScalarChoice(t, seen) })
+}
+
+func stepMeaning(s *planfile.Step, allQuotes bool) string {
 	var m meaning
 	m.add(string(s.Op), pathMeaning(s.Path))
 	if s.Op == planfile.Rename {
@@ -91,8 +129,8 @@ func stepMeaning(s *planfile.Step) string {
 		m.add(fmt.Sprint("from", i), strings.TrimSpace(arm.Value))
 	}
 	m.add("expr", strings.TrimSpace(s.Expr.Value))
-	m.add("value", literalMeaning(s.Value))
-	m.add("if_null", literalMeaning(s.IfNull))
+	m.add("value", literalMeaning(s.Value, allQuotes))
+	m.add("if_null", literalMeaning(s.IfNull, allQuotes))
 	m.add("round", s.Round.Value)
 	m.add("unit", s.Unit.Value)
 	m.add("format", s.Format.Value)
@@ -111,18 +149,18 @@ func pathMeaning(text planfile.Text) string {
 	return text.Value
 }
 
-func literalMeaning(l *planfile.Literal) string {
+func literalMeaning(l *planfile.Literal, allQuotes bool) string {
 	if l == nil {
 		return ""
 	}
 	var m meaning
 	m.add("kind", [...]string{planfile.Null: "null", planfile.Scalar: "scalar", planfile.List: "list", planfile.Map: "map"}[l.Kind])
 	m.add("text", l.Text)
-	if l.Quoted && couldBeTyped(l.Text) {
+	if l.Quoted && (allQuotes || couldBeTyped(l.Text)) {
 		m.add("quoted", "yes")
 	}
 	for i, item := range l.Items {
-		m.add(fmt.Sprint("item", i), literalMeaning(item))
+		m.add(fmt.Sprint("item", i), literalMeaning(item, allQuotes))
 		if l.Kind == planfile.Map {
 			m.add(fmt.Sprint("key", i), l.Keys[i].Value)
 		}
@@ -130,7 +168,7 @@ func literalMeaning(l *planfile.Literal) string {
 	return m.String()
 }
 
-// couldBeTyped reports whether quotes can change what text means, as they do in a union of long and string.
+// couldBeTyped reports whether quotes can change what text means, as they do in untyped JSON or a timestamp.
 func couldBeTyped(text string) bool {
 	return text == "true" || text == "false" || text != "" && strings.ContainsRune("-0123456789", rune(text[0]))
 }

@@ -1,8 +1,10 @@
-// Package plantest builds small Avro plans in memory, for the tests of the packages that check and run plans.
+// Package plantest builds small plans in memory, for the tests of the packages that check and run plans.
 package plantest
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/migrate/migrate/transform/internal/plan"
@@ -70,26 +72,34 @@ type Plan struct {
 	Steps string // one step on each line, in YAML's flow style without the braces; the first is at line 9
 	Rest  string // the top-level keys after `value`
 	Files map[string]string
+	// Extension is that of From and To, if they are not Avro.
+	Extension string
 }
 
 // Load checks the plan.
 func (p Plan) Load() *plan.Plan {
-	files := map[string]string{"to.avsc": p.To}
-	for name, text := range p.Files {
-		files[name] = text
-	}
+	extension := cmp.Or(p.Extension, ".avsc")
+	files := map[string]string{"to" + extension: p.To}
+	maps.Copy(files, p.Files)
 	names := make([]string, len(p.From))
 	for i, text := range p.From {
-		names[i] = fmt.Sprintf("v%d.avsc", i+1)
+		names[i] = fmt.Sprintf("v%d%s", i+1, extension)
 		files[names[i]] = text
 	}
-	text := "version: 1\nname: test\nsource: {topic: old}\ntarget: {topic: new}\nvalue:\n"
-	text += "  from: [" + strings.Join(names, ", ") + "]\n  to: to.avsc\n"
+	var text strings.Builder
+	fmt.Fprintf(&text, "  from: [%s]\n  to: to%s\n", strings.Join(names, ", "), extension)
 	if p.Steps != "" {
-		text += "  steps:\n"
+		text.WriteString("  steps:\n")
 	}
 	for step := range strings.Lines(p.Steps) {
-		text += "    - {" + strings.TrimSpace(step) + "}\n"
+		fmt.Fprintf(&text, "    - {%s}\n", strings.TrimSpace(step))
 	}
-	return plan.Load("plan.yaml", []byte(text+p.Rest), schema.Files{Overlay: files})
+	p.Files = files
+	return p.LoadValue(text.String())
+}
+
+// LoadValue checks a plan of Files and Rest alone, with the given lines under `value`.
+func (p Plan) LoadValue(lines string) *plan.Plan {
+	const head = "version: 1\nname: test\nsource: {topic: old}\ntarget: {topic: new}\nvalue:\n"
+	return plan.Load("plan.yaml", []byte(head+lines+p.Rest), schema.Files{Overlay: p.Files})
 }

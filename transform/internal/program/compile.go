@@ -18,7 +18,7 @@ import (
 type Program struct {
 	from, to    codec.Format
 	root        *slot
-	husks       [][]mapping.Hop
+	husks       []mapping.Husk
 	dropUnknown bool
 }
 
@@ -34,6 +34,7 @@ type arm struct {
 	*mapping.Arm
 	rule     *rule
 	constant *constant
+	later    []*mapping.Route // of the arms after it
 }
 
 type rule struct {
@@ -78,13 +79,23 @@ func (c *compiler) slot(from *mapping.Slot) (*slot, error) {
 	if s.ifNull, err = c.constant(from.IfNull, from.Type); err != nil {
 		return nil, err
 	}
+	var routes []*mapping.Route
 	for i, a := range from.Arms {
 		s.arms[i].Arm = a
+		if a.Route != nil {
+			routes = append(routes, a.Route)
+		}
 		if s.arms[i].rule, err = c.rule(a.Rule); err != nil {
 			return nil, err
 		}
 		if s.arms[i].constant, err = c.constant(a.Constant, from.Type); err != nil {
 			return nil, err
+		}
+	}
+	for i := range s.arms {
+		if s.arms[i].Route != nil {
+			routes = routes[1:]
+			s.arms[i].later = routes
 		}
 	}
 	if len(s.arms) == 1 && s.arms[0].Route != nil && s.arms[0].rule.verbatim {
@@ -156,8 +167,8 @@ func (c *compiler) scalar(r *rule) {
 			r.casts = append(r.casts, step.Apply)
 		}
 	}
-	// At a gap in the plan there may be no scalars; its cast fails first.
-	if r.From != nil && r.From.IsScalar() && r.To.IsScalar() {
+	// At a gap in the plan there may be no scalars; its cast fails first. Null is never converted.
+	if r.From != nil && r.From.Kind != model.Null && r.From.IsScalar() && r.To.IsScalar() {
 		r.decode, r.encode = c.from.Decoder(r.From), c.to.Encoder(r.To)
 	} else {
 		r.decode = func([]byte, *value.Scalar) error { return nil }

@@ -38,14 +38,23 @@ func (m *Machine) convert(r *rule, src, dst codec.Ref) error {
 	case mapping.Union:
 		return m.convertUnion(r, src, dst)
 	case mapping.Document:
-		v, err := datum.Read(m.program.from, tree, src, r.From)
-		if err != nil {
-			return err
-		}
-		return m.builder(r).Build(tree, dst, r.To, v)
+		return m.convertDocument(r, src, dst)
 	default:
 		return m.convertCollection(r, src, dst)
 	}
+}
+
+func (m *Machine) convertDocument(r *rule, src, dst codec.Ref) error {
+	if m.tree.Undeclared > 0 && !m.program.dropUnknown {
+		if err := m.checkWhole(r.From, src); err != nil {
+			return err
+		}
+	}
+	v, err := datum.Read(m.program.from, m.tree, src, r.From)
+	if err != nil {
+		return err
+	}
+	return m.builder(r).Build(m.tree, dst, r.To, v)
 }
 
 func (m *Machine) convertScalar(r *rule, src, dst codec.Ref) error {
@@ -70,6 +79,9 @@ func (m *Machine) convertRecord(r *rule, src, dst codec.Ref) error {
 	tree := m.tree
 	source := tree.Nodes[src]
 	first := tree.Add(len(r.fields))
+	if tree.Full() { // steps that use one value twice can double it at each level
+		return codec.ErrTooManyValues
+	}
 	quick := src != 0 && tree.Undeclared == 0
 	m.frames = append(m.frames, src)
 	for i, s := range r.fields {
@@ -121,14 +133,10 @@ func (m *Machine) convertCollection(r *rule, src, dst codec.Ref) error {
 	}
 	m.frames, m.item = m.frames[:top], outer
 	tree.Nodes[dst] = codec.Node{Kid: chain.First, Count: source.Count, State: codec.Parts}
-	if r.key != nil && source.Count > 1 && !r.key.keepsKeysApart() {
+	if r.key != nil && source.Count > 1 && !r.key.Passes(0) {
 		return m.checkKeys(r, dst)
 	}
 	return nil
-}
-
-func (s *slot) keepsKeysApart() bool {
-	return len(s.arms) == 1 && s.arms[0].rule != nil && s.arms[0].rule.Unchanged
 }
 
 // checkKeys makes sure that converting a map's keys has not made two of them one.

@@ -29,7 +29,8 @@ func (m *Machine) try(a *arm, s *slot, dst codec.Ref) (codec.State, error) {
 	switch {
 	case a.Route != nil:
 		src, state := m.follow(a.Route)
-		if src == 0 && (a.rule.inbound == nil || m.filled(a.rule.inbound...) == 0) {
+		// A record is created for what moves into it only if no later arm has one to offer.
+		if src == 0 && (a.rule.inbound == nil || m.filled(a.rule.inbound...) == 0 || m.filled(a.later...) > 0) {
 			return state, nil
 		}
 		err = m.convert(a.rule, src, dst)

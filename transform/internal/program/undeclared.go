@@ -4,6 +4,7 @@ import (
 	"github.com/migrate/migrate/transform/internal/codec"
 	"github.com/migrate/migrate/transform/internal/fieldpath"
 	"github.com/migrate/migrate/transform/internal/mapping"
+	"github.com/migrate/migrate/transform/internal/model"
 	"github.com/migrate/migrate/transform/internal/value"
 )
 
@@ -27,46 +28,79 @@ func (m *Machine) undeclared(name codec.Ref) error {
 	}
 }
 
-// checkHusks fails if a record that nothing converts has undeclared members.
-func (m *Machine) checkHusks(husks [][]mapping.Hop, from codec.Ref) error {
+// checkHusks fails if what no rule converts has undeclared members.
+func (m *Machine) checkHusks(husks []mapping.Husk, from codec.Ref) error {
 	if m.program.dropUnknown {
 		return nil
 	}
-	for _, hops := range husks {
-		if err := m.checkHusk(hops, from); err != nil {
+	for _, husk := range husks {
+		if err := m.checkHusk(husk, from); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *Machine) checkHusk(hops []mapping.Hop, ref codec.Ref) error {
-	nodes := m.tree.Nodes
-	node := nodes[ref]
+func (m *Machine) checkHusk(husk mapping.Husk, ref codec.Ref) error {
+	node := m.tree.Nodes[ref]
 	switch {
 	case node.Empty():
 		return nil
-	case len(hops) == 0 && node.Count != 0:
+	case len(husk.Hops) > 0:
+	case husk.Whole != nil:
+		return m.checkWhole(husk.Whole, ref)
+	case node.Count != 0:
 		return m.undeclared(node.Count)
-	case len(hops) == 0:
+	default:
 		return nil
-	case hops[0].Kind == fieldpath.Field:
-		return m.checkHusk(hops[1:], node.Kid+codec.Ref(hops[0].Index))
-	case hops[0].Kind == fieldpath.Branch:
-		if int(node.Count) != hops[0].Index {
+	}
+	hop := husk.Hops[0]
+	husk.Hops = husk.Hops[1:]
+	switch hop.Kind {
+	case fieldpath.Field:
+		return m.checkHusk(husk, node.Kid+codec.Ref(hop.Index))
+	case fieldpath.Branch:
+		if int(node.Count) != hop.Index {
 			return nil
 		}
-		return m.checkHusk(hops[1:], node.Kid)
+		return m.checkHusk(husk, node.Kid)
+	default:
+		return m.checkElements(node, hop.Kind == fieldpath.MapValue, husk)
 	}
+}
+
+// checkElements checks each element of an array, or each value of a map.
+func (m *Machine) checkElements(node codec.Node, keyed bool, husk mapping.Husk) error {
 	kid := node.Kid
 	for range node.Count {
-		if hops[0].Kind == fieldpath.MapValue {
-			kid = nodes[kid].Next
+		if keyed {
+			kid = m.tree.Nodes[kid].Next
 		}
-		if err := m.checkHusk(hops[1:], kid); err != nil {
+		if err := m.checkHusk(husk, kid); err != nil {
 			return err
 		}
-		kid = nodes[kid].Next
+		kid = m.tree.Nodes[kid].Next
+	}
+	return nil
+}
+
+// checkWhole fails if a value has an undeclared member at any depth.
+func (m *Machine) checkWhole(t *model.Type, ref codec.Ref) error {
+	node := m.tree.Nodes[ref]
+	switch {
+	case node.Empty() || t.IsScalar():
+		return nil
+	case t.Kind == model.Union:
+		return m.checkWhole(t.Branches[node.Count], node.Kid)
+	case t.Kind != model.Record:
+		return m.checkElements(node, t.Kind == model.Map, mapping.Husk{Whole: t.Elem})
+	case node.Count != 0:
+		return m.undeclared(node.Count)
+	}
+	for i, f := range t.Struct.Fields {
+		if err := m.checkWhole(f.Type, node.Kid+codec.Ref(i)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

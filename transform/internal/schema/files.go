@@ -51,11 +51,15 @@ func (fs Files) Read(name string) (*Schema, error) {
 	return s.WithRoot(root)
 }
 
+// loneReturns turns a carriage return that ends a line alone into a line feed, without which a // comment has no end.
+var loneReturns = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
+
 func (fs Files) text(file string) (string, error) {
 	if text, ok := fs.Overlay[filepath.Clean(file)]; ok {
 		return text, nil
 	}
-	return textfile.Read(file)
+	text, err := textfile.Read(file)
+	return loneReturns.Replace(text), err
 }
 
 func (fs Files) exists(file string) bool {

@@ -71,3 +71,14 @@ func TestRead(t *testing.T) {
 		}
 	}
 }
+
+func TestCarriageReturnsEndComments(t *testing.T) {
+	dir := write(t, map[string]string{"m.proto": "// orders\rsyntax = \"proto3\";\rmessage M { // one\r int32 a = 1; }\r"})
+	s, err := ReadFile(filepath.Join(dir, "m.proto"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if roots := s.Document.Roots(); len(roots) != 1 || roots[0] != "M" {
+		t.Errorf("got the messages %q", roots)
+	}
+}

@@ -79,7 +79,7 @@ func (r *Runner) pair(key pairKey) *pair {
 func (r *Runner) describe(in *Record) {
 	input := &r.machine.Input
 	input.Docs[expression.Key], input.Docs[expression.Value] = r.key.doc(), r.value.doc()
-	input.Docs[expression.Source] = input.Docs[expression.Value]
+	input.Docs[expression.Source], input.Docs[expression.Item] = input.Docs[expression.Value], expression.Doc{}
 	input.RawKey, input.Headers = in.Key, in.Headers
 	input.TimestampMillis, input.Partition, input.Offset = in.Timestamp.UnixMilli(), in.Partition, in.Offset
 }
