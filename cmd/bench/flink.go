@@ -24,6 +24,7 @@ func (r *rig) flinkSQL(w workload) contender {
 				"pipeline.object-reuse":            "true",
 				"parallelism.default":              fmt.Sprint(min(runtime.NumCPU(), s.partitions)),
 				"execution.buffer-timeout.enabled": "false",
+				"restart-strategy.type":            "none",
 			},
 			JVM: []string{"-Xms512m", "-Xmx512m"}, // about the heap of a task manager of the default size
 		})
