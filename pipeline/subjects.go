@@ -15,7 +15,8 @@ const (
 
 // Schemas returns the live versions of a subject, oldest first, or just one. It needs only the registry.
 func (c *Cluster) Schemas(ctx context.Context, subject string, version int) ([]*transform.Schema, error) {
-	versions, err := make([]registry.Version, 1), error(nil)
+	var err error
+	versions := make([]registry.Version, 1)
 	switch version {
 	case AllVersions:
 		versions, err = c.conn.Registry.Versions(ctx, subject)
