@@ -79,7 +79,7 @@ func (t *translator) note(text string) { t.notes = appendOnce(t.notes, t.place()
 
 // spend bounds the script, in which a record type is spelt out wherever it is used.
 func (t *translator) spend() bool {
-	const limit = 200_000
+	const limit = 50_000
 	if t.written++; t.written == limit {
 		t.refuse(fmt.Sprintf("a schema that unfolds to more than %d parts", limit))
 	}
