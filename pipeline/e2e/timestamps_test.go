@@ -47,8 +47,8 @@ func TestRecordsThatTheTargetRejectsAreReplayedOnce(t *testing.T) {
 
 	j.configure(j.target, setting, new("86400000"))
 	var records []*kgo.Record
-	for _, hours := range []time.Duration{0, 48, 0, 72, 0} {
-		records = append(records, &kgo.Record{Topic: j.source, Key: []byte("old"), Timestamp: time.Now().Add(-hours * time.Hour)})
+	for _, age := range []time.Duration{0, 48 * time.Hour, 0, 72 * time.Hour, 0} {
+		records = append(records, &kgo.Record{Topic: j.source, Key: []byte("old"), Timestamp: time.Now().Add(-age)})
 	}
 	j.Produce(records...)
 	j.reaches(worker, j.Admin.ListEndOffsets)

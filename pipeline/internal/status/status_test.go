@@ -187,13 +187,13 @@ const catchingUp = "retention: retention is catching up with the job in orders p
 func TestWarnsWhenRetentionByTimeCatchesUp(t *testing.T) {
 	f := newFixture(t, 1, "retention.ms=36000000") // 10 hours
 	f.CatchUp()
-	for hours, want := range map[time.Duration][]string{
+	for hours, want := range map[int][]string{
 		5:  nil,
 		9:  {catchingUp + "the next record to copy may be deleted in "},
 		11: {catchingUp + "the next record to copy may be deleted at any time"},
 	} {
 		next := f.Order(0, 0)
-		next.Timestamp = time.Now().Add(-hours * time.Hour)
+		next.Timestamp = time.Now().Add(-time.Duration(hours) * time.Hour)
 		f.Produce(next, f.Order(0, 1))
 		f.want(status.Stopped, want...)
 		f.CatchUp()
@@ -217,8 +217,8 @@ func TestWarnsBeforeTombstonesExpire(t *testing.T) {
 	f.Fill(1, 0, 1)
 	f.CatchUp()
 	f.Produce(&kgo.Record{Topic: testjob.Source, Key: []byte("k0")})
-	for hours, want := range map[time.Duration][]string{5: nil, 9: {catchingUp + "deletes that it has not read may vanish in "}, 11: {"lost-deletes"}} {
-		f.editProgress(func(p *state.Partition) { p.CaughtUpAt = time.Now().Add(-hours * time.Hour) })
+	for hours, want := range map[int][]string{5: nil, 9: {catchingUp + "deletes that it has not read may vanish in "}, 11: {"lost-deletes"}} {
+		f.editProgress(func(p *state.Partition) { p.CaughtUpAt = time.Now().Add(-time.Duration(hours) * time.Hour) })
 		f.want(status.Stopped, want...)
 	}
 }
