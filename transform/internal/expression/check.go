@@ -131,7 +131,7 @@ func (c *checker) fresh() string {
 	return "@" + strconv.Itoa(c.names)
 }
 
-// implementation is a function of this package. It may change args, and keep them.
+// implementation is a function of this package. It may change args, but not keep the slice.
 type implementation func(m *Machine, args []any) (any, error)
 
 // emit makes a call for the VM. The environment of a run is its *Machine.

@@ -41,6 +41,7 @@ func (m Missing) Known() []string {
 // Program is an expression checked for one schema version. It is safe for concurrent use.
 type Program struct {
 	code    *vm.Program
+	direct  direct // in place of code
 	result  *model.Type
 	missing []Missing
 	loads   int
@@ -53,11 +54,14 @@ func (e *Expression) Check(types Types) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	code, err := compiler.Compile(&parser.Tree{Node: t.node, Source: e.source}, c.config)
-	if err != nil {
+	p := &Program{direct: c.direct(t.node), result: t.typ, missing: c.missing, loads: len(c.reads)}
+	if p.direct != nil {
+		return p, nil
+	}
+	if p.code, err = compiler.Compile(&parser.Tree{Node: t.node, Source: e.source}, c.config); err != nil {
 		return nil, fmt.Errorf("compiling the expression: %w", err)
 	}
-	return &Program{code: code, result: t.typ, missing: c.missing, loads: len(c.reads)}, nil
+	return p, nil
 }
 
 // Type is that of the result, or nil if only the record can tell.
@@ -96,6 +100,7 @@ type Machine struct {
 	vm     vm.VM
 	in     *Input
 	loaded []any // by path, so that a loop decodes each once
+	stack  []any // the arguments of direct calls
 	budget int
 	scalar value.Scalar
 	casts  map[castKey]*cast.Conversion
@@ -139,11 +144,11 @@ func (p *Program) Run(m *Machine, in *Input) (any, error) {
 // run charges a run for an element to its record too, or a record's work could grow with the square of its size.
 func (p *Program) run(m *Machine, in *Input) (any, error) {
 	if in.Docs[Item].Ref == 0 {
-		return m.vm.Run(p.code, m)
+		return p.evaluate(m)
 	}
 	granted := min(m.budget, itemBudgets*m.budget-in.Spent)
 	m.budget = granted
-	out, err := m.vm.Run(p.code, m)
+	out, err := p.evaluate(m)
 	in.Spent += granted - m.budget
 	return out, err
 }

@@ -108,14 +108,28 @@ func pieceOfSplit(n *ast.MemberNode) (*ast.BuiltinNode, []signature) {
 		return nil, nil
 	}
 	return call, []signature{{params: []class{text, text}, result: text, givesNull: true, run: func(_ *Machine, args []any) (any, error) {
-		skip := index.Value
-		for piece := range strings.SplitSeq(args[0].(string), args[1].(string)) {
-			if skip--; skip < 0 {
-				return piece, nil
-			}
-		}
-		return nil, nil
+		return piece(args[0].(string), args[1].(string), index.Value), nil
 	}}}
+}
+
+func piece(s, separator string, index int) any {
+	for i := 0; ; i++ {
+		head, rest, more := strings.Cut(s, separator)
+		if separator == "" { // between the characters
+			if s == "" {
+				return nil
+			}
+			_, size := utf8.DecodeRuneInString(s)
+			head, rest = s[:size], s[size:]
+		}
+		if i == index {
+			return head
+		}
+		if !more {
+			return nil
+		}
+		s = rest
+	}
 }
 
 func join(m *Machine, args []any) (any, error) {
