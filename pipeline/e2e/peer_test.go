@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/descriptorpb"
 
 	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
 )
@@ -25,12 +28,14 @@ type peerSchema struct {
 	Type string `json:"type"` // AVRO, PROTOBUF or JSON
 	// Text is the schema. To read Avro or JSON it is not needed: the writer's comes from the registry.
 	Text string `json:"text"`
-	// Message is the full name of a Protobuf message. Its file may import only the well-known types.
+	// Message is the full name of a Protobuf message.
 	Message string `json:"message"`
+	// References holds the texts that the schema refers to, by name. Each is registered under that name.
+	References map[string]string `json:"references"`
 	// InHeader writes the schema's GUID in a header, in place of its id in a prefix.
 	InHeader bool `json:"in_header"`
 
-	Descriptor []byte `json:"descriptor"` // compiled from Text, as Python cannot parse .proto
+	Descriptors []byte `json:"descriptors"` // compiled from Text and its imports, as Python cannot parse .proto
 }
 
 // peerRecord is one line to or from the peer. peer/peer.py says how values that JSON lacks are written.
@@ -123,11 +128,30 @@ func (e *env) compiled(schema peerSchema) peerSchema {
 	if schema.Type != "PROTOBUF" {
 		return schema
 	}
-	const name = "peer.proto"
-	source := &protocompile.SourceResolver{Accessor: protocompile.SourceAccessorFromMap(map[string]string{name: schema.Text})}
-	files, err := (&protocompile.Compiler{Resolver: protocompile.WithStandardImports(source)}).Compile(e.t.Context(), name)
+	file, err := compileProto(e.t.Context(), schema.Text, schema.References)
 	must(e.t, err)
-	schema.Descriptor, err = proto.Marshal(protodesc.ToFileDescriptorProto(files[0]))
+	schema.Descriptors, err = proto.Marshal(&descriptorpb.FileDescriptorSet{File: withImports(file)})
 	must(e.t, err)
 	return schema
+}
+
+func compileProto(ctx context.Context, text string, references map[string]string) (protoreflect.FileDescriptor, error) {
+	const name = "peer.proto"
+	texts := map[string]string{name: text}
+	maps.Copy(texts, references)
+	source := &protocompile.SourceResolver{Accessor: protocompile.SourceAccessorFromMap(texts)}
+	files, err := (&protocompile.Compiler{Resolver: protocompile.WithStandardImports(source)}).Compile(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return files[0], nil
+}
+
+// withImports lists a file after all that it imports. Python does not mind meeting one twice.
+func withImports(file protoreflect.FileDescriptor) []*descriptorpb.FileDescriptorProto {
+	var files []*descriptorpb.FileDescriptorProto
+	for i := range file.Imports().Len() {
+		files = append(files, withImports(file.Imports().Get(i).FileDescriptor)...)
+	}
+	return append(files, protodesc.ToFileDescriptorProto(file))
 }

@@ -11,7 +11,6 @@ Protobuf values are in Protobuf's JSON mapping, with the field names of the .pro
 import base64
 import datetime
 import decimal
-import importlib
 import json
 import sys
 import uuid
@@ -19,7 +18,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, cast
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
-from confluent_kafka.schema_registry import SchemaRegistryClient, header_schema_id_serializer
+from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient, header_schema_id_serializer
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
@@ -59,12 +58,9 @@ def tag(value: object) -> Json:
 
 def message_class(schema: Json) -> Any:
     """Builds the class of a message, in a pool of its own so that keys and values can use the same file name."""
-    file = descriptor_pb2.FileDescriptorProto.FromString(base64.b64decode(schema["descriptor"]))
     pool = descriptor_pool.DescriptorPool()
-    for path in file.dependency:
-        well_known = importlib.import_module(path.removesuffix(".proto").replace("/", ".") + "_pb2")
-        pool.AddSerializedFile(well_known.DESCRIPTOR.serialized_pb)
-    pool.AddSerializedFile(file.SerializeToString())
+    for file in descriptor_pb2.FileDescriptorSet.FromString(base64.b64decode(schema["descriptors"])).file:
+        pool.AddSerializedFile(file.SerializeToString())
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(schema["message"]))
 
 
@@ -84,13 +80,24 @@ def serializer(schema: Json, url: str) -> Codec:
     return write
 
 
+def with_references(schema: Json, registry: SchemaRegistryClient) -> Schema:
+    """Registers what an Avro or JSON schema refers to. The Protobuf serializer does that by itself."""
+    references = []
+    for name, text in (schema["references"] or {}).items():
+        registry.register_schema(name, Schema(text, schema["type"]))
+        references.append(
+            SchemaReference(name, name, registry.lookup_schema(name, Schema(text, schema["type"])).version)
+        )
+    return Schema(schema["text"], schema["type"], references)
+
+
 def confluent_serializer(schema: Json, url: str, options: Json) -> Codec:
     registry, conf = SchemaRegistryClient({"url": url}), BY_TOPIC | options
     match schema["type"]:
         case "AVRO":
-            return cast(Codec, AvroSerializer(registry, schema["text"], conf=conf))
+            return cast(Codec, AvroSerializer(registry, with_references(schema, registry), conf=conf))
         case "JSON":
-            return cast(Codec, JSONSerializer(schema["text"], registry, conf=conf))
+            return cast(Codec, JSONSerializer(with_references(schema, registry), registry, conf=conf))
         case "PROTOBUF":
             message = message_class(schema)
             write = ProtobufSerializer(message, registry, conf)
