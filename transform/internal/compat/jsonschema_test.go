@@ -52,6 +52,7 @@ func TestJSONSchemaRulesHoldAtAnyDepth(t *testing.T) {
 		"required to optional":                {object(a+b, needsB), object(a+b, ""), always},
 		"optional to required":                {object(a+b, ""), object(a+b, needsB), never},
 		"optional to required with a default": {object(a+b, ""), object(a+defaulted, needsB), always},
+		"required, with no schema":            {`{"required":["a"]}`, `{"required":["a"]}`, always},
 		"dependency added":                    {object(a+b, ""), object(a+b, `,"dependencies":{"a":["b"]}`), never},
 		"dependency removed":                  {object(a+b, `,"dependencies":{"a":["b"]}`), object(a+b, ""), always},
 		"fewer properties allowed":            {object(a, ""), object(a, `,"maxProperties":3`), never},

@@ -1,7 +1,6 @@
 package jsonschema
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -121,12 +120,12 @@ func (e evolution) compareObjects(reader, writer *rule) {
 
 const unlessLenient = " (the LENIENT policy accepts this)"
 
-// propertyNames lists the properties that have a schema, in the order of the text.
+// propertyNames lists the properties in the order of the text. The registry passes over a name that is only required.
 func (r *rule) propertyNames() []string {
 	if declared := r.text.get("properties"); declared != nil {
 		return declared.names
 	}
-	return slices.Sorted(maps.Keys(r.properties))
+	return nil
 }
 
 // others returns the schema of the properties that neither a name nor a pattern covers.
@@ -149,7 +148,7 @@ func (r *rule) undeclared(name string) *rule {
 
 func (e evolution) compareProperty(name string, reader, writer *rule) {
 	at, now, was := fieldpath.Segment{Name: name}, reader.properties[name], writer.properties[name]
-	needed := now.required && (!was.required || was.rule == nil) && !now.rule.hasDefault()
+	needed := now.required && (!was.required || was.rule == nil) && now.rule.text.get("default") == nil
 	if needed {
 		e.FailAt(at, "the reader requires the property and has no default, and the writer may leave it out")
 	}
@@ -162,8 +161,6 @@ func (e evolution) compareProperty(name string, reader, writer *rule) {
 		e.FailAt(at, "the writer is open, so its records may hold anything under this name"+unlessLenient)
 	}
 }
-
-func (r *rule) hasDefault() bool { return r != nil && r.text.get("default") != nil }
 
 func (e evolution) compareDroppedProperty(name string, reader, writer *rule) {
 	at, covering := fieldpath.Segment{Name: name}, pairOf(reader.undeclared(name), writer.properties[name].rule)
