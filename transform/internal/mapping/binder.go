@@ -3,6 +3,7 @@ package mapping
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/migrate/migrate/transform/internal/fieldpath"
 	"github.com/migrate/migrate/transform/internal/finding"
@@ -16,6 +17,7 @@ type binder struct {
 	used     *usage
 	changes  *changeSet
 	findings finding.List
+	named    func() map[string][]*place // the source's named types
 
 	frames []*frame
 	item   *place // the innermost source element
@@ -43,7 +45,8 @@ type frame struct {
 }
 
 func (e *Entry) newBinder(v Version, used *usage, changes *changeSet) *binder {
-	return &binder{entry: e, version: v, used: used, changes: changes, reuse: newReuse()}
+	named := sync.OnceValue(func() map[string][]*place { return newTypeSet("source", v.Source).named })
+	return &binder{entry: e, version: v, used: used, changes: changes, named: named, reuse: newReuse()}
 }
 
 func (b *binder) run() *Mapping {
@@ -141,14 +144,21 @@ func (b *binder) locate(path *pattern, s *step, down func(*place, fieldpath.Segm
 			}
 			// The root's frames are the same wherever a rule runs, and a set makes no record depend on what it reads.
 			if k > 1 || k == 1 && (start.parent != nil || s.Op != planfile.Set) {
-				for _, f := range b.frames {
-					f.pinned = true
-				}
+				b.pinFrames()
 			}
 			return b.routeTo(end, start, FromBottom, k)
 		}
 	}
+	if path.Anchor != "" && b.named()[path.Anchor] != nil {
+		b.pinFrames() // another use of these types may lie inside the one that the path starts at
+	}
 	return nil
+}
+
+func (b *binder) pinFrames() {
+	for _, f := range b.frames {
+		f.pinned = true
+	}
 }
 
 // tie marks the frames between frame k, where a step's source is, and the start of its anchored target.

@@ -25,19 +25,20 @@ type typeSet struct {
 func newTypeSet(side string, types ...*model.Type) *typeSet {
 	set := &typeSet{side: side, named: map[string][]*place{}}
 	none := newPatterns()
-	seen := map[*model.Struct]bool{}
+	seen, entered := map[*model.Type]bool{}, map[*model.Struct]bool{}
 	var walk func(t *model.Type)
 	walk = func(t *model.Type) {
-		if t == nil || seen[t.Struct] {
+		if t == nil || seen[t] || entered[t.Struct] {
 			return
 		}
+		seen[t] = true
 		if t.Name != "" {
 			for _, name := range branchSegments(t) {
 				set.named[name.Name] = append(set.named[name.Name], rootPlace(t, none))
 			}
 		}
 		if t.Struct != nil {
-			seen[t.Struct] = true
+			entered[t.Struct] = true
 			for _, f := range t.Struct.Fields {
 				walk(f.Type)
 			}

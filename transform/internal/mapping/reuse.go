@@ -63,30 +63,35 @@ func (b *binder) shared(key reuseKey, from, at *place) *Rule {
 		u.recursive[r] = true
 		return r
 	}
-	common := u.uses[key] >= usesBeforeSharing || u.rules >= rulesBeforeSharing
+	u.rules++
+	common := u.uses[key] >= usesBeforeSharing || u.rules > rulesBeforeSharing
 	if r := u.closed[key]; r != nil && common && !from.midPath() && !at.midPath() {
 		return r
 	}
-	if !b.affords(key) {
-		return &Rule{Casts: []Cast{{Conversion: failing("is in too many places")}}}
+	if !b.affords(key, len(key.to.Fields)) {
+		return unaffordable()
 	}
 	return nil
 }
 
-// affords counts one more rule for a record. Steps can keep rules from being shared, and then this ends the walk.
-func (b *binder) affords(key reuseKey) bool {
+func unaffordable() *Rule {
+	return &Rule{Casts: []Cast{{Conversion: failing("is in too many places")}}}
+}
+
+// affords counts one more rule, and ends a walk that repeats too many. Only those
+// of records are shared, and steps can keep even those from it.
+func (b *binder) affords(key reuseKey, fields int) bool {
 	u := &b.reuse
 	if u.unshared > maxUnshared {
 		return false
 	}
-	u.rules++
 	if u.uses[key]++; u.uses[key] > usesBeforeSharing {
-		u.unshared += len(key.to.Fields)
+		u.unshared += fields
 	}
 	if u.unshared > maxUnshared {
 		b.report(finding.Error, "too-many-places", b.frames[0].source, nil,
-			"keep both paths of a step inside one named type, as in <Node>.x, or copy the value with `set`",
-			"the steps treat the uses of a shared type one by one, which passes the limit of %d fields", maxUnshared)
+			"keep both paths of a step inside one named type, as in <Node>.x, and make a record of a union or array that is used again and again",
+			"the uses of a shared type must be checked one by one, which passes the limit of %d fields", maxUnshared)
 	}
 	return u.unshared <= maxUnshared
 }

@@ -32,6 +32,8 @@ func (b *binder) rule(l *located, at *place, by *step, consumed bool) *Rule {
 		r.Casts = []Cast{b.fit(from, at, by, storedValue)}
 	case from.Kind == model.Record && to.Kind == model.Record:
 		return b.recordRule(l, at)
+	case from.Kind == to.Kind && !b.affords(reuseKey{item: from.Elem}, 1):
+		r = unaffordable()
 	case from.Kind == to.Kind:
 		b.collectionRule(r, l.place, at)
 	case to.Kind == model.Any:
@@ -100,7 +102,7 @@ func (b *binder) recordRule(l *located, at *place) *Rule {
 
 func (b *binder) createdRecord(at *place) *Rule {
 	r := &Rule{Kind: Record, To: at.typ}
-	if b.affords(reuseKey{to: at.typ.Struct}) {
+	if b.affords(reuseKey{to: at.typ.Struct}, len(at.typ.Struct.Fields)) {
 		b.fillFields(r, &frame{}, at)
 	}
 	return b.newRule(r)

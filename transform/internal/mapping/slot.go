@@ -57,7 +57,7 @@ func (b *binder) carried(f *filling) {
 	}
 	b.addRoute(f, l, !b.copying)
 	b.warnIfDefaultDiffers(f, l)
-	if path := f.at.String(); f.at.field != nil && !holdsFields(f.at.typ) {
+	if path := f.at.String(); f.at.field != nil && !holdsFields(f.at.typ, map[*model.Type]bool{}) {
 		if _, noted := b.changes.plain[path]; !noted {
 			b.changes.plain[path] = true
 		}
@@ -65,8 +65,12 @@ func (b *binder) carried(f *filling) {
 }
 
 // holdsFields reports whether the type's fields are counted in its place.
-func holdsFields(t *model.Type) bool {
-	return t.Kind == model.Record || t.Elem != nil && holdsFields(t.Elem) || slices.ContainsFunc(t.Branches, holdsFields)
+func holdsFields(t *model.Type, seen map[*model.Type]bool) bool {
+	if t == nil || t.IsScalar() || seen[t] {
+		return false
+	}
+	seen[t] = true
+	return t.Kind == model.Record || holdsFields(t.Elem, seen) || slices.ContainsFunc(t.Branches, func(b *model.Type) bool { return holdsFields(b, seen) })
 }
 
 // renameInto returns the rename whose source this version has, among those that end at a target place.

@@ -152,8 +152,10 @@ func (t *Type) BranchName() string {
 	if t.Name != "" {
 		return t.ShortName()
 	}
+	if !t.IsScalar() {
+		return t.Kind.String() // Base would spell out all that is inside it
+	}
 	name, _, _ := strings.Cut(t.Base(), "(")
-	name, _, _ = strings.Cut(name, "<")
 	return name
 }
 

@@ -36,6 +36,27 @@ func TestStepsThatDefeatSharingAreRefused(t *testing.T) {
 	wantFindings(t, p, "6 too-many-places")
 }
 
+func TestSharedUnionsAreRefused(t *testing.T) {
+	definitions := `"d0":{"type":"integer"}`
+	for i := range 40 {
+		definitions += fmt.Sprintf(`,"d%d":{"oneOf":[{"type":"array","items":%s},{"type":"object","additionalProperties":%[2]s}]}`,
+			i+1, fmt.Sprintf(`{"$ref":"#/definitions/d%d"}`, i))
+	}
+	text := `{"definitions":{` + definitions + `},"type":"object","properties":{"a":{"$ref":"#/definitions/d40"}}}`
+	p := change(text, text, "")
+	p.Extension = ".json"
+	wantFindings(t, p, "6 too-many-places")
+}
+
+func TestMutuallyRecursiveTypes(t *testing.T) {
+	const n = 20
+	clique := func(field string) string {
+		body := "int32 " + field + " = 100; " + strings.Join(numbered(n, "M%d f%[1]d = %[1]d;"), " ")
+		return `syntax = "proto3"; ` + strings.Join(numbered(n, "message M%d { "+body+" }"), " ")
+	}
+	wantFindings(t, proto(clique("x"), clique("y"), steps(n, "rename: '<M%d>.x', to: '<M%[1]d>.y'")))
+}
+
 func TestDeepTypes(t *testing.T) {
 	nest := func(leaf string) string {
 		t := record("L0", leaf)

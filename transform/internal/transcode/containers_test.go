@@ -1,6 +1,7 @@
 package transcode_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -48,6 +49,25 @@ func TestStepsOverContainers(t *testing.T) {
 			[]row{{in: `{id: 7, n: {next: {next: null}}}`, out: `{"n":{"next":{"next":null,"z":7},"z":7}}`}},
 		},
 	})
+}
+
+// A type that is used this often shares one rule, which must not stand in where a step finds more.
+func TestAStepReachesACommonTypeInsideAnother(t *testing.T) {
+	schema := func(itemFields ...string) string {
+		fields := []string{"first ?" + record("Item", itemFields...)}
+		for i := range 20 {
+			fields = append(fields, fmt.Sprintf("f%d ?Item = null", i))
+		}
+		return record("R", append(fields, "order "+record("Order", "id int", "item Item"))...)
+	}
+	j := start(t, change(schema(), schema("owner ?int"), "coalesce: '<Item>.owner', from: ['<Order>.id']"), false)
+	in := "{first: null, order: {id: 7, item: {}}"
+	for i := range 20 {
+		in += fmt.Sprintf(", f%d: null", i)
+	}
+	if got := j.outcome(&transcode.Record{Value: j.encode(1, in+"}")}); !strings.HasSuffix(got, `{"id":7,"item":{"owner":7}}}`) {
+		t.Error(got)
+	}
 }
 
 func TestOneRecordCannotGrowWithoutBound(t *testing.T) {
