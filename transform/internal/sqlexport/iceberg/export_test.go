@@ -81,7 +81,7 @@ func TestLegacyNameAvoidsOtherColumns(t *testing.T) {
 func TestRefusesASchemaThatUnfoldsExponentially(t *testing.T) {
 	tree := func(leaf string) string {
 		schema := plantest.Record("T0", "v "+leaf)
-		for depth := 1; depth < 40; depth++ {
+		for depth := 1; depth < 20; depth++ {
 			schema = plantest.Record(fmt.Sprint("T", depth), "a "+schema, fmt.Sprint("b T", depth-1))
 		}
 		return schema

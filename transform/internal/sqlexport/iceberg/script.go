@@ -69,6 +69,9 @@ func (e *exporter) alter() string {
 	e.query(t, t.row) // shows which legacy columns stay, and so which structs the view must leave one out of
 	t.variables = 0
 	q := e.query(t, t.row)
+	if e.refusals != nil {
+		return ""
+	}
 	changes, drops := a.clauses()
 	var script string
 	needsView := q.filter != "" || !asStored(q.fields, t.row)
