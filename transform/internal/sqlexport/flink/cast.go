@@ -10,16 +10,13 @@ import (
 
 	"github.com/migrate/migrate/transform/internal/cast"
 	"github.com/migrate/migrate/transform/internal/model"
+	"github.com/migrate/migrate/transform/internal/sqlexport"
 	"github.com/migrate/migrate/transform/internal/value"
 )
 
 const maxPrecision = 38 // of Flink's decimals
 
-func isTime(t *model.Type) bool  { return t.Kind >= model.Date && t.Kind <= model.Duration }
-func isExact(t *model.Type) bool { return t.Kind == model.Int || t.Kind == model.Decimal }
-func isText(t *model.Type) bool {
-	return t.Kind == model.String || t.Kind == model.Enum || t.Kind == model.UUID
-}
+func isTime(t *model.Type) bool { return t.Kind >= model.Date && t.Kind <= model.Duration }
 
 // convert does what package cast does, or refuses.
 func (t *translator) convert(x term, to *model.Type, o cast.Options) term {
@@ -30,13 +27,13 @@ func (t *translator) convert(x term, to *model.Type, o cast.Options) term {
 		return x
 	case isTime(from) || isTime(to):
 		y = t.convertTime(x, to, o)
-	case isText(from):
+	case sqlexport.IsText(from):
 		y = t.fromText(x, to, o)
-	case isExact(from) && isExact(to):
+	case sqlexport.IsExact(from) && sqlexport.IsExact(to):
 		y = t.convertNumber(x, to, o.Round)
-	case from.Kind == model.Int && isText(to):
+	case from.Kind == model.Int && sqlexport.IsText(to):
 		y = t.fromText(x.as(value.StringType), to, o)
-	case from.Kind == model.Bool && isText(to):
+	case from.Kind == model.Bool && sqlexport.IsText(to):
 		y = t.fromText(x.apply(value.StringType, "LOWER(CAST(%s AS STRING))"), to, o)
 	case from.Kind == model.Int && to.Kind == model.Bool:
 		y = t.guard(x, "is neither 0 nor 1", "%s NOT BETWEEN 0 AND 1").apply(to, "(%s = 1)")

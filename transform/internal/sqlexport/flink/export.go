@@ -15,7 +15,6 @@ import (
 	"github.com/migrate/migrate/transform/internal/mapping"
 	"github.com/migrate/migrate/transform/internal/model"
 	"github.com/migrate/migrate/transform/internal/plan"
-	"github.com/migrate/migrate/transform/internal/planfile"
 	"github.com/migrate/migrate/transform/internal/sqlexport"
 	"github.com/migrate/migrate/transform/internal/value"
 )
@@ -70,19 +69,7 @@ func (e *exporter) refuseAt(pos finding.Pos, path, what, remedy string) {
 
 // refuseField points at the last step that makes a target field, if there is one.
 func (e *exporter) refuseField(path, what string) {
-	pos := e.section.File.To.Pos
-	for _, step := range e.section.File.Steps {
-		if step.Op == planfile.Rename && step.To.Value == path || step.Op != planfile.Rename && step.Op != planfile.Drop && step.Path.Value == path {
-			pos = step.Path.Pos
-		}
-	}
-	switch path {
-	case "where":
-		pos = cmp.Or(e.plan.File.Where.Pos, pos)
-	case "tombstone_if":
-		pos = cmp.Or(e.plan.File.TombstoneIf.Pos, pos)
-	}
-	e.refuseAt(pos, path, what, "")
+	e.refuseAt(sqlexport.StepPos(e.plan, path), path, what, "")
 }
 
 // checkPlan refuses what does not depend on the steps, and reports whether those can be translated.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/migrate/migrate/transform/internal/expression"
 	"github.com/migrate/migrate/transform/internal/model"
+	"github.com/migrate/migrate/transform/internal/sqlexport"
 	"github.com/migrate/migrate/transform/internal/value"
 )
 
@@ -72,7 +73,7 @@ func (w *syntaxWalker) translate(n ast.Node) term {
 		x.guards = append(condition.guards, x.guards...)
 		return x
 	}
-	if name, args, ok := callOf(n); ok {
+	if name, args, ok := sqlexport.CallOf(n); ok {
 		return w.call(name, args)
 	}
 	return w.refuse("the expression %s", n)
@@ -129,7 +130,7 @@ func (w *syntaxWalker) unify(x, y term) (term, term) {
 		clock := model.Type{Kind: x.clock.Kind, Local: x.clock.Local, Unit: max(x.clock.Unit, y.clock.Unit)}
 		return w.convert(x, &clock, noOptions), w.convert(y, &clock, noOptions)
 	case x.clock != nil || y.clock != nil:
-	case isText(x.typ) && isText(y.typ):
+	case sqlexport.IsText(x.typ) && sqlexport.IsText(y.typ):
 		return x.as(value.StringType), y.as(value.StringType)
 	case x.typ.Kind == model.Int && y.typ.Kind == model.Int:
 		if x.typ.Bits < y.typ.Bits {
@@ -137,7 +138,7 @@ func (w *syntaxWalker) unify(x, y term) (term, term) {
 		}
 		y.typ = x.typ
 		return x, y
-	case isExact(x.typ) && isExact(y.typ):
+	case sqlexport.IsExact(x.typ) && sqlexport.IsExact(y.typ):
 		common := w.commonDecimal(x.typ, y.typ, 0)
 		return x.as(common), y.as(common)
 	case x.typ.Kind == model.Bool && y.typ.Kind == model.Bool:

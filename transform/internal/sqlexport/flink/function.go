@@ -8,6 +8,7 @@ import (
 
 	"github.com/migrate/migrate/transform/internal/cast"
 	"github.com/migrate/migrate/transform/internal/model"
+	"github.com/migrate/migrate/transform/internal/sqlexport"
 	"github.com/migrate/migrate/transform/internal/value"
 )
 
@@ -20,16 +21,6 @@ var conversions = map[string]*model.Type{"long": value.LongType, "int": value.Lo
 var timeFunctions = map[string]model.Type{
 	"date_": {Kind: model.Date}, "time_": {Kind: model.Time}, "duration_": {Kind: model.Duration},
 	"timestamp_": {Kind: model.Timestamp}, "local_timestamp_": {Kind: model.Timestamp, Local: true},
-}
-
-func callOf(n ast.Node) (name string, args []ast.Node, ok bool) {
-	switch n := n.(type) {
-	case *ast.BuiltinNode:
-		return n.Name, n.Arguments, true
-	case *ast.CallNode:
-		return n.Callee.String(), n.Arguments, true
-	}
-	return "", nil, false
 }
 
 func (w *syntaxWalker) call(name string, args []ast.Node) term {
@@ -71,7 +62,7 @@ func (w *syntaxWalker) function(name string, x term) term {
 			clock.Unit = x.clock.Unit // a time passes through
 		}
 		return w.convert(x, &clock, cast.Options{Unit: unit.String()})
-	case !isText(x.typ):
+	case !sqlexport.IsText(x.typ):
 	case name == "len":
 		return x.apply(intType, "CHAR_LENGTH(%s)")
 	case name == "lower": // İ and Σ
@@ -84,7 +75,7 @@ func (w *syntaxWalker) function(name string, x term) term {
 
 // index takes split(text, "separator")[n].
 func (w *syntaxWalker) index(n *ast.MemberNode) term {
-	name, args, _ := callOf(n.Node)
+	name, args, _ := sqlexport.CallOf(n.Node)
 	position, constant := n.Property.(*ast.IntegerNode)
 	if name != "split" || len(args) != 2 || !constant || position.Value > math.MaxInt32 {
 		return w.refuse("the expression %s", n)

@@ -6,6 +6,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/migrate/migrate/transform/internal/model"
+	"github.com/migrate/migrate/transform/internal/sqlexport"
 	"github.com/migrate/migrate/transform/internal/value"
 )
 
@@ -91,12 +92,12 @@ func (w *syntaxWalker) operate(operator string, x, y term) term {
 	switch {
 	case x.isNull() || y.isNull():
 		return combine(null.typ, "%.0s%.0sNULL", x, y)
-	case onText && isText(x.typ):
+	case onText && sqlexport.IsText(x.typ):
 		return combine(text.result, text.template, x, y)
 	case slices.Contains([]string{"<", "<=", ">", ">="}, operator):
 		x, y = w.unify(x, y)
 		return combine(value.BoolType, "(%s "+operator+" %s)", x, y)
-	case slices.Contains([]string{"+", "-", "*"}, operator) && isExact(x.typ) && isExact(y.typ) && x.clock == nil && y.clock == nil:
+	case slices.Contains([]string{"+", "-", "*"}, operator) && sqlexport.IsExact(x.typ) && sqlexport.IsExact(y.typ) && x.clock == nil && y.clock == nil:
 		return w.arithmetic(operator, x, y)
 	}
 	return w.refuse("the operator %s on %s and %s", operator, x.typeName(), y.typeName())
