@@ -27,6 +27,15 @@ func (m *mover) locate(ctx context.Context) (err error) {
 	return nil
 }
 
+// readTo is the offset below which the group is known to have read a source partition. Where it has
+// no offset that is 0, and not the source's start: the target may keep what the source has since deleted.
+func (m *mover) readTo(partition int32) int64 {
+	if int(partition) >= len(m.From) || !m.From[partition].Committed {
+		return 0
+	}
+	return m.From[partition].Offset
+}
+
 func (m *mover) place(ctx context.Context, partition int32) (offset, repeats int64, err error) {
 	if m.Plan.Target.Shared { // what others wrote before the job began is unread too
 		return m.scan(ctx, partition, m.Target.Starts[partition])
@@ -35,7 +44,7 @@ func (m *mover) place(ctx context.Context, partition int32) (offset, repeats int
 	if !m.Exact {
 		return m.scan(ctx, partition, start)
 	}
-	offset, err = m.search(ctx, partition, start, state.OffsetAt(m.read, partition))
+	offset, err = m.search(ctx, partition, start, m.readTo(partition))
 	if err != nil || !m.hasReadReplayed(partition) {
 		return offset, 0, err
 	}
@@ -86,7 +95,7 @@ func (m *mover) scan(ctx context.Context, partition int32, from int64) (offset, 
 	cursor := m.Target.Read(ctx, partition, from, m.Target.Ends[partition], func(int64) {})
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
 		source, ours := m.Origin(r)
-		switch read := ours && source.Offset < state.OffsetAt(m.read, source.Partition); {
+		switch read := ours && source.Offset < m.readTo(source.Partition); {
 		case !read:
 			stopped = true
 		case stopped:
@@ -101,7 +110,7 @@ func (m *mover) scan(ctx context.Context, partition int32, from int64) (offset, 
 // hasReadReplayed reports whether the group has read a source record whose dead letter was replayed.
 func (m *mover) hasReadReplayed(partition int32) bool {
 	for at, resolution := range m.Resolutions {
-		if resolution.Outcome == state.Replayed && at.Partition == partition && at.Offset < state.OffsetAt(m.read, partition) {
+		if resolution.Outcome == state.Replayed && at.Partition == partition && at.Offset < m.readTo(partition) {
 			return true
 		}
 	}
