@@ -52,9 +52,9 @@ func (k *cutover) describeGroups(ctx context.Context, names []string) ([]group, 
 }
 
 func (k *cutover) members(ctx context.Context, names []string) ([]group, error) {
-	classic, err := k.Cluster.Admin.DescribeGroups(ctx, names...)
+	classic, err := k.Cluster.DescribeGroups(ctx, names...)
 	if err != nil {
-		return nil, fmt.Errorf("describe consumer groups: %w", err)
+		return nil, err
 	}
 	// The classic request calls a group of the consumer protocol (KIP-848) missing or empty. An error here
 	// means a broker without that protocol; in any case a broker rejects our commit to a group with members.
@@ -62,9 +62,6 @@ func (k *cutover) members(ctx context.Context, names []string) ([]group, error) 
 	groups := make([]group, len(names))
 	for i, name := range names {
 		c, m := classic[name], modern[name]
-		if c.Err != nil && !errors.Is(c.Err, kerr.GroupIDNotFound) {
-			return nil, fmt.Errorf("describe group %s: %w", name, c.Err)
-		}
 		groups[i] = group{
 			name: name, members: max(len(c.Members), len(m.Members)),
 			topics: slices.Concat(c.JoinTopics(), c.AssignedPartitions().Topics(), m.SubscribedTopics(), m.AssignedPartitions().Topics()),

@@ -3,11 +3,7 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-
-	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/migrate/migrate/pipeline/internal/connect"
 	"github.com/migrate/migrate/pipeline/internal/state"
@@ -23,9 +19,9 @@ type Worker struct {
 // Workers lists the workers of the job of that name, by name.
 func Workers(ctx context.Context, c *connect.Cluster, job string) ([]Worker, error) {
 	group := state.Group(job)
-	described, err := c.Admin.DescribeGroups(ctx, group)
-	if err = cmp.Or(err, described[group].Err); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return nil, fmt.Errorf("describe group %s: %w", group, err)
+	described, err := c.DescribeGroups(ctx, group)
+	if err != nil {
+		return nil, err
 	}
 	workers := []Worker{}
 	for _, member := range described[group].Members {

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -76,15 +73,6 @@ const DefaultWorker = "default"
 // describeGroup returns a group with no members if the job's does not exist.
 func (s *Survey) describeGroup(ctx context.Context) (kadm.DescribedGroup, error) {
 	name := state.Group(s.plan.Name)
-	// A new cluster has no group coordinator until the first question about a group makes it elect one.
-	return backoff.Retry(ctx, func() (kadm.DescribedGroup, error) {
-		groups, err := s.cluster.Admin.DescribeGroups(ctx, name)
-		if err = cmp.Or(err, groups[name].Err); err == nil || errors.Is(err, kerr.GroupIDNotFound) {
-			return groups[name], nil
-		}
-		if err = fmt.Errorf("describe group %s: %w", name, err); !kerr.IsRetriable(err) {
-			err = backoff.Permanent(err)
-		}
-		return kadm.DescribedGroup{}, err
-	}, backoff.WithMaxElapsedTime(30*time.Second))
+	groups, err := s.cluster.DescribeGroups(ctx, name)
+	return groups[name], err
 }
