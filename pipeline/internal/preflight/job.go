@@ -108,9 +108,9 @@ func (s *Survey) checkPlan(ctx context.Context) error {
 // checkPlacement refuses a change of plan that would send a key elsewhere.
 func (s *Survey) checkPlacement(was *state.Routing) {
 	now := route.NewRouting(s.plan, 0, s.target.Partitions)
-	if was == nil && s.plan.Rekeys() || was != nil && was.Partitioner != now.Partitioner {
+	if was == nil && s.plan.Rekeys() || was != nil && (was.Partitioner != now.Partitioner || !slices.Equal(was.KeySchemas, now.KeySchemas)) {
 		s.refuse(rulePartitions, "migrate into a new target under a new plan name",
-			"this plan would place keys in other partitions of %s than the job has so far", s.target.Name)
+			"this plan would place keys in other partitions of %s than the job has so far, or write them with another schema", s.target.Name)
 	}
 }
 

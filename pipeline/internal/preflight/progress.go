@@ -48,8 +48,9 @@ func (r *Report) Resume(snapshot *state.Snapshot, source Source, partition int32
 		p.Lost = append(slices.Clip(p.Lost), state.Loss{Kind: state.LostDeletes, From: p.Position, To: end, AcceptedAt: source.At.UTC()})
 		p.CaughtUpAt = source.At
 	}
-	if p.Copied == 0 && p.DeadLettered == 0 {
-		p.CaughtUpAt = source.At // the target holds nothing that a lost delete would leave behind
+	// Either nothing is unread, or the target holds nothing that a lost delete would leave behind.
+	if p.Position == end || p.Copied == 0 && p.DeadLettered == 0 {
+		p.CaughtUpAt = source.At
 	}
 	return p
 }

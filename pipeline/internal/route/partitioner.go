@@ -22,7 +22,13 @@ func NewRouting(plan *transform.Plan, sourcePartitions, targetPartitions int32) 
 	if !plan.Rekeys() && sourcePartitions == targetPartitions {
 		return nil
 	}
-	return &state.Routing{Partitioner: cmp.Or(plan.Target.Partitioner, Murmur2), Partitions: targetPartitions}
+	routing := &state.Routing{Partitioner: cmp.Or(plan.Target.Partitioner, Murmur2), Partitions: targetPartitions}
+	for _, out := range plan.Outputs() {
+		if out.Key {
+			routing.KeySchemas = append(routing.KeySchemas, out.Schema.Fingerprint())
+		}
+	}
+	return routing
 }
 
 type placer func(key []byte, sourcePartition int32) int32

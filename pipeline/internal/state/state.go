@@ -73,6 +73,9 @@ func (i Identity) Is(t *topic.Info) bool {
 type Routing struct {
 	Partitioner string `json:"partitioner"` // "murmur2" or "crc32"
 	Partitions  int32  `json:"partitions"`  // of the target
+	// KeySchemas holds the fingerprints of the schemas that keys are written with, and none if
+	// they are copied. A key's bytes name its schema, so under another it is another key.
+	KeySchemas []string `json:"key_schemas,omitempty"`
 }
 
 // Finish is written by `cutover --finish`. From then on workers copy nothing.
