@@ -2,13 +2,9 @@ package preflight
 
 import (
 	"context"
-	"errors"
-	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/migrate/migrate/pipeline/internal/route"
 	"github.com/migrate/migrate/pipeline/internal/state"
@@ -16,42 +12,15 @@ import (
 	"github.com/migrate/migrate/transform"
 )
 
-// sampleSize is how many records are read at each end of a partition.
-const sampleSize = 200
+// sampleSize is how many records are read of a partition, half of them at each end.
+const sampleSize = 400
 
-// sampleEnds visits the oldest committed records of each partition from its
-// start on, and the newest. visit is never called concurrently.
 func (s *Survey) sampleEnds(ctx context.Context, t *topic.Info, starts, ends []int64, visit func(*kgo.Record)) error {
-	var mu sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4)
-	scan := func(partition int, from int64) (next int64, err error) {
-		count := 0
-		next = ends[partition]
-		err = t.Scan(ctx, s.cluster, int32(partition), from, ends[partition], func(r *kgo.Record) bool {
-			mu.Lock()
-			defer mu.Unlock()
-			visit(r)
-			if count++; count == sampleSize {
-				next = r.Offset + 1
-			}
-			return count < sampleSize
-		})
-		if errors.Is(err, kerr.OffsetOutOfRange) {
-			return from, nil // retention was quicker
-		}
-		return next, err
-	}
-	for p := range min(len(starts), len(ends), int(t.Partitions)) {
-		group.Go(func() error {
-			next, err := scan(p, starts[p])
-			if err == nil {
-				_, err = scan(p, max(next, ends[p]-sampleSize))
-			}
-			return err
-		})
-	}
-	return group.Wait()
+	_, err := t.Sample(ctx, s.cluster, starts, ends, sampleSize, func(r *kgo.Record) error {
+		visit(r)
+		return nil
+	})
+	return err
 }
 
 // sourceSample describes records that the job has yet to copy.
