@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -143,7 +144,12 @@ func (r *planReport) try(ctx context.Context, cluster *pipeline.Cluster, options
 		return err
 	}
 	r.OK = r.OK && !r.DryRun.WouldStop && len(r.Preflight.Refusals) == 0
-	return nil
+	// A missing permission cuts the checks short, and is a failure to do the work, as it is for a run.
+	err = r.Preflight.Err()
+	if _, refused := errors.AsType[*pipeline.Refusal](err); refused {
+		return nil
+	}
+	return err
 }
 
 // verdict says in a few words where the plan stands.

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
+
+	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/transform"
+)
+
+func TestAMissingPermissionFailsPlanAsItFailsRun(t *testing.T) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	kafka := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "a"))
+	defer kafka.Close()
+	kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.GroupAuthorizationFailed, Count: 2})
+	registry := srfake.New()
+	defer registry.Close()
+	cluster, err := pipeline.Connect(t.Context(), pipeline.Config{Brokers: kafka.ListenAddrs(), Registry: registry.URL()})
+	must(err)
+	defer cluster.Close()
+
+	dir := t.TempDir()
+	must(os.WriteFile(filepath.Join(dir, "a.avsc"), []byte(`{"type":"record","name":"A","fields":[{"name":"id","type":"long"}]}`), 0o600))
+	must(os.WriteFile(filepath.Join(dir, "plan.yaml"), []byte("version: 1\nname: job\nsource: {topic: a}\ntarget: {topic: b}\nvalue: {from: [a.avsc], to: a.avsc}\n"), 0o600))
+	plan, err := transform.LoadPlan(filepath.Join(dir, "plan.yaml"))
+	must(err)
+
+	_, ran := cluster.Run(t.Context(), plan, pipeline.RunOptions{UntilCaughtUp: true})
+	for command, err := range map[string]error{"run": ran, "plan": newPlanReport(plan).try(t.Context(), cluster, pipeline.SampleOptions{})} {
+		if _, refused := errors.AsType[*pipeline.Refusal](err); err == nil || refused || !strings.Contains(err.Error(), "Read on group migrate.job") {
+			t.Errorf("%s: got %v", command, err)
+		}
+	}
+}
