@@ -24,14 +24,19 @@ type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string
 //
 //	exits CODE PROGRAM ARG...   run a program, and require that exit code
 func TestScripts(t *testing.T) {
+	params := scriptParams(t, "testdata/script")
+	params.UpdateScripts = *updateScripts
+	testscript.Run(t, params)
+}
+
+func scriptParams(t *testing.T, dir string) testscript.Params {
 	commands := map[string]scriptCommand{"exits": exits}
 	maps.Copy(commands, clusterCommands)
 	nowhere := hangUp(t)
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/script",
+	return testscript.Params{
+		Dir:                 dir,
 		Cmds:                commands,
 		RequireExplicitExec: true,
-		UpdateScripts:       *updateScripts,
 		Setup: func(env *testscript.Env) error {
 			// A script without a cluster of its own must not find the developer's at the default addresses.
 			env.Setenv("MIGRATE_BROKERS", nowhere)
@@ -41,7 +46,7 @@ func TestScripts(t *testing.T) {
 			env.Values[scriptClusterKey{}] = &scriptCluster{}
 			return nil
 		},
-	})
+	}
 }
 
 func exits(ts *testscript.TestScript, negated bool, args []string) {
