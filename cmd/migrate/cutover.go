@@ -27,7 +27,7 @@ Nothing is written without --execute, nor if any part of the answer is no. Then 
 		Example: `  migrate cutover plans/orders-v2.yaml
   migrate cutover plans/orders-v2.yaml --group billing --execute
   migrate cutover plans/orders-v2.yaml --finish --watch 1m --execute`,
-		Args: cobra.ExactArgs(1),
+		Args: onePlan,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false

@@ -18,7 +18,8 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Watch a whole migration on a built-in broker",
 		Long: `Plan, run, verify and cut over a migration of sample orders, with the real commands, on a broker and a
 registry that live in this process. It takes a few seconds, reaches no other cluster and leaves nothing behind.`,
-		Args: cobra.NoArgs,
+		Example: `  migrate demo`,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			box, err := sandbox.Start(cmd.Context(), sandbox.Options{})
 			if err != nil {

@@ -24,7 +24,8 @@ func (a *app) dlqListCommand() *cobra.Command {
 		Short: "Group the dead letters by field and reason",
 		Long: `Group a job's dead letters by field and reason. Each group says how many are open, how many are dealt with,
 and where the first open ones are in the source, as PARTITION:OFFSET. It writes nothing.`,
-		Args: cobra.ExactArgs(1),
+		Example: `  migrate dlq list plans/orders-v2.yaml`,
+		Args:    onePlan,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -55,7 +56,8 @@ repeat it at any time: each letter is written once. It also works after cutover 
 
 On a compacted target the workers must be stopped, and a letter is written only if it is still the latest
 record of its key. The exit code is 3 if a letter stays open.`,
-		Args: cobra.ExactArgs(1),
+		Example: `  migrate dlq replay plans/orders-v2.yaml`,
+		Args:    onePlan,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -72,7 +74,7 @@ record of its key. The exit code is 3 if a letter stays open.`,
 		}
 		err = format.print(a.stdout, report, func(w io.Writer) {
 			if printDeadLetters(w, report); report.Open > report.Missing {
-				fmt.Fprintf(w, "\nMend the plan and replay again, or give these up with: migrate dlq accept %s\n", plan.File)
+				fmt.Fprintf(w, "\nMend the plan and replay again, or give these up with: migrate dlq accept %s --all\n", plan.File)
 			}
 		})
 		if err != nil || report.Open == 0 {
@@ -92,7 +94,9 @@ func (a *app) dlqAcceptCommand() *cobra.Command {
 They stay in the dead-letter topic, and no longer hold up the cut-over or count against max_dead_letters.
 
 Name them as migrate dlq list shows them. A letter must match each of the flags that you give.`,
-		Args: cobra.ExactArgs(1),
+		Example: `  migrate dlq accept plans/orders-v2.yaml --at 2:118,0:5310
+  migrate dlq accept plans/orders-v2.yaml --field customer_id`,
+		Args: onePlan,
 	}
 	at := cmd.Flags().StringSlice("at", nil, "those from these places in the source, as `PARTITION:OFFSET,...`")
 	cmd.Flags().StringVar(&selection.Field, "field", "", "those that failed in this `field`")

@@ -3,15 +3,44 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
 
 	"github.com/migrate/migrate/pipeline"
 	"github.com/migrate/migrate/transform"
 )
 
+// onePlan checks the arguments of a command that acts on a job.
+func onePlan(cmd *cobra.Command, args []string) error {
+	switch len(args) {
+	case 0:
+		return fmt.Errorf("name the plan's file, as in: %s plans/orders-v2.yaml", cmd.CommandPath())
+	case 1:
+		return nil
+	}
+	return fmt.Errorf("name one plan's file, not %d arguments", len(args))
+}
+
+// readPlan loads a plan in any state. A shell's completion stops at the folder of the plan's schemas,
+// and a job's name is easily taken for its plan, so the error points to the file that was likely meant.
+func readPlan(path string) (*transform.Plan, error) {
+	plan, err := transform.LoadPlan(path)
+	if err == nil {
+		return plan, nil
+	}
+	meant := filepath.Clean(path) + ".yaml"
+	if _, missing := os.Stat(meant); missing == nil {
+		return nil, fmt.Errorf("%w; did you mean %s?", err, meant)
+	}
+	return nil, err
+}
+
 // loadPlan reads the plan that a command is to act on. If it is invalid or still under review,
 // its findings go to stderr and the answer is no.
 func (a *app) loadPlan(path string) (*transform.Plan, error) {
-	plan, err := transform.LoadPlan(path)
+	plan, err := readPlan(path)
 	if err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func (p *planning) draft(ctx context.Context, _ string) (*planReport, error) {
 }
 
 func (p *planning) load(ctx context.Context, path string) (*planReport, error) {
-	plan, err := transform.LoadPlan(path)
+	plan, err := readPlan(path)
 	if err != nil {
 		return nil, err
 	}

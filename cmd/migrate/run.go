@@ -22,7 +22,9 @@ time: it goes on where it was, and a read_committed consumer of the target sees 
 
 It checks first that the copy is safe, creates the target if that is missing, and registers the new schema.
 To share the work, start more workers with other --worker names.`,
-		Args: cobra.ExactArgs(1),
+		Example: `  migrate run plans/orders-v2.yaml --until-caught-up
+  migrate run plans/orders-v2.yaml --config client.properties --worker b --listen :9400`,
+		Args: onePlan,
 	}
 	registerRunFlags(cmd.Flags(), &options)
 	format := formatFlag(cmd)

@@ -39,7 +39,9 @@ topic is compacted; --compacted or --compacted=false answers that instead.
 
 iceberg: Spark SQL for the --table that is fed from the source topic. It alters the table's metadata, and keeps
 a column whose type cannot change as NAME_legacy, behind a view. --rewrite replaces all rows instead.`,
-		Args: cobra.ExactArgs(1),
+		Example: `  migrate sql plans/orders-v2.yaml --dialect flink
+  migrate sql plans/orders-v2.yaml --dialect iceberg --table lake.shop.orders`,
+		Args: onePlan,
 	}
 	dialects := a.dialects(cmd)
 	name := newChoice("", slices.Sorted(maps.Keys(dialects))...)

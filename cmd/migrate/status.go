@@ -23,7 +23,9 @@ func (a *app) statusCommand() *cobra.Command {
 It warns when retention is catching up with the job, and of what would stop its next start.
 
 It asks Kafka alone, and writes nothing. A warning does not change the exit code.`,
-		Args: cobra.ExactArgs(1),
+		Example: `  migrate status plans/orders-v2.yaml
+  migrate status plans/orders-v2.yaml --format json`,
+		Args: onePlan,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -95,7 +97,7 @@ func statusRow(p pipeline.StatusProgress, first ...string) []string {
 }
 
 func statusNotes(plan *transform.Plan, r *pipeline.StatusReport) (notes []string) {
-	if r.State == pipeline.JobNotStarted {
+	if r.State == pipeline.JobNotStarted && len(r.Warnings) == 0 {
 		notes = append(notes, "Start it with: migrate run "+plan.File)
 	}
 	if r.OpenDeadLetters > 0 {

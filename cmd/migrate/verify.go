@@ -19,7 +19,9 @@ in order, with the right key, value, timestamp and headers; or filtered; or dead
 
 It writes nothing, and the job may be running. It says what it could not check, as when retention or
 compaction has removed records. The exit code is 3 if it finds a fault.`,
-		Args: cobra.ExactArgs(1),
+		Example: `  migrate verify plans/orders-v2.yaml
+  migrate verify plans/orders-v2.yaml --hide-values --format json`,
+		Args: onePlan,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
