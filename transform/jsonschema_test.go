@@ -208,3 +208,17 @@ func TestTopicOfAvroAndJSONToJSON(t *testing.T) {
 		t.Errorf("the year 10000 gives %s", got)
 	}
 }
+
+func TestPlainJSONOfAnotherTypeIsMendedAsItsErrorSays(t *testing.T) {
+	object := func(id string) string { return `{"type": "object", "properties": {"id": {"type": ` + id + `}}}` }
+	record := []byte(`{"id": 13}`)
+	strict := newJSONJob(t, "framing: none, steps: [cast: id]", object(`"string"`), object(`"integer"`))
+	_, err := strict.runner.Apply(t.Context(), &transform.Record{Value: record})
+	if failure, ok := errors.AsType[*transform.RecordError](err); !ok || !strings.Contains(failure.Remedy, "allow this type") {
+		t.Errorf("got %v", err)
+	}
+	mended := newJSONJob(t, "framing: none, steps: [cast: id]", object(`["string", "integer"]`), object(`"integer"`))
+	if got := mended.outcome(t, record); got != `{"id":13}` {
+		t.Errorf("got %s", got)
+	}
+}

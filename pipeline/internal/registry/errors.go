@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -84,6 +85,8 @@ func classify(err error, address, what string) error {
 		outage.Reason, outage.misdirected = fmt.Sprintf("%v; name its CA in schema.registry.ssl.truststore.location or schema.registry.ssl.ca.location", request.Err), true
 	case errors.Is(err, http.ErrSchemeMismatch):
 		outage.Reason, outage.misdirected = "it does not speak TLS; use http:// in its address", true
+	case unsent && errors.Is(err, io.EOF):
+		outage.Reason = "it hung up without an answer, as a Kafka broker's port does; " + checkAddress
 	case unsent:
 		outage.Reason = fmt.Sprintf("%v; %s", request.Err, checkAddress)
 	case errors.Is(err, errNoSchemaInAnswer), strings.HasPrefix(err.Error(), "unable to decode"):

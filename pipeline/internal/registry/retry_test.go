@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -46,6 +47,16 @@ func TestPing(t *testing.T) {
 			t.Errorf("status %d: %v, want %q", status, err, want)
 		}
 	}
+}
+
+func TestServerThatHangsUpMayBeABroker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hangUp := inProcess(func(*http.Request) (*http.Response, error) { return nil, io.EOF })
+		c := must(New(Options{URLs: []string{"http://broker"}, Transport: hangUp}))(t)
+		if err := c.Ping(t.Context()); kind(err) != "outage" || !strings.Contains(err.Error(), "as a Kafka broker's port does") {
+			t.Errorf("got %v", err)
+		}
+	})
 }
 
 func TestAnotherReplicaTakesOver(t *testing.T) {

@@ -97,7 +97,7 @@ type Unchecked struct {
 }
 
 var reasons = []Unchecked{
-	{Reason: EarlierPlan, Message: "records that another version of the plan handled: their values were not compared"},
+	{Reason: EarlierPlan, Message: "records that another version of the plan handled (verify with that version to compare their values)"},
 	{Reason: SourceRetention, Message: "copies whose source records retention has removed"},
 	{Reason: SourceCompacted, Message: "copies whose source records compaction has removed"},
 	{Reason: TargetRetention, Message: "source records whose copies retention has removed"},

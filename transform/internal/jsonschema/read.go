@@ -58,7 +58,10 @@ func (r reader) wrongKind(t *model.Type, at int32) error {
 	if t.HoldsNull() {
 		want |= classNull
 	}
-	return &codec.DataError{Value: r.show(at), Reason: "is not " + want.String()}
+	return &codec.DataError{
+		Value: r.show(at), Reason: "is not " + want.String(),
+		Remedy: "for plain JSON, allow this type too in the source's schema file, and convert it with a cast or a set step",
+	}
 }
 
 func (r reader) record(t *model.Type, at int32, ref codec.Ref) error {
