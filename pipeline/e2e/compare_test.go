@@ -3,14 +3,17 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hamba/avro/v2"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // requireExactCopy works out from the source, with hamba, every byte that the target and the dead letters must hold.
@@ -89,11 +92,48 @@ func (j *liveJob) requireRecords(records []*kgo.Record, header, originPattern st
 	got := slices.Concat(byPartition[:]...)
 	for i := range min(len(got), len(want)) {
 		if got[i] != want[i] {
+			j.logSourceAround(got[i])
 			j.t.Fatalf("%s: record %d of %d is\n%s, want\n%s", records[0].Topic, i, len(got), got[i], want[i])
 		}
 	}
 	if len(got) != len(want) {
 		j.t.Fatalf("%d records have the header %s, want %d", len(got), header, len(want))
+	}
+}
+
+// logSourceAround shows the transactions near a record, since the broker's data is gone when a test has failed.
+func (j *liveJob) logSourceAround(described string) {
+	const reach = 60
+	var partition int32
+	var offset int64
+	_, err := fmt.Sscanf(described, "%d/%d", &partition, &offset)
+	must(j.t, err)
+	from := map[string]map[int32]kgo.Offset{j.source: {partition: kgo.NewOffset().At(max(offset-reach, 0))}}
+	ctx, cancel := context.WithTimeout(j.t.Context(), patience)
+	defer cancel()
+	j.logAborted(ctx, partition, max(offset-reach, 0))
+	for r := range j.NewClient(kgo.ConsumePartitions(from), kgo.KeepControlRecords()).PollRecords(ctx, 2*reach).RecordsAll() {
+		if r.Attrs.IsControl() {
+			j.t.Logf("%d: marker %x at %s, producer %d epoch %d", r.Offset, r.Key, r.Timestamp.Format(time.StampMilli), r.ProducerID, r.ProducerEpoch)
+		} else {
+			j.t.Logf("%d: record, producer %d epoch %d, leader epoch %d", r.Offset, r.ProducerID, r.ProducerEpoch, r.LeaderEpoch)
+		}
+	}
+}
+
+// logAborted shows the broker's index of aborted transactions, which read_committed consumers go by.
+func (j *liveJob) logAborted(ctx context.Context, partition int32, from int64) {
+	topics, err := j.Admin.ListTopics(ctx, j.source)
+	must(j.t, err)
+	p := kmsg.NewFetchRequestTopicPartition()
+	p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, from, 16<<10
+	request := kmsg.NewPtrFetchRequest()
+	request.IsolationLevel = 1
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: j.source, TopicID: topics[j.source].ID, Partitions: []kmsg.FetchRequestTopicPartition{p}}}
+	answer, err := request.RequestWith(ctx, j.NewClient().Broker(int(topics[j.source].Partitions[partition].Leader)))
+	must(j.t, err)
+	for _, aborted := range answer.Topics[0].Partitions[0].AbortedTransactions {
+		j.t.Logf("the broker lists an aborted transaction of producer %d from offset %d", aborted.ProducerID, aborted.FirstOffset)
 	}
 }
 

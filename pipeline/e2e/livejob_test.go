@@ -90,6 +90,11 @@ func (j *liveJob) finish(workers ...*process) {
 		w.signal(syscall.SIGTERM)
 		w.wait(0)
 	}
+	defer func() {
+		if j.t.Failed() {
+			j.t.Log(workers)
+		}
+	}()
 	j.requireExactCopy()
 }
 
