@@ -3,6 +3,7 @@ version: "2"
 run:
   build-tags:
     - e2e
+    - peers
 
 linters:
   default: standard

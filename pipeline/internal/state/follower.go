@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -12,6 +13,9 @@ import (
 	"github.com/migrate/migrate/pipeline/internal/connect"
 	"github.com/migrate/migrate/pipeline/internal/topic"
 )
+
+// stallLimit is how long a read of the state may bring nothing, while there is more to read.
+var stallLimit = 30 * time.Second
 
 // Options say what Load waits for and what it keeps.
 type Options struct {
@@ -136,12 +140,20 @@ func (f *Follower) wait(ctx context.Context, below int64, keys map[string]bool) 
 	for {
 		f.mu.Lock()
 		settled, err, changed := f.ledger.settled(below, keys), f.err, f.changed
+		unread := !f.ledger.settled(below, map[string]bool{})
 		f.mu.Unlock()
 		if settled || err != nil {
 			return err
 		}
+		// An open transaction ends by its timeout, but the client would wait out an outage for ever.
+		var stalled <-chan time.Time
+		if unread {
+			stalled = time.After(stallLimit)
+		}
 		select {
 		case <-changed:
+		case <-stalled:
+			return fmt.Errorf("read %s: the brokers sent nothing for %s; check that they are up, and try again", Topic(f.ledger.job), stallLimit)
 		case <-ctx.Done():
 			return fmt.Errorf("read %s: %w", Topic(f.ledger.job), context.Cause(ctx))
 		}
