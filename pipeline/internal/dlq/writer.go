@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
+	"github.com/migrate/migrate/pipeline/internal/orphan"
 	"github.com/migrate/migrate/pipeline/internal/route"
 	"github.com/migrate/migrate/pipeline/internal/state"
 )
@@ -70,8 +71,13 @@ func (w *writer) takeTurn(ctx context.Context) error {
 	// The state may be in the open transaction of a killed worker.
 	ctx, cancel := context.WithTimeout(ctx, 3*transactionTimeout)
 	defer cancel()
-	if _, _, err := w.client.ProducerID(ctx); err != nil {
-		return fmt.Errorf("start a transactional producer: %w", err)
+	name := w.job.Plan.Name
+	written := []string{state.Topic(name)}
+	if w.target != nil {
+		written = append(written, w.target.Topic)
+	}
+	if err := orphan.Check(ctx, w.client, state.ReplayID(name), written...); err != nil {
+		return fmt.Errorf("%w; run it again", err)
 	}
 	now, err := inspect.Load(ctx, w.job.Cluster, w.job.Plan, state.Options{Settled: true, Resolutions: true})
 	if err != nil {

@@ -59,7 +59,7 @@ func TestRegistryOutageIsWaitedThrough(t *testing.T) {
 	f.waitForOwners(1)
 	down.Store(true)
 	f.Fill(1, 0, 5)
-	f.waitForLog(`msg=waiting`)
+	f.waitForLog(`reason="orders partition 0 offset 0`)
 	want(t, "readiness", f.get("/readyz", "orders partition 0 offset 0"), http.StatusServiceUnavailable)
 	want(t, "health", f.get("/healthz", "ok"), http.StatusOK)
 
@@ -88,9 +88,9 @@ func TestRegistrySlowerThanATransactionIsWaitedFor(t *testing.T) {
 func TestStartOutlastsALeaderElection(t *testing.T) {
 	f := newFixture(t, 1)
 	f.Fill(1, 0, 3)
-	f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: source, Err: kerr.NotLeaderForPartition})
+	election := f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: source, Err: kerr.NotLeaderForPartition})
 	f.catchUp()
-	f.waitForLog("NOT_LEADER")
+	want(t, "the fault has struck", election.Hits() > 0, true)
 	f.wantExactCopy()
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/migrate/migrate/pipeline/internal/deadletter"
+	"github.com/migrate/migrate/pipeline/internal/orphan"
 	"github.com/migrate/migrate/pipeline/internal/preflight"
 	"github.com/migrate/migrate/pipeline/internal/refusal"
 	"github.com/migrate/migrate/pipeline/internal/route"
@@ -90,10 +91,11 @@ func (s *session) open(stop context.Context) error {
 		return err
 	}
 	// This aborts what an earlier holder of the name left open, at once.
-	if _, _, err := s.producer.client.ProducerID(ctx); err != nil {
-		return fmt.Errorf("start a transactional producer: %w", err)
+	written := []string{s.target.Name, state.Topic(s.plan.Name)}
+	if s.plan.DeadLetter {
+		written = append(written, s.letterLimit.Topic)
 	}
-	return nil
+	return orphan.Check(ctx, s.producer.client, state.TransactionalID(s.plan.Name, s.options.Name), written...)
 }
 
 // openState comes first: a worker that was replaced must find that out before
