@@ -76,7 +76,7 @@ func newOrder(n, padding int) *order {
 		currency: pick("EUR", "GBP", "USD"), street: digits(100) + " " + pick(words...) + " road", city: pick(cities...), zip: digits(100000),
 		customer: r.Int64N(1e10), created: 1.7e12 + int64(n)*37 + r.Int64N(1000),
 		status: r.IntN(len(statuses)), priority: r.IntN(5), legacy: r.IntN(2) == 0, gift: r.IntN(10) == 0,
-		attributes: [][2]string{{"channel", pick("web", "app", "store")}, {"session", strconv.FormatUint(r.Uint64(), 16)}},
+		attributes: [][2]string{{"channel", pick("web", "app", "store")}, {"campaign", pick(words...) + "-" + digits(100000)}, {"session", strconv.FormatUint(r.Uint64(), 16)}},
 	}
 	if r.IntN(4) == 0 {
 		o.coupon = "SAVE" + digits(100)

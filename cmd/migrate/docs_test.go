@@ -1,0 +1,193 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/spf13/cobra"
+
+	"github.com/migrate/migrate/pipeline/sandbox"
+	"github.com/migrate/migrate/transform"
+)
+
+var (
+	fencedBlock  = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
+	shownCommand = regexp.MustCompile(`(?m)^ *(?:\$ )?migrate ((?:[^\n#|>\\]|\\\n)+)`)
+	relativeLink = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
+)
+
+// pages returns the text of the README and of each page under docs, by path.
+func pages(t *testing.T) map[string]string {
+	paths, _ := filepath.Glob("../../docs/*.md")
+	texts := map[string]string{}
+	for _, path := range append(paths, "../../README.md") {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts[path] = string(text)
+	}
+	return texts
+}
+
+// blocks returns a page's fenced blocks in one language.
+func blocks(page, language string) (found []string) {
+	for _, match := range fencedBlock.FindAllStringSubmatch(page, -1) {
+		if match[1] == language {
+			found = append(found, match[2])
+		}
+	}
+	return found
+}
+
+// accepts checks a command line without running it.
+func accepts(args []string) error {
+	cmd, rest, err := newApp(io.Discard, os.Stderr).rootCommand().Find(args)
+	if err != nil {
+		return err
+	}
+	if err := cmd.ParseFlags(rest); err != nil {
+		return err
+	}
+	if cmd.HasSubCommands() {
+		return needSubcommand(cmd, cmd.Flags().Args())
+	}
+	return cmd.ValidateArgs(cmd.Flags().Args())
+}
+
+// TestReadmeSession runs the README's commands on the sandbox. Each line that it shows must be in the output.
+func TestReadmeSession(t *testing.T) {
+	sessions := blocks(pages(t)["../../README.md"], "console")
+	box, err := sandbox.Start(t.Context(), sandbox.Options{})
+	if err != nil || len(sessions) == 0 {
+		t.Fatal(len(sessions), err)
+	}
+	defer box.Close()
+	t.Setenv("MIGRATE_BROKERS", box.Config().Brokers[0])
+	t.Setenv("MIGRATE_REGISTRY", box.Config().Registry)
+	shownPlan := blocks(pages(t)["../../README.md"], "yaml")[0]
+	t.Chdir(t.TempDir())
+
+	var output bytes.Buffer
+	for line := range strings.Lines(strings.Join(sessions, "")) {
+		if command, ok := strings.CutPrefix(line, "$ migrate "); ok {
+			output.Reset()
+			if code := newApp(&output, os.Stderr).execute(t.Context(), strings.Fields(command)); code != 0 {
+				t.Fatalf("%sexits with %d:\n%s", line, code, &output)
+			}
+		} else if !strings.Contains(output.String(), line) && strings.TrimSpace(line) != "…" {
+			t.Errorf("the README shows\n%sbut the output is\n%s", line, &output)
+		}
+	}
+	if written, _ := os.ReadFile("orders-v2.yaml"); !strings.Contains(string(written), shownPlan) {
+		t.Errorf("the README's plan is not the one written:\n%s", written)
+	}
+}
+
+func TestDocsShowValidCommands(t *testing.T) {
+	shown := 0
+	for path, page := range pages(t) {
+		for _, match := range shownCommand.FindAllStringSubmatch(strings.Join(append(blocks(page, "sh"), blocks(page, "console")...), ""), -1) {
+			shown++
+			if err := accepts(strings.Fields(strings.ReplaceAll(match[1], "\\\n", ""))); err != nil {
+				t.Errorf("%s: migrate %s: %v", path, match[1], err)
+			}
+		}
+	}
+	if shown == 0 || accepts([]string{"run", "plan.yaml", "--no-such-flag"}) == nil {
+		t.Errorf("the check finds %d commands, or passes a wrong one", shown)
+	}
+}
+
+// A plan in the docs comes without its schema files, so those may be missing and nothing else may be wrong.
+func TestDocsShowValidPlans(t *testing.T) {
+	const head = "version: 1\nname: n\nsource: {topic: a}\ntarget: {topic: b}\nvalue:\n  from: [a.avsc]\n  to: b.avsc\n  steps:\n"
+	isSteps := regexp.MustCompile(`^- (rename|coalesce|set|add|cast|drop):`)
+	file, shown := filepath.Join(t.TempDir(), "plan.yaml"), 0
+	for path, page := range pages(t) {
+		for _, text := range blocks(page, "yaml") {
+			if isSteps.MatchString(text) {
+				text = head + "    " + strings.ReplaceAll(text, "\n", "\n    ")
+			}
+			if !strings.HasPrefix(text, "version: 1\n") {
+				continue
+			}
+			shown++
+			if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			plan, err := transform.LoadPlan(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, f := range plan.Findings {
+				if f.Rule != "bad-schema" {
+					t.Errorf("%s: %s\n%s", path, f, text)
+				}
+			}
+		}
+	}
+	if shown == 0 {
+		t.Error("the docs show no plan")
+	}
+}
+
+func TestDocsLinkToFilesThatExist(t *testing.T) {
+	all := pages(t)
+	for path, page := range all {
+		for _, match := range relativeLink.FindAllStringSubmatch(fencedBlock.ReplaceAllString(page, ""), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+		if name, ok := strings.CutPrefix(path, "../../docs/"); ok && !strings.Contains(all["../../README.md"], "(docs/"+name+")") {
+			t.Errorf("the README does not list docs/%s", name)
+		}
+	}
+}
+
+func TestStatefulSetHasValidArguments(t *testing.T) {
+	file, err := os.Open("../../docs/examples/statefulset.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	path, err := yaml.PathString("$.spec.template.spec.containers[0].args")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var args []string
+	if err := path.Read(file, &args); err != nil {
+		t.Fatal(err)
+	}
+	if err := accepts(args); err != nil {
+		t.Error(args, err)
+	}
+}
+
+func TestEveryCommandHasValidExamples(t *testing.T) {
+	var visit func(cmd *cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		for _, sub := range cmd.Commands() {
+			visit(sub)
+		}
+		examples := shownCommand.FindAllStringSubmatch(cmd.Example, -1)
+		if len(examples) == 0 && !cmd.HasSubCommands() {
+			t.Errorf("%s has no example", cmd.CommandPath())
+		}
+		for _, match := range examples {
+			if err := accepts(strings.Fields(strings.ReplaceAll(match[1], "\\\n", ""))); err != nil {
+				t.Errorf("%s: migrate %s: %v", cmd.CommandPath(), match[1], err)
+			}
+		}
+	}
+	for _, cmd := range newApp(io.Discard, os.Stderr).commands() {
+		visit(cmd)
+	}
+}
