@@ -40,7 +40,7 @@ and where the first open ones are in the source, as PARTITION:OFFSET. It writes 
 		}
 		return format.print(a.stdout, report, func(w io.Writer) {
 			if printDeadLetters(w, report); report.Open > report.Missing {
-				fmt.Fprintf(w, "\nMend the plan, then: migrate dlq replay %s\n", plan.File)
+				fmt.Fprintf(w, "\nMend the plan, then: migrate dlq replay %s\nRestart its workers with --allow-plan-change, or they go on making the same letters.\n", plan.File)
 			}
 		})
 	}

@@ -3,10 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/migrate/migrate/pipeline"
@@ -142,83 +139,6 @@ func changeMarks(c transform.Change) []string {
 	return marks
 }
 
-func dryRunSummary(d *pipeline.DryRunReport) string {
-	text := fmt.Sprintf("%s of about %s", thousands(d.Sampled), counted(d.Total, "record"))
-	switch {
-	case d.Complete && d.Sampled == 0:
-		return "the source has no committed records"
-	case d.Complete:
-		text = "all of " + counted(d.Sampled, "record")
-	}
-	switch {
-	case d.Failed == 0:
-		return text + ", none would fail"
-	case d.WouldStop:
-		return text + ", " + thousands(d.Failed) + " would fail"
-	}
-	return text + ", " + thousands(d.Failed) + " would go to the dead-letter topic"
-}
-
-func dryRunLines(d *pipeline.DryRunReport) []string {
-	var failures, counts [][]string
-	unlisted := d.Failed
-	for _, f := range d.Failures {
-		unlisted -= f.Count
-		failures = append(failures, []string{failureField(f), thousands(f.Count), failureText(f), "first at " + f.First.String()})
-	}
-	var lines []string
-	for i, line := range aligned(failures) {
-		if lines = append(lines, line); d.Failures[i].Remedy != "" {
-			lines = append(lines, "  "+d.Failures[i].Remedy)
-		}
-	}
-	if unlisted > 0 {
-		lines = append(lines, "and "+thousands(unlisted)+" for other reasons")
-	}
-	for _, s := range d.Schemas {
-		file := s.File
-		if file == "" {
-			file = "not in the plan"
-		}
-		counts = append(counts, []string{"schema " + s.ID, thousands(s.Records), file})
-	}
-	if d.Tombstones > 0 {
-		counts = append(counts, []string{"tombstones", thousands(d.Tombstones)})
-	}
-	if d.Filtered > 0 {
-		counts = append(counts, []string{"filtered", thousands(d.Filtered)})
-	}
-	if len(lines) > 0 && len(counts) > 0 {
-		lines = append(lines, "")
-	}
-	return append(lines, aligned(counts)...)
-}
-
-func failureField(f pipeline.DryRunFailure) string {
-	if f.Field == "" || f.Field == "$" {
-		return "(record)"
-	}
-	return f.Field
-}
-
-func failureText(f pipeline.DryRunFailure) string { return strings.TrimSpace(f.Value + " " + f.Reason) }
-
-func recordLines(d *pipeline.DryRunReport) []string {
-	const longest = 600 // the JSON report has all
-	var lines []string
-	for _, r := range d.Records {
-		lines = append(lines, r.String())
-		for _, part := range [][2]string{{"old key", r.KeyBefore}, {"new key", r.KeyAfter}, {"before", r.Before}, {"after", r.After}} {
-			if text := part[1]; utf8.RuneCountInString(text) > longest {
-				lines = append(lines, fmt.Sprintf("  %-8s %.*s…", part[0], longest, text))
-			} else if text != "" {
-				lines = append(lines, fmt.Sprintf("  %-8s %s", part[0], text))
-			}
-		}
-	}
-	return lines
-}
-
 func (r *planReport) preflightLines() []string {
 	if r.Preflight == nil {
 		return nil
@@ -267,56 +187,3 @@ func (r *planReport) outcome() string {
 }
 
 const widestCell = 80
-
-// aligned pads cells into columns. One that is very wide sticks out, and does not widen its column.
-func aligned(rows [][]string) []string {
-	var widths []int
-	for _, row := range rows {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			if n := utf8.RuneCountInString(cell); n <= widestCell {
-				widths[i] = max(widths[i], n)
-			}
-		}
-	}
-	lines := make([]string, len(rows))
-	for n, row := range rows {
-		for i, cell := range row {
-			lines[n] += fmt.Sprintf("%-*s   ", widths[i], cell)
-		}
-		lines[n] = strings.TrimRight(lines[n], " ")
-	}
-	return lines
-}
-
-func indented(lines []string) []string {
-	lines = slices.Clone(lines)
-	for i, line := range lines {
-		if line != "" {
-			lines[i] = "  " + line
-		}
-	}
-	return lines
-}
-
-// printable escapes what would let a name or a value start a line, move the cursor or reverse the text.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
-}
-
-func counted[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return thousands(n) + " " + noun
-}

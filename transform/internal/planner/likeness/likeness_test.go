@@ -24,7 +24,7 @@ func TestCompareSaysWhy(t *testing.T) {
 		"qty quantity":              "an abbreviation",
 		"pkt packet":                "an abbreviation",
 		"dob date_of_birth":         "words run together or cut to initials",
-		"addrses address":            "a close spelling",
+		"addrses address":           "a close spelling",
 		"vendor supplier":           "words of like meaning",
 		"db_host host":              "the same name with a prefix or other words added or removed",
 		"blue_widget green_widget":  "words in common",

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/migrate/migrate/pipeline"
+)
+
+func dryRunSummary(d *pipeline.DryRunReport) string {
+	text := fmt.Sprintf("%s of about %s", thousands(d.Sampled), counted(d.Total, "record"))
+	switch {
+	case d.Complete && d.Sampled == 0:
+		return "the source has no committed records"
+	case d.Complete:
+		text = "all of " + counted(d.Sampled, "record")
+	}
+	switch {
+	case d.Failed == 0:
+		return text + ", none would fail"
+	case d.WouldStop:
+		return text + ", " + thousands(d.Failed) + " would fail"
+	}
+	return text + ", " + thousands(d.Failed) + " would go to the dead-letter topic"
+}
+
+func dryRunLines(d *pipeline.DryRunReport) []string {
+	var failures, counts [][]string
+	unlisted := d.Failed
+	for _, f := range d.Failures {
+		unlisted -= f.Count
+		failures = append(failures, []string{failureField(f), thousands(f.Count), failureText(f), "first at " + f.First.String()})
+	}
+	var lines []string
+	for i, line := range aligned(failures) {
+		if lines = append(lines, line); d.Failures[i].Remedy != "" {
+			lines = append(lines, "  "+d.Failures[i].Remedy)
+		}
+	}
+	if unlisted > 0 {
+		lines = append(lines, "and "+thousands(unlisted)+" for other reasons")
+	}
+	for _, s := range d.Schemas {
+		file := s.File
+		if file == "" {
+			file = "not in the plan"
+		}
+		counts = append(counts, []string{"schema " + s.ID, thousands(s.Records), file})
+	}
+	if d.Tombstones > 0 {
+		counts = append(counts, []string{"tombstones", thousands(d.Tombstones)})
+	}
+	if d.Filtered > 0 {
+		counts = append(counts, []string{"filtered", thousands(d.Filtered)})
+	}
+	if len(lines) > 0 && len(counts) > 0 {
+		lines = append(lines, "")
+	}
+	return append(lines, aligned(counts)...)
+}
+
+func failureField(f pipeline.DryRunFailure) string {
+	if f.Field == "" || f.Field == "$" {
+		return "(record)"
+	}
+	return f.Field
+}
+
+func failureText(f pipeline.DryRunFailure) string { return strings.TrimSpace(f.Value + " " + f.Reason) }
+
+func recordLines(d *pipeline.DryRunReport) []string {
+	const longest = 600 // the JSON report has all
+	var lines []string
+	for _, r := range d.Records {
+		lines = append(lines, r.String())
+		for _, part := range [][2]string{{"old key", r.KeyBefore}, {"new key", r.KeyAfter}, {"before", r.Before}, {"after", r.After}} {
+			if text := part[1]; utf8.RuneCountInString(text) > longest {
+				lines = append(lines, fmt.Sprintf("  %-8s %.*s…", part[0], longest, text))
+			} else if text != "" {
+				lines = append(lines, fmt.Sprintf("  %-8s %s", part[0], text))
+			}
+		}
+	}
+	return lines
+}
