@@ -34,8 +34,9 @@ func writeChart(path string, results []series) error {
 				colour = "#1f6feb"
 			}
 			length := int(barRoom * v / longest)
-			fmt.Fprintf(&body, "<text x=\"24\" y=\"%d\">%s</text><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"16\" fill=\"%s\"/><text x=\"%d\" y=\"%[1]d\">%[8].0f</text>\n",
-				y, html.EscapeString(s.name), labelWidth, y-13, length, colour, labelWidth+length+6, v)
+			fmt.Fprintf(&body, `<text x="24" y="%d">%s</text>`, y, html.EscapeString(s.name))
+			fmt.Fprintf(&body, `<rect x="%d" y="%d" width="%d" height="16" fill="%s"/>`, labelWidth, y-13, length, colour)
+			fmt.Fprintf(&body, `<text x="%d" y="%d">%.0f</text>`+"\n", labelWidth+length+6, y, v)
 		}
 	}
 	svg := fmt.Sprintf("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" font-family=\"sans-serif\" font-size=\"14\">\n"+

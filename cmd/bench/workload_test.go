@@ -12,7 +12,7 @@ import (
 var workloads = map[string]workload{"orders": orders(0), "expression": ordersWithExpression(), "large": orders(10_000), "wide": wideRows()}
 
 // prepare compiles a workload's plan, and makes some of its records.
-func prepare(t testing.TB, w workload) (*transform.Runner, []transform.Record) {
+func prepare(t testing.TB, w workload, count int) (*transform.Runner, []transform.Record) {
 	path, err := w.writePlan(t.TempDir(), "from", "to")
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +27,7 @@ func prepare(t testing.TB, w workload) (*transform.Runner, []transform.Record) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	records, encode := make([]transform.Record, 512), w.encoder(1)
+	records, encode := make([]transform.Record, count), w.encoder(1)
 	for n := range records {
 		records[n].Value = encode(n)
 	}
@@ -36,12 +36,12 @@ func prepare(t testing.TB, w workload) (*transform.Runner, []transform.Record) {
 
 func TestWorkloadsBecomeWhatTheCheckWants(t *testing.T) {
 	for name, w := range workloads {
-		runner, records := prepare(t, w)
+		runner, records := prepare(t, w, 50)
 		target, err := avro.ParseWithCache(w.target, "", &avro.SchemaCache{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		for n := range 50 {
+		for n := range records {
 			result, err := runner.Apply(t.Context(), &records[n])
 			if err != nil {
 				t.Fatal(err)
@@ -57,7 +57,7 @@ func TestWorkloadsBecomeWhatTheCheckWants(t *testing.T) {
 }
 
 func TestOrdersPlanAllocatesNothing(t *testing.T) {
-	runner, records := prepare(t, orders(0))
+	runner, records := prepare(t, orders(0), 500)
 	allocations := testing.AllocsPerRun(3, func() {
 		for n := range records {
 			if _, err := runner.Apply(context.Background(), &records[n]); err != nil {
@@ -73,7 +73,7 @@ func TestOrdersPlanAllocatesNothing(t *testing.T) {
 func BenchmarkTransform(b *testing.B) {
 	for name, w := range workloads {
 		b.Run(name, func(b *testing.B) {
-			runner, records := prepare(b, w)
+			runner, records := prepare(b, w, 20_000) // too many for the processor to learn their branches
 			b.ReportAllocs()
 			for n := 0; b.Loop(); n++ {
 				if _, err := runner.Apply(context.Background(), &records[n%len(records)]); err != nil {

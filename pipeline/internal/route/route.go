@@ -58,7 +58,8 @@ type Verdict struct {
 	Writer transform.SchemaID
 }
 
-// Route makes the target record of src in dst, which may be src itself. It sets
+// Route makes the target record of src in dst, which may be src itself: then the
+// bytes of its value may be overwritten, so no other record may share them. It sets
 // topic, partition, key, value, headers and timestamp. The bytes are never
 // reused, though some are shared with src. If the record is filtered or fails,
 // neither src nor dst is changed. src must not be a control record.
@@ -84,9 +85,15 @@ func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, erro
 			Remedy: "use a target that is not compacted",
 		}
 	}
-	value, headers := r.keep(result.Value), r.stamp(src)
+	value, headers := result.Value, r.stamp(src)
 	if err := r.rules.Limit.Check(key, value, headers); err != nil {
 		return verdict, err
+	}
+	if dst == src && value != nil && len(value) <= len(src.Value) {
+		// The old value is in the processor's cache, and nothing needs it now.
+		value = src.Value[:copy(src.Value, value)]
+	} else {
+		value = r.keep(value)
 	}
 	dst.Topic, dst.Partition = r.rules.Plan.Target.Topic, r.place(key, src.Partition)
 	dst.Key, dst.Value, dst.Headers, dst.Timestamp = key, value, headers, src.Timestamp

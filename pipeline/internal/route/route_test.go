@@ -36,6 +36,16 @@ func TestCopiesKeepTheirBytes(t *testing.T) {
 	}
 }
 
+func TestSourceKeepsItsValueUnlessItIsTheDestination(t *testing.T) {
+	j, router := newRouter(t, nil)
+	src := j.Order(0, 1)
+	before := string(src.Value)
+	_, err := router.Route(t.Context(), src, new(kgo.Record))
+	if j.Must(err); string(src.Value) != before {
+		t.Errorf("the value went from %x to %x", before, src.Value)
+	}
+}
+
 func TestRecordCostsNoAllocation(t *testing.T) {
 	j, router := newRouter(t, nil)
 	src, dst := j.Order(0, 1), new(kgo.Record)

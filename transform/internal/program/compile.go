@@ -26,8 +26,9 @@ type slot struct {
 	*mapping.Slot
 	arms   []arm
 	ifNull *constant
-	// copyOf is the index of the source record's field that the slot takes as it is, or -1.
-	copyOf codec.Ref
+	// field is the index of the source record's field that is the slot's only origin, or -1; and direct is its rule.
+	field  codec.Ref
+	direct *rule
 }
 
 type arm struct {
@@ -74,7 +75,7 @@ func (c *compiler) slot(from *mapping.Slot) (*slot, error) {
 	if from == nil {
 		return nil, nil
 	}
-	s := &slot{Slot: from, arms: make([]arm, len(from.Arms)), copyOf: -1}
+	s := &slot{Slot: from, arms: make([]arm, len(from.Arms)), field: -1}
 	var err error
 	if s.ifNull, err = c.constant(from.IfNull, from.Type); err != nil {
 		return nil, err
@@ -98,10 +99,10 @@ func (c *compiler) slot(from *mapping.Slot) (*slot, error) {
 			s.arms[i].later = routes
 		}
 	}
-	if len(s.arms) == 1 && s.arms[0].Route != nil && s.arms[0].rule.verbatim {
+	if len(s.arms) == 1 && s.arms[0].Route != nil {
 		route := s.arms[0].Route
 		if route.Base == mapping.FromTop && route.Frame == 0 && len(route.Hops) == 1 && route.Hops[0].Kind == fieldpath.Field {
-			s.copyOf = codec.Ref(route.Hops[0].Index)
+			s.field, s.direct = codec.Ref(route.Hops[0].Index), s.arms[0].rule
 		}
 	}
 	return s, nil

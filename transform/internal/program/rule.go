@@ -86,13 +86,18 @@ func (m *Machine) convertRecord(r *rule, src, dst codec.Ref) error {
 	m.frames = append(m.frames, src)
 	for i, s := range r.fields {
 		field := first + codec.Ref(i)
-		if quick && s.copyOf >= 0 {
-			if node := &tree.Nodes[source.Kid+s.copyOf]; !node.Empty() {
-				tree.Nodes[field] = *node
-				continue
-			}
+		var err error
+		switch from := source.Kid + s.field; {
+		case !quick || s.field < 0 || tree.Nodes[from].Empty():
+			err = m.fill(s, field)
+		case s.direct.verbatim:
+			tree.Nodes[field] = tree.Nodes[from]
+		case s.direct.Kind == mapping.Scalar:
+			err = m.convertScalar(s.direct, from, field)
+		default:
+			err = m.fill(s, field)
 		}
-		if err := m.fill(s, field); err != nil {
+		if err != nil {
 			return codec.Within(s.Segment.String(), err)
 		}
 	}
