@@ -63,3 +63,13 @@ func (a *app) openJob(ctx context.Context, path string) (*transform.Plan, *pipel
 	cluster, err := a.connect(ctx)
 	return plan, cluster, err
 }
+
+// openNamedJob is like openJob, and also takes a plan that is being edited, as long as it names its job and topics.
+func (a *app) openNamedJob(ctx context.Context, path string) (*transform.Plan, *pipeline.Cluster, error) {
+	plan, err := transform.LoadPlan(path)
+	if err != nil || plan.Name == "" || plan.Source.Topic == "" || plan.Target.Topic == "" {
+		return a.openJob(ctx, path) // which says what is wrong
+	}
+	cluster, err := a.connect(ctx)
+	return plan, cluster, err
+}

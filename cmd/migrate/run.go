@@ -32,11 +32,7 @@ To share the work, start more workers with other --worker names.`,
 		if _, err := options.Complete(); err != nil {
 			return usageError{err}
 		}
-		plan, err := a.loadPlan(args[0])
-		if err != nil {
-			return err
-		}
-		cluster, err := a.connect(cmd.Context())
+		plan, cluster, err := a.openJob(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}

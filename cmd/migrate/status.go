@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"math"
@@ -41,16 +40,6 @@ It asks Kafka alone, and writes nothing. A warning does not change the exit code
 		return format.print(a.stdout, report, func(w io.Writer) { printStatus(w, plan, report) })
 	}
 	return cmd
-}
-
-// openNamedJob is like openJob, and also takes a plan that is being edited, as long as it names its job and topics.
-func (a *app) openNamedJob(ctx context.Context, path string) (*transform.Plan, *pipeline.Cluster, error) {
-	plan, err := transform.LoadPlan(path)
-	if err != nil || plan.Name == "" || plan.Source.Topic == "" || plan.Target.Topic == "" {
-		return a.openJob(ctx, path) // which says what is wrong
-	}
-	cluster, err := a.connect(ctx)
-	return plan, cluster, err
 }
 
 func printStatus(w io.Writer, plan *transform.Plan, r *pipeline.StatusReport) {
