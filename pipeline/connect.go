@@ -8,8 +8,8 @@ package pipeline
 import (
 	"context"
 
-	"github.com/migrate/migrate/pipeline/internal/connect"
 	"github.com/migrate/migrate/pipeline/internal/refusal"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 // Config says how to reach Kafka and the schema registry: Brokers, Registry, a client.properties File and

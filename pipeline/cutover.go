@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 
-	"github.com/migrate/migrate/pipeline/internal/cutover"
+	"github.com/migrate/migrate/pipeline/cutover"
 	"github.com/migrate/migrate/transform"
 )
 

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 
-	"github.com/migrate/migrate/pipeline/internal/dlq"
+	"github.com/migrate/migrate/pipeline/dlq"
 	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/transform"
 )

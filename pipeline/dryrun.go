@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 
-	"github.com/migrate/migrate/pipeline/internal/dryrun"
+	"github.com/migrate/migrate/pipeline/dryrun"
 	"github.com/migrate/migrate/transform"
 )
 

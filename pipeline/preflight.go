@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 
-	"github.com/migrate/migrate/pipeline/internal/preflight"
+	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/transform"
 )
 

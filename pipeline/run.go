@@ -3,9 +3,9 @@ package pipeline
 import (
 	"context"
 
-	"github.com/migrate/migrate/pipeline/internal/preflight"
 	"github.com/migrate/migrate/pipeline/internal/state"
-	"github.com/migrate/migrate/pipeline/internal/worker"
+	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/pipeline/worker"
 	"github.com/migrate/migrate/transform"
 )
 

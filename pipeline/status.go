@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 
-	"github.com/migrate/migrate/pipeline/internal/status"
+	"github.com/migrate/migrate/pipeline/status"
 	"github.com/migrate/migrate/transform"
 )
 

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 
-	"github.com/migrate/migrate/pipeline/internal/registry"
+	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform"
 )
 

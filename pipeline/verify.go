@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 
-	"github.com/migrate/migrate/pipeline/internal/verify"
+	"github.com/migrate/migrate/pipeline/verify"
 	"github.com/migrate/migrate/transform"
 )
 

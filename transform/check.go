@@ -1,8 +1,8 @@
 package transform
 
 import (
-	"github.com/migrate/migrate/transform/internal/compat"
-	"github.com/migrate/migrate/transform/internal/schema"
+	"github.com/migrate/migrate/transform/compat"
+	"github.com/migrate/migrate/transform/format/schema"
 )
 
 type (

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/migrate/migrate/transform/internal/draft"
-	"github.com/migrate/migrate/transform/internal/finding"
-	"github.com/migrate/migrate/transform/internal/planfile"
-	"github.com/migrate/migrate/transform/internal/transcode"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan/planfile"
+	"github.com/migrate/migrate/transform/planner/draft"
 )
 
 // DraftInput is what a new plan is made from.

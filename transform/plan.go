@@ -3,13 +3,13 @@ package transform
 import (
 	"slices"
 
-	"github.com/migrate/migrate/transform/internal/example"
-	"github.com/migrate/migrate/transform/internal/finding"
-	"github.com/migrate/migrate/transform/internal/mapping"
-	"github.com/migrate/migrate/transform/internal/plan"
-	"github.com/migrate/migrate/transform/internal/planfile"
-	"github.com/migrate/migrate/transform/internal/schema"
-	"github.com/migrate/migrate/transform/internal/textfile"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/format/textfile"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/example"
+	"github.com/migrate/migrate/transform/plan/mapping"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 type (

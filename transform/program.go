@@ -3,12 +3,12 @@ package transform
 import (
 	"context"
 
-	"github.com/migrate/migrate/transform/internal/datum"
-	"github.com/migrate/migrate/transform/internal/expression"
-	"github.com/migrate/migrate/transform/internal/framing"
-	"github.com/migrate/migrate/transform/internal/schema"
-	"github.com/migrate/migrate/transform/internal/transcode"
-	"github.com/migrate/migrate/transform/internal/value"
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/model/value"
 )
 
 type (

@@ -19,9 +19,9 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/migrate/migrate/transform"
-	"github.com/migrate/migrate/transform/internal/protobuf"
-	"github.com/migrate/migrate/transform/internal/protobuf/protobuftest"
-	"github.com/migrate/migrate/transform/internal/schema"
+	"github.com/migrate/migrate/transform/format/protobuf"
+	"github.com/migrate/migrate/transform/format/protobuf/protobuftest"
+	"github.com/migrate/migrate/transform/format/schema"
 )
 
 // protobufJob runs a plan that has Protobuf on at least one side. Source records have schema id 1, target records 2.

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/migrate/migrate/transform/internal/codec"
-	"github.com/migrate/migrate/transform/internal/datum"
-	"github.com/migrate/migrate/transform/internal/framing"
-	"github.com/migrate/migrate/transform/internal/planfile"
-	"github.com/migrate/migrate/transform/internal/schema"
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 // SchemaText is a schema as a registry holds it.

@@ -3,7 +3,7 @@ package transform
 import (
 	"errors"
 
-	"github.com/migrate/migrate/transform/internal/sqlexport/flink"
+	"github.com/migrate/migrate/transform/sql/flink"
 )
 
 // FlinkOptions hold the Brokers and the Registry that the tables name, Kafka's Protocol and Compression,

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/migrate/migrate/transform/internal/sqlexport/iceberg"
+	"github.com/migrate/migrate/transform/sql/iceberg"
 )
 
 // IcebergOptions say which table to migrate, and how.

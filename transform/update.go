@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/migrate/migrate/transform/internal/draft"
-	"github.com/migrate/migrate/transform/internal/finding"
-	"github.com/migrate/migrate/transform/internal/planfile"
-	"github.com/migrate/migrate/transform/internal/textfile"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/textfile"
+	"github.com/migrate/migrate/transform/plan/planfile"
+	"github.com/migrate/migrate/transform/planner/draft"
 )
 
 // UpdatePlan takes new source versions, record types and targets into the plan at path, with the

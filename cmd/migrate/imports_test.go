@@ -38,7 +38,7 @@ var importRules = []importRule{
 	},
 	{
 		reason: "hamba is archived: it parses schemas behind one package, and is otherwise only an oracle",
-		barred: []string{"github.com/hamba/avro"}, except: []string{"transform/internal/avro", "cmd/bench"}, spareTests: true,
+		barred: []string{"github.com/hamba/avro"}, except: []string{"transform/format/avro", "cmd/bench"}, spareTests: true,
 	},
 	{reason: "test support stays out of the product", barred: testSupport, except: []string{"cmd/bench"}, spareTests: true},
 }
@@ -101,11 +101,11 @@ func TestImportRulesTellRightFromWrong(t *testing.T) {
 		file, imported string
 		allowed        bool
 	}{
-		{"transform/internal/cast/cast.go", "net/http", false},
+		{"transform/engine/cast/cast.go", "net/http", false},
 		{"transform/plan_test.go", module + "pipeline/sandbox", false},
-		{"transform/internal/program/run.go", "github.com/hamba/avro/v2", false},
-		{"transform/internal/program/run_test.go", "github.com/hamba/avro/v2", true},
-		{"transform/internal/avro/parse.go", "github.com/hamba/avro/v2", true},
+		{"transform/engine/program/run.go", "github.com/hamba/avro/v2", false},
+		{"transform/engine/program/run_test.go", "github.com/hamba/avro/v2", true},
+		{"transform/format/avro/parse.go", "github.com/hamba/avro/v2", true},
 		{"cmd/migrate/run.go", module + "pipeline/e2e/localkafka", false},
 		{"pipeline/run.go", module + "transform", true},
 	} {

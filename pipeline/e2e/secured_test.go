@@ -16,7 +16,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
-	"github.com/migrate/migrate/pipeline/internal/connect"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 const securedPassword = "correct-horse"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/connect"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/transform"
 )
 

@@ -13,7 +13,7 @@ import (
 
 const (
 	examples = "../../../plans/"
-	goldens  = "../../../transform/internal/sqlexport/flink/testdata/"
+	goldens  = "../../../transform/sql/flink/testdata/"
 )
 
 // A JVM takes long to start, so one runs all the jobs in turn. The last is the one that must fail.

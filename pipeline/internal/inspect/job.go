@@ -10,13 +10,13 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/connect"
 	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/registry"
 	"github.com/migrate/migrate/pipeline/internal/route"
 	"github.com/migrate/migrate/pipeline/internal/stamp"
 	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/connect"
 	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/internal/connect"
 	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 // Worker is a member of a job's group. One that was killed stays a member until its session times out.

@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/connect"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 // stallLimit is how long a read of the state may bring nothing, while there is more to read.

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
-	"github.com/migrate/migrate/pipeline/internal/connect"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/transform"
 )
 

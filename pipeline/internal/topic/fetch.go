@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/migrate/migrate/pipeline/internal/connect"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 // fetchBytes is what one Fetch asks for. A larger batch still arrives whole.

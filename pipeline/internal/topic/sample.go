@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/migrate/migrate/pipeline/internal/connect"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 // readers is how many partitions are sampled at once.

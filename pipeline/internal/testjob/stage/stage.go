@@ -11,12 +11,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/preflight"
 	"github.com/migrate/migrate/pipeline/internal/route"
 	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/topic"
-	"github.com/migrate/migrate/pipeline/internal/worker"
+	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/pipeline/worker"
 	"github.com/migrate/migrate/transform"
 )
 

@@ -1,0 +1,117 @@
+// Package dlq lists, replays and accepts a job's dead letters.
+//
+// A letter is never removed from its topic. It is open until the job's state has
+// a Resolution for it, which is written once, in the transaction that writes its copy.
+package dlq
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/migrate/migrate/pipeline/internal/deadletter"
+	"github.com/migrate/migrate/pipeline/internal/inspect"
+	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/transform"
+)
+
+// Counts are of dead letters, by what has become of them.
+type Counts struct {
+	Open       int64 `json:"open"`
+	Replayed   int64 `json:"replayed"`
+	Superseded int64 `json:"superseded"`
+	Filtered   int64 `json:"filtered"`
+	Accepted   int64 `json:"accepted"`
+}
+
+func (c *Counts) add(outcome state.Outcome) {
+	switch outcome {
+	case "":
+		c.Open++
+	case state.Replayed:
+		c.Replayed++
+	case state.Superseded:
+		c.Superseded++
+	case state.Filtered:
+		c.Filtered++
+	case state.Accepted:
+		c.Accepted++
+	}
+}
+
+// Group is the dead letters of one field and reason.
+type Group struct {
+	Field  string `json:"field"`
+	Reason string `json:"reason"`
+	Counts
+	// First holds the source positions of the first few that are open.
+	First []state.Position `json:"first"`
+	// Only a replay knows these. Value is that of the first letter.
+	Value  string `json:"value,omitempty"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// Report accounts for dead letters.
+type Report struct {
+	Job   string `json:"job"`
+	Topic string `json:"topic"` // of the dead letters
+	// Counts are of the whole job in a listing. After a replay or an acceptance,
+	// Open is what is left, and the others are what that run did.
+	Counts
+	// Missing counts the open letters that their topic no longer has.
+	Missing int64 `json:"missing"`
+	// Groups has those with the most open letters first. A replay groups what it left open, by why.
+	Groups []*Group `json:"groups"`
+
+	byCause map[cause]*Group
+}
+
+type cause struct{ field, reason string }
+
+func newReport(plan *transform.Plan) *Report {
+	return &Report{Job: plan.Name, Topic: deadletter.Topic(plan.Target.Topic), Groups: []*Group{}, byCause: map[cause]*Group{}}
+}
+
+// group adds a letter to the group of its cause.
+func (r *Report) group(why cause, at state.Position, outcome state.Outcome) *Group {
+	const shown = 3
+	g := r.byCause[why]
+	if g == nil {
+		g = &Group{Field: why.field, Reason: why.reason, First: []state.Position{}}
+		r.byCause[why], r.Groups = g, append(r.Groups, g)
+	}
+	if g.add(outcome); outcome == "" && len(g.First) < shown {
+		g.First = append(g.First, at)
+	}
+	return g
+}
+
+// close takes the number of open letters from the state, which is the authority.
+func (r *Report) close(open int64) *Report {
+	r.Missing, r.Open = max(open-r.Open, 0), open
+	slices.SortStableFunc(r.Groups, func(a, b *Group) int { return cmp.Compare(b.Open, a.Open) })
+	return r
+}
+
+// List groups all of a job's dead letters. Of the plan it needs only the names. It writes nothing.
+func List(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*Report, error) {
+	job, err := inspect.Load(ctx, c, plan, state.Options{Resolutions: true})
+	if err != nil {
+		return nil, err
+	}
+	report := newReport(plan)
+	for _, resolution := range job.Resolutions {
+		report.add(resolution.Outcome)
+	}
+	for letter, err := range job.Letters(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		report.group(cause{letter.Field, letter.Reason}, letter.Source(), letter.Outcome)
+		if letter.Outcome == "" {
+			report.Open++
+		}
+	}
+	return report.close(job.OpenDeadLetters()), nil
+}

@@ -1,0 +1,105 @@
+package dryrun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/internal/route"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/transform"
+)
+
+// mostSamples is how many records of each type and schema are kept for the planner.
+const mostSamples = 100
+
+// met gathers the schemas of a sample's keys or values, with a few records of each.
+type met struct {
+	key   bool
+	kinds map[metKind]*earliest[transform.Sample]
+	// unframed holds records with no schema id.
+	unframed earliest[transform.Sample]
+}
+
+type metKind struct {
+	id     transform.SchemaID
+	record string
+}
+
+// meet reads the sample once for both keys and values.
+func meet(ctx context.Context, c *connect.Cluster, topic string, options Options) (keys, values *met, err error) {
+	s, err := openSample(ctx, c, topic, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	keys = &met{key: true, kinds: map[metKind]*earliest[transform.Sample]{}}
+	values = &met{kinds: map[metKind]*earliest[transform.Sample]{}}
+	_, err = s.read(ctx, func(r *kgo.Record) error {
+		return errors.Join(keys.add(ctx, c, r, r.Key), values.add(ctx, c, r, r.Value))
+	})
+	return keys, values, err
+}
+
+func (m *met) add(ctx context.Context, c *connect.Cluster, r *kgo.Record, data []byte) (err error) {
+	if len(data) == 0 {
+		return nil
+	}
+	sample, kept := transform.Sample{Data: data, Headers: route.AppendHeaders(nil, r.Headers), Key: m.key}, &m.unframed
+	if id, framed := transform.WriterSchemaID(data, sample.Headers, m.key); framed {
+		sample.Schema, err = c.Registry.Lookup(ctx, id)
+		if errors.Is(err, transform.ErrNoSuchSchema) {
+			return nil // a broken record, or a key that only looks framed
+		}
+		if err != nil {
+			return err
+		}
+		kind := metKind{id, sample.RecordName()}
+		if m.kinds[kind] == nil {
+			m.kinds[kind] = &earliest[transform.Sample]{}
+		}
+		kept = m.kinds[kind]
+	}
+	kept.offer(positionOf(r), mostSamples, func() transform.Sample {
+		sample.Data = slices.Clone(data) // or it would keep a whole fetch in memory
+		return sample
+	})
+	return nil
+}
+
+func (m *met) sorted() []metKind {
+	return slices.SortedFunc(maps.Keys(m.kinds), func(a, b metKind) int {
+		return cmp.Or(compareIDs(a.id, b.id), cmp.Compare(a.record, b.record))
+	})
+}
+
+// schemas lists one for each type and id, in the order of their ids.
+func (m *met) schemas() []*transform.Schema {
+	var schemas []*transform.Schema
+	for _, kind := range m.sorted() {
+		schemas = append(schemas, m.kinds[kind].items[0].Schema)
+	}
+	return schemas
+}
+
+func (m *met) recordNames() []string {
+	var names []string
+	for kind := range m.kinds {
+		if kind.record != "" {
+			names = append(names, kind.record)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (m *met) samples() []transform.Sample {
+	samples := slices.Clone(m.unframed.items)
+	for _, kind := range m.sorted() {
+		samples = append(samples, m.kinds[kind].items...)
+	}
+	return samples
+}

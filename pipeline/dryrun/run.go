@@ -1,0 +1,226 @@
+package dryrun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/internal/route"
+	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/transform"
+)
+
+const (
+	mostFailures = 100
+	mostRecords  = 3
+)
+
+// run puts records through a plan, in the way of a worker, and counts what becomes of them.
+type run struct {
+	conn   *connect.Cluster
+	plan   *transform.Plan
+	router *route.Router
+	limit  route.Limit
+
+	report   Report
+	schemas  map[transform.SchemaID]*SchemaCount
+	failures map[failureKind]*Failure
+	// shown holds the first record that each writer schema gave.
+	shown map[transform.SchemaID]migrated
+}
+
+type failureKind struct{ field, reason string }
+
+type migrated struct{ before, after *kgo.Record }
+
+// Run reports what the plan would make of a sample of its source. The plan may still be under review.
+func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, options Options) (*Report, error) {
+	s, err := openSample(ctx, c, plan.Source.Topic, options)
+	if err != nil {
+		return nil, err
+	}
+	total, _ := s.offsets()
+	if err := s.narrow(ctx, plan.Source.Since, plan.Source.Until); err != nil {
+		return nil, err
+	}
+	rules, err := compile(ctx, c, plan, s.topic)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{
+		conn: c, plan: plan, limit: rules.Limit,
+		schemas: map[transform.SchemaID]*SchemaCount{}, failures: map[failureKind]*Failure{}, shown: map[transform.SchemaID]migrated{},
+	}
+	rules.Limit = route.Limit{} // checked here, to count the records that are too large as one kind
+	r.router = route.New(rules)
+	whole, err := s.read(ctx, func(record *kgo.Record) error { return r.try(ctx, record) })
+	if err != nil {
+		return nil, err
+	}
+	if narrowed, _ := s.offsets(); whole && narrowed == total {
+		total, r.report.Complete = r.report.Sampled, true
+	}
+	r.report.Total = total
+	return r.finish(ctx, rules.Program)
+}
+
+// compile binds the plan to the target as it is, or as a run would create it.
+func compile(ctx context.Context, c *connect.Cluster, plan *transform.Plan, source *topic.Info) (route.Rules, error) {
+	target, err := topic.Describe(ctx, c, plan.Target.Topic)
+	if err != nil {
+		return route.Rules{}, err
+	}
+	if target == nil {
+		target = preflight.NewTarget(plan, source)
+	}
+	// Nothing is registered, so the outputs get ids that no registry gives.
+	ids := make([]uint32, len(plan.Outputs()))
+	for i := range ids {
+		ids[i] = math.MaxUint32 - uint32(i)
+	}
+	return route.Compile(plan, &state.Job{}, target.Configs, c.Registry.Lookup, ids)
+}
+
+func (r *run) try(ctx context.Context, src *kgo.Record) error {
+	r.report.Sampled++
+	writer, framed := transform.WriterSchemaID(src.Value, route.AppendHeaders(nil, src.Headers), false)
+	if framed {
+		if err := r.countSchema(ctx, writer); err != nil {
+			return err
+		}
+	}
+	var dst kgo.Record
+	verdict, err := r.router.Route(ctx, src, &dst)
+	if err != nil {
+		return r.fail(src, err)
+	}
+	if verdict.Filtered {
+		r.report.Filtered++
+		return nil
+	}
+	if err := r.limit.Check(dst.Key, dst.Value, dst.Headers); err != nil {
+		return r.failForSize(src, err)
+	}
+	if dst.Value == nil {
+		r.report.Tombstones++
+		return nil
+	}
+	r.report.Migrated++
+	if first, ok := r.shown[writer]; !ok || positionOf(src).compare(positionOf(first.before)) < 0 {
+		after := dst
+		r.shown[writer] = migrated{src, &after}
+	}
+	return nil
+}
+
+func (r *run) countSchema(ctx context.Context, id transform.SchemaID) error {
+	if r.schemas[id] == nil {
+		schema, err := r.conn.Registry.Lookup(ctx, id)
+		if errors.Is(err, transform.ErrNoSuchSchema) {
+			return nil // it will be among the failures
+		}
+		if err != nil {
+			return err
+		}
+		r.schemas[id] = &SchemaCount{ID: id.String(), File: r.plan.SourceFile(schema)}
+	}
+	r.schemas[id].Records++
+	return nil
+}
+
+// fail counts a record that the plan cannot migrate. Any other error, such as an outage, ends the dry run.
+func (r *run) fail(src *kgo.Record, err error) error {
+	if unplanned, ok := errors.AsType[*transform.UnplannedSchemaError](err); ok {
+		r.report.WouldStop = true
+		reason := "the plan does not cover " + unplanned.Schema
+		r.count(src, failureKind{"", reason}, &transform.RecordError{Reason: reason, Remedy: "take it in with: migrate plan " + r.plan.File + " --update"})
+		return nil
+	}
+	if bad, ok := errors.AsType[*transform.RecordError](err); ok {
+		r.count(src, failureKind{bad.Field, bad.Reason}, bad)
+		return nil
+	}
+	return fmt.Errorf("%s %s: %w", src.Topic, positionOf(src), err)
+}
+
+func (r *run) failForSize(src *kgo.Record, err error) error {
+	bad, ok := errors.AsType[*transform.RecordError](err)
+	if !ok {
+		return err
+	}
+	r.report.TooLarge++
+	r.count(src, failureKind{}, bad) // its reason holds its size
+	return nil
+}
+
+func (r *run) count(src *kgo.Record, kind failureKind, bad *transform.RecordError) {
+	r.report.Failed++
+	f := r.failures[kind]
+	if f == nil && len(r.failures) >= mostFailures {
+		return
+	}
+	if f == nil {
+		f = &Failure{}
+		r.failures[kind] = f
+	}
+	if f.Count++; f.Count == 1 || positionOf(src).compare(f.First) < 0 {
+		*f = Failure{Field: bad.Field, Reason: bad.Reason, Remedy: bad.Remedy, Count: f.Count, First: positionOf(src), Value: r.conn.Value(bad.Value)}
+	}
+}
+
+func (r *run) finish(ctx context.Context, program *transform.Program) (*Report, error) {
+	report := &r.report
+	if budget := r.plan.MaxDeadLetters; report.Failed > 0 && (!r.plan.DeadLetter || budget > 0 && report.Failed > budget) {
+		report.WouldStop = true
+	}
+	report.Schemas, report.Failures, report.Records = []SchemaCount{}, []Failure{}, []Record{}
+	for _, f := range r.failures {
+		report.Failures = append(report.Failures, *f)
+	}
+	slices.SortFunc(report.Failures, func(a, b Failure) int { return cmp.Or(cmp.Compare(b.Count, a.Count), a.First.compare(b.First)) })
+
+	for _, id := range slices.SortedFunc(maps.Keys(r.schemas), compareIDs) {
+		report.Schemas = append(report.Schemas, *r.schemas[id])
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(r.shown), compareIDs)[:min(len(r.shown), mostRecords)] {
+		record, err := r.show(ctx, program, r.shown[id])
+		if err != nil {
+			return nil, err
+		}
+		if r.conn.Value(record.After) == record.After { // else values are hidden
+			report.Records = append(report.Records, record)
+		}
+	}
+	return report, nil
+}
+
+func (r *run) show(ctx context.Context, program *transform.Program, m migrated) (Record, error) {
+	var errs []error
+	text := func(data []byte, of *kgo.Record, key bool) string {
+		headers := route.AppendHeaders(nil, of.Headers)
+		if _, framed := transform.WriterSchemaID(data, headers, key); !framed && !key {
+			return string(data) // plain JSON
+		}
+		shown, err := program.Show(ctx, data, headers, key)
+		errs = append(errs, err)
+		return shown
+	}
+	record := Record{Position: positionOf(m.before), Before: text(m.before.Value, m.before, false), After: text(m.after.Value, m.after, false)}
+	if r.plan.Rekeys() {
+		record.KeyBefore, record.KeyAfter = text(m.before.Key, m.before, true), text(m.after.Key, m.after, true)
+	}
+	return record, errors.Join(errs...)
+}
+
+func compareIDs(a, b transform.SchemaID) int {
+	return cmp.Or(cmp.Compare(a.Number, b.Number), slices.Compare(a.GUID[:], b.GUID[:]))
+}

@@ -1,0 +1,142 @@
+// Package dryrun reads a sample of a topic, to find its schemas and to show what a plan would
+// make of real records. It writes nothing to Kafka or the registry, and joins no group.
+package dryrun
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+)
+
+// The sizes of a sample, beside a number of records.
+const (
+	DefaultSample = 2000
+	All           = -1
+)
+
+// Options say how much to read.
+type Options struct {
+	// Sample is about how many records to read, from both ends of every partition, or All. 0 is DefaultSample.
+	Sample int64
+	// Progress, unless nil, is told after each record how many are read, and about how many will be.
+	Progress func(done, total int64)
+}
+
+// sample is a part of a topic's committed records.
+type sample struct {
+	conn    *connect.Cluster
+	topic   *topic.Info
+	options Options
+	// starts and ends bound each partition. An end stands before the first open transaction.
+	starts, ends []int64
+}
+
+func openSample(ctx context.Context, c *connect.Cluster, name string, options Options) (*sample, error) {
+	info, err := topic.Describe(ctx, c, name)
+	if err != nil {
+		return nil, err
+	}
+	if info == nil {
+		return nil, fmt.Errorf("there is no topic %s; check its name and --brokers, or work from files with --offline", name)
+	}
+	options.Sample = cmp.Or(options.Sample, DefaultSample)
+	s := &sample{conn: c, topic: info, options: options}
+	if s.starts, err = topic.Starts(ctx, c, name); err != nil {
+		return nil, err
+	}
+	if s.ends, err = topic.StableEnds(ctx, c, name); err != nil {
+		return nil, err
+	}
+	s.ends = s.ends[:min(len(s.ends), len(s.starts))] // partitions may have been added in between
+	return s, nil
+}
+
+// narrow spends the sample on the records that a plan with since and until would copy.
+func (s *sample) narrow(ctx context.Context, since, until time.Time) error {
+	if s.options.Sample == All {
+		return nil // timestamps can be out of order, and only reading them all is exact
+	}
+	for _, bound := range []struct {
+		at      time.Time
+		offsets []int64
+	}{{since, s.starts}, {until, s.ends}} {
+		if bound.at.IsZero() {
+			continue
+		}
+		listed, err := s.conn.Admin.ListOffsetsAfterMilli(ctx, max(bound.at.UnixMilli(), 0), s.topic.Name)
+		if err = cmp.Or(err, listed.Error()); err != nil {
+			return fmt.Errorf("find the offsets of topic %s at %s: %w", s.topic.Name, bound.at.Format(time.RFC3339), err)
+		}
+		for p, end := range s.ends {
+			if o, ok := listed.Lookup(s.topic.Name, int32(p)); ok {
+				bound.offsets[p] = min(o.Offset, end)
+			}
+		}
+	}
+	return nil
+}
+
+// offsets is an upper bound on the number of records: it counts markers and gaps too.
+func (s *sample) offsets() (total int64, partitions int64) {
+	for p, end := range s.ends {
+		if n := end - s.starts[p]; n > 0 {
+			total, partitions = total+n, partitions+1
+		}
+	}
+	return total, partitions
+}
+
+// read calls visit with each record of the sample, one call at a time, in order within a partition.
+// It reports whether that was every record.
+func (s *sample) read(ctx context.Context, visit func(*kgo.Record) error) (whole bool, err error) {
+	total, partitions := s.offsets()
+	share := total
+	if s.options.Sample != All && s.options.Sample < total {
+		share, total = max(s.options.Sample/partitions, 2), s.options.Sample
+	}
+	var done int64
+	return s.topic.Sample(ctx, s.conn, s.starts, s.ends, share, func(r *kgo.Record) error {
+		if done++; s.options.Progress != nil {
+			s.options.Progress(done, total)
+		}
+		return visit(r)
+	})
+}
+
+// earliest keeps the few items with the lowest positions, whatever the order in which they come.
+type earliest[T any] struct {
+	positions []Position
+	items     []T
+}
+
+// offer calls item only if it is among the first `most` so far.
+func (e *earliest[T]) offer(at Position, most int, item func() T) {
+	if i, _ := slices.BinarySearchFunc(e.positions, at, Position.compare); i < most {
+		e.positions, e.items = slices.Insert(e.positions, i, at), slices.Insert(e.items, i, item())
+		n := min(len(e.items), most)
+		e.positions, e.items = e.positions[:n], e.items[:n]
+	}
+}
+
+// Position is the place of a record in the source.
+type Position struct {
+	Partition int32 `json:"partition"`
+	Offset    int64 `json:"offset"`
+}
+
+func positionOf(r *kgo.Record) Position { return Position{r.Partition, r.Offset} }
+
+func (p Position) compare(other Position) int {
+	return cmp.Or(cmp.Compare(p.Partition, other.Partition), cmp.Compare(p.Offset, other.Offset))
+}
+
+func (p Position) String() string {
+	return fmt.Sprintf("partition %d, offset %d", p.Partition, p.Offset)
+}

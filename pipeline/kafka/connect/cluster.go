@@ -1,0 +1,111 @@
+// Package connect turns connection settings into clients for Kafka and the schema registry.
+package connect
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/registry"
+)
+
+// Config says how to reach Kafka and the schema registry. Brokers and Registry beat Properties, which beat File.
+type Config struct {
+	// Brokers are host:port addresses. The default is localhost:9092.
+	Brokers []string
+	// Registry is the schema registry's URL, or several with commas between. The default is http://localhost:8081.
+	Registry string
+	// File is the path of a client.properties in Java's or librdkafka's dialect.
+	File string
+	// Properties are settings as in File.
+	Properties map[string]string
+	// RegistryOnly skips the check that Kafka answers, for work that needs only schemas.
+	RegistryOnly bool
+	// HideValues keeps the contents of records out of logs, errors and reports.
+	HideValues bool
+	// Log gets notices and warnings. Nil discards them.
+	Log *slog.Logger
+}
+
+// Value returns text, which shows some of a record's contents, or a placeholder if HideValues is set.
+// All record contents pass through it on their way to a log, an error or a report.
+func (c Config) Value(text string) string {
+	if c.HideValues && text != "" {
+		return "(hidden)"
+	}
+	return text
+}
+
+// Cluster is a Kafka cluster with its schema registry. It is safe for concurrent use.
+type Cluster struct {
+	// Admin and Client share one connection, which neither consumes nor produces.
+	Admin  *kadm.Client
+	Client *kgo.Client
+	// Registry has not been contacted yet: work that needs no schemas does not need it to be up.
+	Registry *registry.Client
+	Log      *slog.Logger
+	// Value is [Config.Value].
+	Value func(text string) string
+
+	kafka kafkaSettings
+}
+
+// Open reads the settings and checks that Kafka answers.
+func Open(ctx context.Context, config Config) (*Cluster, error) {
+	log := config.Log
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	kafka, schemas, err := config.read(log)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &Cluster{Log: log, Value: config.Value, kafka: kafka}
+	if c.Registry, err = registry.New(schemas); err != nil {
+		return nil, err
+	}
+	if !config.RegistryOnly {
+		if err := c.reach(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if c.Client, err = c.NewClient(); err != nil {
+		return nil, err
+	}
+	c.Admin = kadm.NewClient(c.Client)
+	return c, nil
+}
+
+func (c Config) read(log *slog.Logger) (kafka kafkaSettings, schemas registry.Options, err error) {
+	s, err := loadSettings(c, log)
+	if err != nil {
+		return kafka, schemas, err
+	}
+	if kafka, err = readKafka(s); err != nil {
+		return kafka, schemas, err
+	}
+	if schemas, err = readRegistry(s, kafka.tokens); err != nil {
+		return kafka, schemas, err
+	}
+	return kafka, schemas, s.checkRest()
+}
+
+// Options returns the connection's options followed by more, for constructors other than [kgo.NewClient].
+// They hold addresses, security and tuning, and nothing that bears on delivery: isolation, partitioner and
+// offset reset are the caller's to set.
+func (c *Cluster) Options(more ...kgo.Opt) []kgo.Opt {
+	return append(c.kafka.options(c.Log), more...)
+}
+
+// NewClient returns another client for the cluster, which the caller closes.
+func (c *Cluster) NewClient(more ...kgo.Opt) (*kgo.Client, error) {
+	return kgo.NewClient(c.Options(more...)...)
+}
+
+// Close ends the shared connection.
+func (c *Cluster) Close() {
+	c.Client.Close()
+}

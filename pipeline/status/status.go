@@ -1,0 +1,226 @@
+// Package status tells how far a job is, from Kafka alone. It writes nothing.
+package status
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/migrate/migrate/pipeline/internal/inspect"
+	"github.com/migrate/migrate/pipeline/internal/refusal"
+	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/transform"
+)
+
+// Phase is where a job is in its life.
+type Phase string
+
+// The phases.
+const (
+	NotStarted Phase = "not_started"
+	Running    Phase = "running" // its group has a worker
+	Stopped    Phase = "stopped"
+	Finished   Phase = "finished" // by the cut-over
+)
+
+// Progress is that of a partition or of the job.
+type Progress struct {
+	// Lag counts the source offsets still to copy. Markers take up offsets too, so there may be fewer records.
+	Lag int64 `json:"lag"`
+	state.Counts
+	// Rate is in offsets a second, over about the last 10 seconds.
+	Rate float64 `json:"rate"`
+	// SecondsLeft is for the present lag at the present rate. It is nil if there is a lag and no rate.
+	SecondsLeft *int64 `json:"seconds_left"`
+}
+
+// Partition is one of the source's.
+type Partition struct {
+	Partition int32  `json:"partition"`
+	Owner     string `json:"owner"`    // empty if no worker has it
+	Position  int64  `json:"position"` // the next offset to read
+	End       int64  `json:"end"`
+	Progress
+	CommittedAt *time.Time `json:"committed_at"` // nil before the first commit
+	// Lost holds the losses that an operator accepted.
+	Lost []state.Loss `json:"lost"`
+}
+
+// Report is a job at one time.
+type Report struct {
+	Job    string `json:"job"`
+	Source string `json:"source"`
+	Target string `json:"target"`
+	State  Phase  `json:"state"`
+	// PlanHash is that of the plan that the job last ran, or empty.
+	PlanHash   string     `json:"plan_hash"`
+	StartedAt  *time.Time `json:"started_at"`
+	FinishedAt *time.Time `json:"finished_at"`
+
+	Total           Progress          `json:"total"`
+	OpenDeadLetters int64             `json:"open_dead_letters"`
+	Workers         []inspect.Worker  `json:"workers"`
+	Partitions      []Partition       `json:"partitions"`
+	Warnings        []refusal.Problem `json:"warnings"`
+}
+
+// survey is a Report with the facts that it rests on.
+type survey struct {
+	*Report
+	*state.Snapshot
+	cluster *connect.Cluster
+	plan    *transform.Plan
+	now     time.Time
+	// sourceInfo and target are nil if the topic is missing, and source is also nil if it is not the job's.
+	sourceInfo, target *topic.Info
+	source             *inspect.Log
+}
+
+// Read needs of the plan only its name and its topics, so it may be one that is being edited.
+func Read(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*Report, error) {
+	s := &survey{cluster: c, plan: plan, Report: &Report{
+		Job: plan.Name, Source: plan.Source.Topic, Target: plan.Target.Topic, Partitions: []Partition{}, Warnings: []refusal.Problem{},
+	}}
+	if err := s.load(ctx); err != nil {
+		return nil, err
+	}
+	s.describe()
+	s.measure()
+	if err := s.warn(ctx); err != nil {
+		return nil, err
+	}
+	return s.Report, nil
+}
+
+// load lists the source's starts before it reads the state, and its ends after.
+// So a position outside them is a fault, even while workers and retention move on.
+func (s *survey) load(ctx context.Context) (err error) {
+	if s.sourceInfo, err = topic.Describe(ctx, s.cluster, s.Source); err != nil {
+		return err
+	}
+	var starts []int64
+	if s.sourceInfo != nil {
+		if starts, err = topic.Starts(ctx, s.cluster, s.Source); err != nil {
+			return err
+		}
+	}
+	if s.Snapshot, err = state.Load(ctx, s.cluster, s.plan.Name, state.Options{}); err != nil {
+		return err
+	}
+	job := s.Snapshot.Job
+	if job != nil {
+		if err := inspect.CheckName(job, s.plan); err != nil {
+			return err
+		}
+	}
+	if s.sourceInfo != nil && (job == nil || job.Source.Is(s.sourceInfo)) {
+		if s.source, err = inspect.OpenLog(ctx, s.cluster, s.sourceInfo); err != nil {
+			return err
+		}
+		copy(s.source.Starts, starts)
+	}
+	if s.target, err = topic.Identify(ctx, s.cluster, s.Target); err != nil {
+		return err
+	}
+	s.Workers, err = inspect.Workers(ctx, s.cluster, s.plan.Name)
+	s.now = time.Now()
+	return err
+}
+
+func (s *survey) describe() {
+	job := s.Snapshot.Job
+	switch {
+	case job == nil:
+		s.State = NotStarted
+		return
+	case s.Finish != nil:
+		s.State, s.FinishedAt = Finished, &s.Finish.At
+	case len(s.Workers) > 0:
+		s.State = Running
+	default:
+		s.State = Stopped
+	}
+	s.PlanHash, s.StartedAt, s.Report.OpenDeadLetters = job.PlanHash, &job.CreatedAt, s.Snapshot.OpenDeadLetters()
+}
+
+func (s *survey) measure() {
+	owners := map[int32]string{}
+	for _, w := range s.Workers {
+		for _, partition := range w.Partitions {
+			owners[partition] = w.Name
+		}
+	}
+	// A worker takes its partitions in turns, so only their sum has a steady rate.
+	byOwner := map[string]Progress{}
+	for number := range s.partitionCount() {
+		p := s.partition(number, owners[number])
+		s.Report.Partitions = append(s.Report.Partitions, p)
+		s.Total, byOwner[p.Owner] = s.Total.plus(p.Progress), byOwner[p.Owner].plus(p.Progress)
+	}
+	var longest int64
+	for _, share := range byOwner {
+		left := share.secondsLeft()
+		if left == nil {
+			return
+		}
+		longest = max(longest, *left)
+	}
+	s.Total.SecondsLeft = &longest
+}
+
+func (s *survey) partitionCount() (count int32) {
+	if s.source != nil {
+		return s.source.Partitions
+	}
+	for number := range s.Snapshot.Partitions {
+		count = max(count, number+1)
+	}
+	return count
+}
+
+func (s *survey) partition(number int32, owner string) Partition {
+	stored, known := s.Snapshot.Partitions[number]
+	p := Partition{Partition: number, Owner: owner, Position: stored.Position, End: stored.Position, Lost: append([]state.Loss{}, stored.Lost...)}
+	if p.Counts = stored.Counts; known {
+		p.CommittedAt = &stored.CommittedAt
+	}
+	if s.source != nil {
+		if p.End = s.source.Ends[number]; !known {
+			p.Position = s.source.Starts[number]
+		}
+		if s.State != Finished {
+			p.Lag = max(p.End-max(p.Position, s.source.Starts[number]), 0)
+		}
+	}
+	if owner != "" && owner == stored.Owner && s.State == Running {
+		p.Rate = fade(stored.Rate, s.now.Sub(stored.CommittedAt))
+	}
+	p.SecondsLeft = p.secondsLeft()
+	return p
+}
+
+// fade lowers the rate of a partition that has not moved since its last commit, as its owner will with the next.
+func fade(rate float64, idle time.Duration) float64 {
+	const betweenCommits = 2 * time.Second
+	return round(rate * math.Exp(-max(idle-betweenCommits, 0).Seconds()/state.RateWindow.Seconds()))
+}
+
+func round(rate float64) float64 { return math.Round(rate*100) / 100 }
+
+func (p Progress) plus(o Progress) Progress {
+	return Progress{Lag: p.Lag + o.Lag, Counts: p.Plus(o.Counts), Rate: round(p.Rate + o.Rate)}
+}
+
+func (p Progress) secondsLeft() *int64 {
+	const longest = 100 * 365 * 24 * time.Hour
+	switch seconds := math.Ceil(float64(p.Lag) / p.Rate); {
+	case p.Lag == 0:
+		return new(int64)
+	case seconds > longest.Seconds():
+		return nil
+	default:
+		return new(int64(seconds))
+	}
+}

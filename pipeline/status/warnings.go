@@ -1,0 +1,144 @@
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/migrate/migrate/pipeline/internal/refusal"
+	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/preflight"
+)
+
+// stalledAfter is twice the time after which even an idle worker commits.
+const stalledAfter = 2 * time.Minute
+
+// nearly is the part of a limit from which the job is warned of it.
+func nearly[N ~int64](limit N) N { return limit / 4 * 3 }
+
+func (s *survey) add(rule, remedy, format string, args ...any) {
+	s.Warnings = append(s.Warnings, refusal.Problem{Rule: rule, Message: fmt.Sprintf(format, args...), Remedy: remedy})
+}
+
+func (s *survey) warn(ctx context.Context) error {
+	s.warnOfPlan()
+	switch {
+	case s.State == Finished:
+		return s.warnOfLateRecords(ctx)
+	case s.State != NotStarted:
+		if refused, ok := errors.AsType[*refusal.Error](preflight.CheckTopics(s.Snapshot.Job, s.sourceInfo, s.target)); ok {
+			s.Warnings = append(s.Warnings, refused.Problems...)
+		}
+	case s.source == nil:
+		s.add("no-source", "check the plan's source.topic, and the cluster that you connect to", "there is no topic %s", s.Source)
+	}
+	if s.source == nil || s.State == NotStarted {
+		return nil
+	}
+	for _, p := range s.Report.Partitions {
+		if s.warnOfLoss(p) || p.Lag == 0 {
+			continue
+		}
+		s.warnOfStandstill(p)
+		s.warnOfCompaction(p)
+		s.warnOfSize(p)
+		if err := s.warnOfAge(ctx, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *survey) warnOfPlan() {
+	if !s.plan.Ready() {
+		s.add("plan-not-ready", "see its findings with: migrate plan "+s.plan.File, "plan %s is not ready", s.plan.File)
+	}
+	if !s.plan.Valid() || s.State == NotStarted || s.plan.Hash() == s.PlanHash {
+		return
+	}
+	remedy := "to go on with this plan, stop all workers and start them with --allow-plan-change"
+	if s.State == Finished {
+		remedy = ""
+	}
+	s.add("plan-changed", remedy, "the plan has changed since the job last started: it was %.12s, and is %.12s", s.PlanHash, s.plan.Hash())
+}
+
+func (s *survey) warnOfLateRecords(ctx context.Context) error {
+	if s.source == nil {
+		return nil // it has been retired
+	}
+	late, err := s.source.FirstBetween(ctx, s.Finish.SourceEnds, s.source.Stable)
+	if late != nil {
+		s.add("late-records", "move their producer to "+s.Target, "%s has records from after the finish, which are not copied; the first is at partition %d offset %d",
+			s.Source, late.Partition, late.Offset)
+	}
+	return err
+}
+
+// warnOfLoss reports what would stop the worker that takes the partition.
+func (s *survey) warnOfLoss(p Partition) bool {
+	var r preflight.Report
+	source := preflight.Source{Info: s.source.Info, Starts: s.source.Starts, Ends: s.source.Ends, At: s.now}
+	r.Resume(s.Snapshot, source, p.Partition, preflight.Overrides{})
+	s.Warnings = append(s.Warnings, r.Refusals...)
+	return len(r.Refusals) > 0
+}
+
+func (s *survey) warnOfStandstill(p Partition) {
+	const longEnough = 10 * time.Second
+	if p.Owner == "" || p.CommittedAt == nil {
+		return
+	}
+	stored := s.Snapshot.Partitions[p.Partition]
+	switch idle := s.now.Sub(stored.CommittedAt); {
+	case idle > stalledAfter:
+		s.add("stalled", "its log says what it waits for", "worker %s has committed nothing in partition %d for %s", p.Owner, p.Partition, idle.Round(time.Second))
+	case p.Position == s.source.Stable[p.Partition] && s.now.Sub(stored.CaughtUpAt) > longEnough && (idle > longEnough || p.Rate == 0):
+		s.add("open-transaction", "the job goes on when its producer ends it, or it times out",
+			"%s partition %d has an open transaction at offset %d", s.Source, p.Partition, p.Position)
+	}
+}
+
+func (s *survey) addRetention(p Partition, setting, format string, args ...any) {
+	remedy := "add workers"
+	if p.Owner == "" {
+		remedy = "start the job"
+	}
+	s.add("retention", remedy+", or raise the source's "+setting,
+		"retention is catching up with the job in %s partition %d: %s", s.Source, p.Partition, fmt.Sprintf(format, args...))
+}
+
+func (s *survey) warnOfCompaction(p Partition) {
+	stored := s.Snapshot.Partitions[p.Partition]
+	if kept, compacted := preflight.TombstonesKept(s.source.Info); compacted && preflight.MayHaveLostDeletes(&stored, p.End, s.now, nearly(kept)) {
+		s.addRetention(p, "delete.retention.ms", "deletes that it has not read may vanish in %s", stored.CaughtUpAt.Add(kept).Sub(s.now).Round(time.Second))
+	}
+}
+
+// warnOfSize goes by offsets, as only an administrator may ask for the size of a partition.
+// One that has lost records is taken to be at its limit.
+func (s *survey) warnOfSize(p Partition) {
+	start := s.source.Starts[p.Partition]
+	if s.source.Configs.Retention("retention.bytes") >= 0 && start > 0 && p.Lag > nearly(p.End-start) {
+		s.addRetention(p, "retention.bytes", "it is at offset %d, and the partition keeps %d to %d", p.Position, start, p.End-1)
+	}
+}
+
+func (s *survey) warnOfAge(ctx context.Context, p Partition) error {
+	kept := s.source.Configs.Retention("retention.ms")
+	if kept < 0 {
+		return nil
+	}
+	next, err := s.source.First(ctx, p.Partition, p.Position, state.OffsetAt(s.source.Stable, p.Partition))
+	if next == nil || next.Timestamp.UnixMilli() < 0 {
+		return err
+	}
+	switch age := s.now.Sub(next.Timestamp).Milliseconds(); {
+	case age >= kept:
+		s.addRetention(p, "retention.ms", "the next record to copy may be deleted at any time")
+	case age > nearly(kept):
+		s.addRetention(p, "retention.ms", "the next record to copy may be deleted in %s", (time.Duration(kept-age) * time.Millisecond).Round(time.Second))
+	}
+	return nil
+}

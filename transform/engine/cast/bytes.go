@@ -1,0 +1,113 @@
+package cast
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+// encoding is a way to write bytes as text. Without functions, the bytes are the text.
+type encoding struct {
+	encode  func(dst, raw []byte) []byte
+	decode  func(dst, text []byte) ([]byte, error)
+	invalid *fault
+}
+
+var (
+	notUTF8   = &fault{"is not valid UTF-8", "cast bytes with encoding: base64 or hex"}
+	encodings = map[string]*encoding{
+		"utf8":   {},
+		"hex":    {hex.AppendEncode, hex.AppendDecode, &fault{"is not hexadecimal", malformed.remedy}},
+		"base64": {base64.StdEncoding.AppendEncode, base64.StdEncoding.Strict().AppendDecode, &fault{"is not padded, standard base64", malformed.remedy}},
+	}
+	wrongSize = &fault{"has the wrong number of bytes for %s", "give the target the type bytes"}
+)
+
+func checkUTF8(s *value.Scalar) *fault {
+	if !utf8.Valid(s.Bytes) {
+		return notUTF8
+	}
+	return nil
+}
+
+func bytesToText(r request) (Conversion, error) {
+	e := r.encoding()
+	if e.encode == nil {
+		return r.checked(checkUTF8), nil
+	}
+	return total(func(s *value.Scalar) { build(s, e.encode(s.Scratch, s.Bytes)) }), nil
+}
+
+func textToBytes(r request) (Conversion, error) {
+	return r.through(value.BytesType, func(r request) (Conversion, error) {
+		e := r.encoding()
+		if e.decode == nil {
+			return r.checked(checkUTF8), nil
+		}
+		return r.checked(func(s *value.Scalar) *fault {
+			grown, err := e.decode(s.Scratch, s.Bytes)
+			if err != nil {
+				return e.invalid
+			}
+			build(s, grown)
+			return nil
+		}), nil
+	})
+}
+
+func bytesToBytes(r request) (Conversion, error) {
+	size := r.to.Size
+	if size == 0 || size == r.from.Size {
+		return identity(r)
+	}
+	if r.from.Size != 0 {
+		return Conversion{}, r.impossible()
+	}
+	return r.checked(func(s *value.Scalar) *fault {
+		if len(s.Bytes) != size {
+			return wrongSize
+		}
+		return nil
+	}), nil
+}
+
+var uuidBytes = &model.Type{Kind: model.Bytes, Size: len(uuid.UUID{})}
+
+// parseUUID takes only the hyphenated form, of the several that the library knows.
+func parseUUID(text []byte) (uuid.UUID, *fault) {
+	id, err := uuid.ParseBytes(text)
+	if err != nil || len(text) != 36 {
+		return id, malformed
+	}
+	return id, nil
+}
+
+func textToUUID(r request) (Conversion, error) {
+	return r.checked(func(s *value.Scalar) *fault {
+		_, f := parseUUID(s.Bytes)
+		return f
+	}), nil
+}
+
+func bytesToUUID(r request) (Conversion, error) {
+	return r.chain(bytesToBytes, uuidBytes, func(request) (Conversion, error) {
+		return total(func(s *value.Scalar) { s.SetText(uuid.UUID(s.Bytes).String()) }), nil
+	})
+}
+
+func uuidToBytes(r request) (Conversion, error) {
+	return r.through(uuidBytes, func(r request) (Conversion, error) {
+		return r.leg(r.from, r.from).checked(func(s *value.Scalar) *fault {
+			id, f := parseUUID(s.Bytes)
+			if f == nil {
+				build(s, append(s.Scratch, id[:]...))
+			}
+			return f
+		}), nil
+	})
+}

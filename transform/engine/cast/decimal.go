@@ -1,0 +1,219 @@
+package cast
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+// MaxDigits is the most digits, on either side of its point, of a decimal that is parsed or
+// computed with. It keeps a few bytes such as 1e999999999 from costing gigabytes.
+const MaxDigits = 10_000
+
+var tooManyDigits = &fault{fmt.Sprintf("has more than the limit of %d digits", MaxDigits), "filter the record out with where"}
+
+// Bounded reports whether d is within MaxDigits. Its cost does not depend on d.
+func Bounded(d *apd.Decimal) bool {
+	const maxBits = 2 * MaxDigits * 10 / 3
+	if d.Exponent < -MaxDigits || d.Exponent > MaxDigits || d.Coeff.BitLen() > maxBits {
+		return false
+	}
+	return d.Exponent <= 0 && d.Coeff.IsUint64() || wholeDigits(d) <= MaxDigits
+}
+
+func wholeDigits(d *apd.Decimal) int { return int(d.NumDigits()) + int(d.Exponent) }
+
+// shape is the precision and scale of a decimal type, and how to get a value into them.
+type shape struct {
+	precision, scale int
+	mode             rounding
+}
+
+// fit puts d into the shape, or leaves it as it is.
+func (sh shape) fit(d *apd.Decimal) *fault {
+	if sh.scale != model.AnyScale && fitSmall(d, sh.precision, sh.scale) {
+		return nil
+	}
+	if !Bounded(d) || sh.scale > MaxDigits {
+		return tooManyDigits
+	}
+	scale := sh.scale
+	if scale == model.AnyScale {
+		if sh.precision == 0 {
+			return nil
+		}
+		scale = max(0, min(-int(d.Exponent), sh.precision-wholeDigits(d)))
+	}
+	var result apd.Decimal
+	if !rescale(&result, d, scale, sh.mode) {
+		return inexact
+	}
+	if sh.scale == model.AnyScale && scale > 0 && int(result.NumDigits()) > sh.precision {
+		rescale(&result, d, scale-1, sh.mode) // rounding carried: 9.99 became 10.0
+	}
+	if sh.precision > 0 && int(result.NumDigits()) > sh.precision {
+		return outOfRange
+	}
+	d.Set(&result)
+	return nil
+}
+
+// rescale sets result to d with that scale. It reports false if that needs rounding and mode allows none.
+func rescale(result, d *apd.Decimal, scale int, mode rounding) bool {
+	ok := divide(&result.Coeff, d, scale, 1, mode)
+	result.Exponent, result.Negative = int32(-scale), d.Negative && result.Coeff.Sign() != 0
+	return ok
+}
+
+// divide sets count to the magnitude of d × 10^scale / by, rounded to a whole number if mode allows.
+func divide(count *apd.BigInt, d *apd.Decimal, scale int, by int64, mode rounding) bool {
+	var power, dividend, divisor, rest apd.BigInt
+	shift := scale + int(d.Exponent)
+	if places := max(shift, -shift); places <= wordDigits {
+		power.SetUint64(powersOfTen[places].low)
+	} else {
+		power.Exp(apd.NewBigInt(10), apd.NewBigInt(int64(places)), nil)
+	}
+	dividend.Set(&d.Coeff)
+	if divisor.SetInt64(by); shift >= 0 {
+		dividend.Mul(&dividend, &power)
+	} else {
+		divisor.Mul(&divisor, &power)
+	}
+	if count.QuoRem(&dividend, &divisor, &rest); rest.Sign() == 0 {
+		return true
+	}
+	if mode.awayFromZero(d.Negative, rest.Add(&rest, &rest).Cmp(&divisor), count.Bit(0) == 1) {
+		count.Add(count, apd.NewBigInt(1))
+	}
+	return mode != exact
+}
+
+// fitDecimal fits s.Decimal, which read has set, to the target. The source's values have
+// at most so many digits before and after the point; a negative count means no limit.
+func (r request) fitDecimal(whole, places int, read func(*value.Scalar) *fault) Conversion {
+	sh := shape{precision: r.to.Precision, scale: r.to.Scale}
+	var cuts, overflows bool
+	if sh.scale == model.AnyScale {
+		overflows = sh.precision > 0 && (whole < 0 || whole > sh.precision)
+		cuts = sh.precision > 0 && places != 0 && (places < 0 || whole < 0 || whole+places > sh.precision)
+	} else {
+		cuts = places < 0 || places > sh.scale
+		overflows = sh.precision > 0 && (whole < 0 || whole > sh.precision-sh.scale)
+	}
+	if cuts {
+		sh.mode = r.round()
+	}
+	c := r.rounded(sh.mode, func(s *value.Scalar) *fault {
+		if read != nil {
+			if f := read(s); f != nil {
+				return f
+			}
+		}
+		return sh.fit(&s.Decimal)
+	})
+	carries := sh.precision > 0 && whole >= sh.precision-max(sh.scale, 0) && sh.mode != down
+	c.CanFail = overflows || cuts && (sh.mode == exact || carries)
+	return c
+}
+
+func decimalToDecimal(r request) (Conversion, error) {
+	from, to := r.from, r.to
+	roomy := to.Precision == 0 || from.Precision > 0 && from.Precision <= to.Precision
+	if roomy && (to.Scale == from.Scale || to.Scale == model.AnyScale) {
+		return identity(r)
+	}
+	whole := -1
+	if from.Precision > 0 {
+		whole = max(0, from.Precision-max(from.Scale, 0))
+	}
+	c := r.fitDecimal(whole, from.Scale, nil)
+	c.Lossless = !c.CanFail && !c.Loses
+	return c, nil
+}
+
+func setInt(d *apd.Decimal, n int64, unsigned bool) {
+	negative, size := magnitude(n, unsigned)
+	d.Form, d.Negative, d.Exponent = apd.Finite, negative, 0
+	d.Coeff.SetUint64(size)
+}
+
+func intToDecimal(r request) (Conversion, error) {
+	unsigned := r.from.Unsigned
+	c := r.fitDecimal(rangeOf(r.from).digits(), 0, func(s *value.Scalar) *fault {
+		setInt(&s.Decimal, s.Int, unsigned)
+		return nil
+	})
+	c.Lossless = !c.CanFail
+	return c, nil
+}
+
+func decimalToInt(r request) (Conversion, error) {
+	var sh shape
+	if r.from.Scale != 0 {
+		sh.mode = r.round()
+	}
+	limits := rangeOf(r.to)
+	c := r.rounded(sh.mode, func(s *value.Scalar) *fault {
+		d := &s.Decimal
+		if f := sh.fit(d); f != nil {
+			return f
+		}
+		if !d.Coeff.IsUint64() {
+			return outOfRange
+		}
+		return limits.store(s, d.Negative, d.Coeff.Uint64())
+	})
+	fits := r.from.Precision > 0 && !r.to.Unsigned && r.from.Precision-max(r.from.Scale, 0) < limits.digits()
+	c.CanFail = !fits || r.from.Scale != 0 && sh.mode == exact
+	return c, nil
+}
+
+func textToDecimal(r request) (Conversion, error) {
+	c := r.fitDecimal(-1, -1, func(s *value.Scalar) *fault { return parseDecimal(&s.Decimal, s.Bytes) })
+	c.CanFail = true
+	return c, nil
+}
+
+// parseDecimal reads a sign, digits with at most one point, and an exponent. It is stricter
+// than apd's parser, which takes NaN, and does not allocate for up to 19 digits.
+func parseDecimal(d *apd.Decimal, text []byte) *fault {
+	negative, text := cutSign(text)
+	var exponent int64
+	if i := bytes.IndexAny(text, "eE"); i >= 0 {
+		down, digits := cutSign(text[i+1:])
+		size, f := parseDigits(digits)
+		if f == malformed {
+			return f
+		}
+		if text, exponent = text[:i], int64(min(size, 4*MaxDigits)); f != nil {
+			exponent = 4 * MaxDigits
+		}
+		if down {
+			exponent = -exponent
+		}
+	}
+	whole, fraction, _ := bytes.Cut(text, []byte{'.'})
+	var buf [40]byte
+	digits := append(append(buf[:0], whole...), fraction...)
+	size, f := parseDigits(digits)
+	switch {
+	case f == malformed:
+		return f
+	case len(digits) > 2*MaxDigits:
+		return tooManyDigits
+	case f == nil:
+		d.Coeff.SetUint64(size)
+	default:
+		d.Coeff.SetString(string(digits), 10)
+	}
+	d.Form, d.Negative, d.Exponent = apd.Finite, negative && d.Coeff.Sign() != 0, int32(exponent)-int32(len(fraction))
+	if !Bounded(d) {
+		return tooManyDigits
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package cast
+
+import (
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+func (r request) needUnit() (model.Unit, error) {
+	unit := r.unit()
+	if unit == model.NoUnit {
+		return unit, r.needs(keyUnit, "say what the number counts: unit: days, seconds, millis, micros or nanos")
+	}
+	return unit, nil
+}
+
+func fromTicks(n int64, unit model.Unit) (moment, *fault) {
+	if unit == model.Days {
+		seconds, ok := mulAdd(n, value.SecondsPerDay, 0)
+		if !ok {
+			return moment{}, outOfRange
+		}
+		return moment{seconds: seconds}, nil
+	}
+	var s value.Scalar
+	s.SetTicks(n, unit)
+	return momentOf(&s), nil
+}
+
+// ticks counts the whole units in m, which holds no part of one.
+func (m moment) ticks(unit model.Unit) (int64, bool) {
+	if unit == model.Days {
+		return m.seconds / value.SecondsPerDay, true
+	}
+	s := value.Scalar{Int: m.seconds, Nanos: m.nanos}
+	return s.Ticks(unit)
+}
+
+func intToTime(r request) (Conversion, error) {
+	unit, err := r.needUnit()
+	sl, unsigned := r.slot(unit), r.from.Unsigned
+	c := r.rounded(sl.mode, func(s *value.Scalar) *fault {
+		if unsigned && s.Int < 0 {
+			return outOfRange
+		}
+		m, f := fromTicks(s.Int, unit)
+		if f != nil {
+			return f
+		}
+		s.Months, s.Days = 0, 0
+		return sl.store(s, m)
+	})
+	// The formats keep a count of the target's unit, a date in 32 bits and the others in 64.
+	wide := r.from.Bits == 64 && (unsigned || unit < unitOf(r.to) || sl.kind == model.Date)
+	c.CanFail = wide || sl.kind == model.Time || sl.cuts && sl.mode == exact
+	return c, err
+}
+
+func timeToInt(r request) (Conversion, error) {
+	unit, err := r.needUnit()
+	if err != nil {
+		return Conversion{}, err
+	}
+	mode, cuts := exact, unitOf(r.from) > unit
+	if cuts {
+		mode = r.round()
+	}
+	read, limits := reader(r.from), rangeOf(r.to)
+	c := r.rounded(mode, func(s *value.Scalar) *fault {
+		m, f := read(s)
+		if f == nil && cuts {
+			m, f = m.round(unit.Nanoseconds(), mode)
+		}
+		if f != nil {
+			return f
+		}
+		n, ok := m.ticks(unit)
+		if !ok {
+			return outOfRange
+		}
+		negative, size := magnitude(n, false)
+		return limits.store(s, negative, size)
+	})
+	roomy := limits == rangeOf(value.LongType) && unit <= unitOf(r.from) && unit != model.Nanos
+	c.CanFail = !roomy || cuts && mode == exact || r.from.Kind == model.Duration
+	return c, nil
+}
+
+var billion = apd.NewBigInt(1e9)
+
+func fractionToTime(r request) (Conversion, error) {
+	unit, err := r.needUnit()
+	if err != nil {
+		return Conversion{}, err
+	}
+	return r.chain(request.find, value.DecimalType, func(r request) (Conversion, error) {
+		sl := r.slot(model.Nanos + 1)
+		return r.rounded(sl.mode, func(s *value.Scalar) *fault {
+			m, f := sl.fromDecimal(&s.Decimal, unit)
+			if f != nil {
+				return f
+			}
+			s.Months, s.Days = 0, 0
+			return sl.store(s, m)
+		}), nil
+	})
+}
+
+// fromDecimal rounds d units to the slot's step in one go, since rounding twice can differ.
+func (sl slot) fromDecimal(d *apd.Decimal, unit model.Unit) (moment, *fault) {
+	if !Bounded(d) {
+		return moment{}, tooManyDigits
+	}
+	var nanos apd.Decimal
+	nanos.Set(d).Coeff.Mul(&d.Coeff, apd.NewBigInt(unit.Nanoseconds()))
+	var count, seconds, rest apd.BigInt
+	if !divide(&count, &nanos, 0, sl.step, sl.mode) {
+		return moment{}, inexact
+	}
+	if count.Mul(&count, apd.NewBigInt(sl.step)); d.Negative {
+		count.Neg(&count)
+	}
+	if seconds.DivMod(&count, billion, &rest); !seconds.IsInt64() {
+		return moment{}, outOfRange
+	}
+	return moment{seconds.Int64(), int32(rest.Int64())}, nil
+}
+
+// timeToFraction keeps parts of the unit, except of a day, which have no end as decimals.
+func timeToFraction(r request) (Conversion, error) {
+	unit, err := r.needUnit()
+	if err != nil {
+		return Conversion{}, err
+	}
+	if unit == model.Days || unit >= unitOf(r.from) {
+		return r.through(value.LongType, timeToInt)
+	}
+	places := 3 * int(unitOf(r.from)-unit)
+	return r.through(&model.Type{Kind: model.Decimal, Scale: places}, func(r request) (Conversion, error) {
+		read := reader(r.from)
+		return r.checked(func(s *value.Scalar) *fault {
+			m, f := read(s)
+			if f != nil {
+				return f
+			}
+			var nanos apd.BigInt
+			nanos.Mul(apd.NewBigInt(m.seconds), billion).Add(&nanos, apd.NewBigInt(int64(m.nanos)))
+			s.Decimal.Set(apd.NewWithBigInt(&nanos, -3*int32(model.Nanos-unit)))
+			return shape{scale: places}.fit(&s.Decimal)
+		}), nil
+	})
+}

@@ -1,0 +1,84 @@
+package cast
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+func toJSON(r request) (Conversion, error) {
+	switch r.from.Kind {
+	case model.Bool, model.Int, model.Decimal:
+		return canonicalText(r)
+	case model.Float:
+		text, err := canonicalText(r)
+		return r.leg(r.from, jsonNumber).checked(func(s *value.Scalar) *fault {
+			if !finite(s.Float) {
+				return notFinite
+			}
+			return nil
+		}).then(text), err
+	default:
+		return r.chain(request.find, value.StringType, quote)
+	}
+}
+
+var jsonNumber = value.DecimalType
+
+func quote(r request) (Conversion, error) {
+	return r.checked(checkUTF8).then(total(func(s *value.Scalar) {
+		build(s, value.AppendQuoted(s.Scratch, string(s.Bytes)))
+	})), nil
+}
+
+// fromJSON converts each value as what it turns out to be: a string, a number or a boolean.
+// For a string target, all but strings and null are their JSON text.
+func fromJSON(r request) (Conversion, error) {
+	text, err := r.leg(value.StringType, r.to).find()
+	if err != nil {
+		return text, err
+	}
+	refuse := r.checked(func(*value.Scalar) *fault { return malformed })
+	arm := func(t *model.Type, parse finder) Conversion {
+		if r.to.Kind == model.String {
+			return Conversion{}
+		}
+		if c, err := r.leg(value.StringType, r.to).through(t, parse); err == nil {
+			return c
+		}
+		return refuse
+	}
+	number, boolean := arm(jsonNumber, textToDecimal), arm(value.BoolType, textToBool)
+	text = r.checked(unquote).then(text)
+	return Conversion{CanFail: true, Loses: text.Loses || number.Loses, Apply: func(s *value.Scalar) error {
+		s.Bytes = bytes.TrimSpace(s.Bytes)
+		switch {
+		case len(s.Bytes) == 0 || s.Bytes[0] == 'n':
+			return refuse.Apply(s)
+		case s.Bytes[0] == '"':
+			return text.Apply(s)
+		case s.Bytes[0] == 't' || s.Bytes[0] == 'f':
+			return boolean.Run(s)
+		}
+		return number.Run(s)
+	}}, nil
+}
+
+func unquote(s *value.Scalar) *fault {
+	var text string
+	if json.Unmarshal(s.Bytes, &text) != nil {
+		return malformed
+	}
+	// The library puts U+FFFD in place of broken UTF-8 and of half a surrogate pair.
+	const replacement = string(utf8.RuneError)
+	written := bytes.Count(s.Bytes, []byte(replacement)) + bytes.Count(bytes.ToLower(s.Bytes), []byte(`\ufffd`))
+	if strings.Count(text, replacement) > written {
+		return notUTF8
+	}
+	s.SetText(text)
+	return nil
+}

@@ -1,0 +1,156 @@
+package cast
+
+import (
+	"cmp"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+// moment is a time as a Scalar holds it: whole seconds, rounded down, and nanoseconds on top.
+type moment struct {
+	seconds int64
+	nanos   int32
+}
+
+func momentOf(s *value.Scalar) moment { return moment{s.Int, s.Nanos} }
+
+// round makes m a whole number of steps, each so many nanoseconds long. A step divides a second,
+// or is whole seconds. It rounds the count since the epoch, as any other number would be.
+func (m moment) round(step int64, mode rounding) (moment, *fault) {
+	var count, rest int64 // of steps, only its parity counts
+	if step < 1e9 {
+		count, rest = int64(m.nanos)/step, int64(m.nanos)%step
+	} else {
+		count, rest = value.FloorDiv(m.seconds, step/1e9)
+		rest = rest*1e9 + int64(m.nanos)
+	}
+	if rest == 0 {
+		return m, nil
+	}
+	if mode == exact {
+		return m, inexact
+	}
+	later := mode.awayFromZero(false, cmp.Compare(2*rest, step), count%2 != 0)
+	if m.seconds < 0 {
+		later = !mode.awayFromZero(true, cmp.Compare(step, 2*rest), count%2 == 0)
+	}
+	if later {
+		rest -= step
+	}
+	carry, nanos := value.FloorDiv(int64(m.nanos)-rest, 1e9)
+	seconds, ok := mulAdd(m.seconds, 1, carry)
+	if !ok {
+		return m, outOfRange
+	}
+	return moment{seconds, int32(nanos)}, nil
+}
+
+// slot is a time type, and how to get a moment into it.
+type slot struct {
+	kind model.Kind
+	step int64
+	mode rounding
+	cuts bool // some moment is finer than step
+}
+
+// slot returns the target, for moments that are whole numbers of the given unit.
+func (r request) slot(given model.Unit) slot {
+	unit := unitOf(r.to)
+	sl := slot{kind: r.to.Kind, step: unit.Nanoseconds(), cuts: given > unit}
+	if sl.cuts {
+		sl.mode = r.round()
+	}
+	return sl
+}
+
+func unitOf(t *model.Type) model.Unit {
+	if t.Kind == model.Date {
+		return model.Days
+	}
+	return cmp.Or(t.Unit, model.Nanos)
+}
+
+func (sl slot) store(s *value.Scalar, m moment) *fault {
+	if sl.cuts {
+		var f *fault
+		if m, f = m.round(sl.step, sl.mode); f != nil {
+			return f
+		}
+	}
+	switch {
+	case sl.kind == model.Date:
+		m.seconds /= value.SecondsPerDay
+	case sl.kind == model.Time && !timeOfDay(m.seconds):
+		return outOfRange
+	}
+	s.Int, s.Nanos = m.seconds, m.nanos
+	return nil
+}
+
+func timeOfDay(seconds int64) bool { return 0 <= seconds && seconds < value.SecondsPerDay }
+
+func changeUnit(r request) (Conversion, error) {
+	sl := r.slot(unitOf(r.from))
+	if !sl.cuts {
+		return Conversion{Lossless: unitOf(r.from) == unitOf(r.to)}, nil
+	}
+	c := r.rounded(sl.mode, func(s *value.Scalar) *fault { return sl.store(s, momentOf(s)) })
+	c.CanFail = sl.mode == exact || sl.kind == model.Time && (sl.mode == halfUp || sl.mode == halfEven)
+	return c, nil
+}
+
+const zoneNeeded = "name the zone of the local times, as in zone: Europe/Berlin or zone: UTC"
+
+func wallClock(t *model.Type) bool { return t.Local || t.Kind != model.Timestamp }
+
+// rezone converts among dates, local timestamps and instants. A date stands for its midnight.
+func rezone(r request) (Conversion, error) {
+	read, sl, shift := reader(r.from), r.slot(unitOf(r.from)), toWallClock
+	if wallClock(r.from) {
+		shift = toInstant
+	}
+	same := wallClock(r.from) == wallClock(r.to)
+	if !same && r.zone() == nil {
+		return Conversion{}, r.needs(keyZone, zoneNeeded)
+	}
+	zone := r.options.zone
+	c := r.rounded(sl.mode, func(s *value.Scalar) *fault {
+		m, f := read(s)
+		if f == nil && !same {
+			m.seconds, f = shift(zone, m.seconds)
+		}
+		if f != nil {
+			return f
+		}
+		return sl.store(s, m)
+	})
+	c.CanFail = !same || sl.cuts && sl.mode == exact
+	return c, nil
+}
+
+func timestampToTimestamp(r request) (Conversion, error) {
+	if r.from.Local == r.to.Local {
+		return changeUnit(r)
+	}
+	return rezone(r)
+}
+
+var hasMonths = &fault{"has months or days, which have no fixed length", "cast it to a string"}
+
+// reader returns the function that takes the moment from a value of a time type.
+func reader(t *model.Type) func(*value.Scalar) (moment, *fault) {
+	switch t.Kind {
+	case model.Date:
+		return func(s *value.Scalar) (moment, *fault) { return fromTicks(s.Int, model.Days) }
+	case model.Duration:
+		return func(s *value.Scalar) (moment, *fault) {
+			if s.Months != 0 || s.Days != 0 {
+				return moment{}, hasMonths
+			}
+			return momentOf(s), nil
+		}
+	default:
+		return func(s *value.Scalar) (moment, *fault) { return momentOf(s), nil }
+	}
+}

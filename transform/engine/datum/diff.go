@@ -1,0 +1,118 @@
+package datum
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+// Difference is one field in which two values disagree, with both rendered for a message.
+type Difference struct {
+	Field string `json:"field"`
+	Want  string `json:"want"`
+	Got   string `json:"got"`
+}
+
+const absent = "absent"
+
+// Diff lists the fields in which got is not want.
+func Diff(want, got any) []Difference {
+	d := differ{}
+	d.compare("", want, got)
+	return d.found
+}
+
+// DiffNamed is Diff over just the record fields that want names. A null in want also matches an absent field.
+func DiffNamed(want, got any) []Difference {
+	d := differ{onlyNamed: true}
+	d.compare("", want, got)
+	return d.found
+}
+
+type differ struct {
+	onlyNamed bool
+	found     []Difference
+}
+
+func (d *differ) report(path, want, got string) {
+	if path = strings.TrimPrefix(path, "."); path == "" {
+		path = "$"
+	}
+	d.found = append(d.found, Difference{Field: path, Want: want, Got: got})
+}
+
+func (d *differ) compare(path string, want, got any) {
+	switch w := want.(type) {
+	case value.Record:
+		if g, ok := got.(value.Record); ok {
+			d.records(path, w, g)
+			return
+		}
+	case value.Map:
+		if g, ok := got.(value.Map); ok {
+			d.maps(path, w, g)
+			return
+		}
+	case []any:
+		if g, ok := got.([]any); ok && len(g) == len(w) {
+			for i := range w {
+				d.compare(fmt.Sprintf("%s[%d]", path, i), w[i], g[i])
+			}
+			return
+		}
+	case value.Branch:
+		if g, ok := got.(value.Branch); ok && g.Name == w.Name {
+			d.compare(path+"<"+w.Name+">", w.Value, g.Value)
+			return
+		}
+	case *apd.Decimal:
+		if g, ok := got.(*apd.Decimal); ok && g.Cmp(w) == 0 {
+			return
+		}
+	}
+	if string(value.AppendJSON(nil, want)) != string(value.AppendJSON(nil, got)) {
+		d.report(path, value.Show(want), value.Show(got))
+	}
+}
+
+func (d *differ) records(path string, want, got value.Record) {
+	for _, m := range want {
+		at := path + "." + fieldpath.Quote(m.Name)
+		if g, ok := got.Get(m.Name); ok {
+			d.compare(at, m.Value, g)
+		} else if !d.onlyNamed || m.Value != nil {
+			d.report(at, value.Show(m.Value), absent)
+		}
+	}
+	for _, m := range got {
+		if _, ok := want.Get(m.Name); !ok && !d.onlyNamed {
+			d.report(path+"."+fieldpath.Quote(m.Name), absent, value.Show(m.Value))
+		}
+	}
+}
+
+// maps names no key in a path, since paths are shown where record contents are not.
+func (d *differ) maps(path string, want, got value.Map) {
+	others := make(map[string]any, len(got))
+	for _, e := range got {
+		others[value.Text(e.Key)] = e.Value
+	}
+	for _, e := range want {
+		key := value.Text(e.Key)
+		if g, ok := others[key]; ok {
+			d.compare(path+"{}", e.Value, g)
+			delete(others, key)
+		} else {
+			d.report(path+"{key}", value.Show(e.Key), absent)
+		}
+	}
+	for _, e := range got {
+		if _, ok := others[value.Text(e.Key)]; ok {
+			d.report(path+"{key}", absent, value.Show(e.Key))
+		}
+	}
+}

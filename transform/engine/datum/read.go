@@ -1,0 +1,128 @@
+// Package datum converts between a record's tree, plain Go values and a plan's literals.
+// It serves expressions, constants, examples and reports; copied fields never pass through it.
+package datum
+
+import (
+	"encoding/json"
+
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+// Read returns the node at ref, of type t, as a plain value. Ref 0 is null.
+func Read(f codec.Format, tree *codec.Tree, ref codec.Ref, t *model.Type) (any, error) {
+	r := reader{format: f, tree: tree}
+	return r.read(ref, t)
+}
+
+// Decode returns a whole payload as a plain value. Unlike Read it keeps undeclared
+// members, after the declared ones, as JSON text or else as raw bytes.
+func Decode(f codec.Format, root codec.Root, payload []byte) (any, error) {
+	r := reader{format: f, tree: new(codec.Tree), undeclared: true}
+	r.tree.Reset(payload)
+	ref, err := root.Read(r.tree)
+	if err != nil {
+		return nil, err
+	}
+	return r.read(ref, root.Type())
+}
+
+type reader struct {
+	format     codec.Format
+	tree       *codec.Tree
+	undeclared bool
+	scalar     value.Scalar
+}
+
+func (r *reader) read(ref codec.Ref, t *model.Type) (any, error) {
+	node := r.tree.Nodes[ref]
+	if node.Empty() {
+		return nil, nil
+	}
+	switch t.Kind {
+	case model.Record:
+		return r.record(node, t)
+	case model.Array:
+		return r.array(node, t)
+	case model.Map:
+		return r.entries(node, t)
+	case model.Union:
+		branch := t.Branches[node.Count]
+		v, err := r.read(node.Kid, branch)
+		if err != nil {
+			return nil, codec.Within("<"+branch.BranchName()+">", err)
+		}
+		return value.Branch{Name: branch.BranchName(), Value: v}, nil
+	default:
+		r.scalar.Scratch, r.scalar.Undeclared = r.scalar.Scratch[:0], false
+		if err := r.format.Decoder(t)(r.tree.Span(ref), &r.scalar); err != nil {
+			return nil, err
+		}
+		return r.scalar.Plain(t), nil
+	}
+}
+
+func (r *reader) record(node codec.Node, t *model.Type) (any, error) {
+	out := make(value.Record, 0, len(t.Struct.Fields))
+	for i, f := range t.Struct.Fields {
+		ref := node.Kid + codec.Ref(i)
+		if r.tree.Nodes[ref].State == codec.Absent {
+			continue
+		}
+		v, err := r.read(ref, f.Type)
+		if err != nil {
+			return nil, codec.Within("."+fieldpath.Quote(f.Name), err)
+		}
+		out = append(out, value.Member{Name: f.Name, Value: v})
+	}
+	for name := node.Count; r.undeclared && name != 0; {
+		member := r.tree.Nodes[name].Next
+		out = append(out, value.Member{Name: r.format.MemberName(r.tree, name), Value: r.raw(member)})
+		name = r.tree.Nodes[member].Next
+	}
+	return out, nil
+}
+
+func (r *reader) raw(ref codec.Ref) any {
+	span := r.tree.Span(ref)
+	switch {
+	case r.tree.Nodes[ref].Empty():
+		return nil
+	case json.Valid(span):
+		return value.JSON(span)
+	}
+	return append([]byte{}, span...)
+}
+
+func (r *reader) array(node codec.Node, t *model.Type) (any, error) {
+	out := make([]any, node.Count)
+	ref := node.Kid
+	for i := range out {
+		v, err := r.read(ref, t.Elem)
+		if err != nil {
+			return nil, codec.Within("[]", err)
+		}
+		out[i], ref = v, r.tree.Nodes[ref].Next
+	}
+	return out, nil
+}
+
+func (r *reader) entries(node codec.Node, t *model.Type) (any, error) {
+	out := make(value.Map, node.Count)
+	ref := node.Kid
+	for i := range out {
+		key, err := r.read(ref, t.Key)
+		if err != nil {
+			return nil, codec.Within("{key}", err)
+		}
+		ref = r.tree.Nodes[ref].Next
+		v, err := r.read(ref, t.Elem)
+		if err != nil {
+			return nil, codec.Within("{}", err)
+		}
+		out[i], ref = value.Entry{Key: key, Value: v}, r.tree.Nodes[ref].Next
+	}
+	return out, nil
+}

@@ -1,0 +1,236 @@
+package expression
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+var textOperators = map[string][]signature{
+	"+":          ofTwoTexts(text, func(a, b string) string { return a + b }),
+	"contains":   ofTwoTexts(boolean, strings.Contains),
+	"startsWith": ofTwoTexts(boolean, strings.HasPrefix),
+	"endsWith":   ofTwoTexts(boolean, strings.HasSuffix),
+	"matches": {withPattern(boolean, func(_ *Machine, re *regexp.Regexp, args []any) (any, error) {
+		return re.MatchString(args[0].(string)), nil
+	})},
+}
+
+var textFunctions = map[string][]signature{
+	"lower":       ofText(strings.ToLower),
+	"upper":       ofText(strings.ToUpper),
+	"trim":        append(ofText(strings.TrimSpace), ofTwoTexts(text, strings.Trim)...),
+	"trimPrefix":  ofTwoTexts(text, strings.TrimPrefix),
+	"trimSuffix":  ofTwoTexts(text, strings.TrimSuffix),
+	"hasPrefix":   ofTwoTexts(boolean, strings.HasPrefix),
+	"hasSuffix":   ofTwoTexts(boolean, strings.HasSuffix),
+	"indexOf":     ofTwoTexts(integer, position(strings.Index)),
+	"lastIndexOf": ofTwoTexts(integer, position(strings.LastIndex)),
+	"split":       {{params: []class{text, text, integer}, optional: 1, derive: func([]term) *model.Type { return arrayOf(value.StringType) }, run: split}},
+	"join":        {{params: []class{array, text}, optional: 1, result: text, givesNull: true, run: join}},
+	"replace":     {fn(text, replace, text, text, text)},
+	"repeat":      {fn(text, repeat, text, integer)},
+	"regex_extract": {func() signature {
+		s := withPattern(text, extract)
+		s.givesNull = true
+		return s
+	}()},
+	"regex_replace": {withPattern(text, replaceMatches, text)},
+	"sha256":        {fn(text, digest, text|binary)},
+	"toBase64":      {fn(text, func(_ *Machine, args []any) (any, error) { return value.Text(bytesOf(args[0])), nil }, text|binary)},
+	"fromBase64":    {fn(text, fromBase64, text)},
+	"toJSON":        {fn(text, toJSON, anything)},
+	"fromJSON":      {fn(0, fromJSON, text)},
+}
+
+// ofText refuses broken UTF-8, in which package strings would silently put U+FFFD.
+func ofText(f func(string) string) []signature {
+	return []signature{fn(text, func(_ *Machine, args []any) (any, error) {
+		s := args[0].(string)
+		if changed := f(s); changed != s {
+			return changed, checkUTF8(s)
+		}
+		return args[0], checkUTF8(s) // boxed already, which spares an allocation
+	}, text)}
+}
+
+func checkUTF8(s string) error {
+	if !utf8.ValidString(s) {
+		return refuse(s, "is not valid UTF-8", "")
+	}
+	return nil
+}
+
+func ofTwoTexts[T any](result class, f func(a, b string) T) []signature {
+	return []signature{fn(result, func(_ *Machine, args []any) (any, error) { return f(args[0].(string), args[1].(string)), nil }, text, text)}
+}
+
+// position counts characters, as len and slices do.
+func position(index func(s, part string) int) func(s, part string) int64 {
+	return func(s, part string) int64 {
+		i := index(s, part)
+		if i < 0 {
+			return -1
+		}
+		return int64(utf8.RuneCountInString(s[:i]))
+	}
+}
+
+func split(m *Machine, args []any) (any, error) {
+	s, separator := args[0].(string), args[1].(string)
+	count := strings.Count(s, separator) + 1
+	if len(args) > 2 && args[2].(int64) >= 0 {
+		count = int(min(int64(count), args[2].(int64)))
+	}
+	if err := m.spend(3 * valueCost * count); err != nil {
+		return nil, err
+	}
+	items := make([]any, 0, count)
+	for _, piece := range strings.SplitN(s, separator, count) {
+		items = append(items, piece)
+	}
+	return items, nil
+}
+
+// pieceOfSplit recognises split(s, separator)[2], and returns a form of the call that builds no array.
+func pieceOfSplit(n *ast.MemberNode) (*ast.BuiltinNode, []signature) {
+	call, isCall := n.Node.(*ast.BuiltinNode)
+	index, isIndex := n.Property.(*ast.IntegerNode)
+	if !isCall || !isIndex || call.Name != "split" || len(call.Arguments) != 2 || index.Value < 0 {
+		return nil, nil
+	}
+	return call, []signature{{params: []class{text, text}, result: text, givesNull: true, run: func(_ *Machine, args []any) (any, error) {
+		return piece(args[0].(string), args[1].(string), index.Value), nil
+	}}}
+}
+
+func piece(s, separator string, index int) any {
+	for i := 0; ; i++ {
+		head, rest, more := strings.Cut(s, separator)
+		if separator == "" { // between the characters
+			if s == "" {
+				return nil
+			}
+			_, size := utf8.DecodeRuneInString(s)
+			head, rest = s[:size], s[size:]
+		}
+		if i == index {
+			return head
+		}
+		if !more {
+			return nil
+		}
+		s = rest
+	}
+}
+
+func join(m *Machine, args []any) (any, error) {
+	items, separator := args[0].([]any), ""
+	if len(args) > 1 {
+		separator = args[1].(string)
+	}
+	if err := m.spend(len(items) * len(separator)); err != nil {
+		return nil, err
+	}
+	pieces := make([]string, len(items))
+	for i, item := range items {
+		switch item := unwrap(item).(type) {
+		case nil:
+			return nil, nil
+		case string:
+			pieces[i] = item
+		default:
+			return nil, refuse(item, "is not text, so it cannot be joined", "write join(map(items, string(#)))")
+		}
+	}
+	return strings.Join(pieces, separator), nil
+}
+
+func replace(m *Machine, args []any) (any, error) {
+	s, old, with := args[0].(string), args[1].(string), args[2].(string)
+	if err := m.spend(strings.Count(s, old) * len(with)); err != nil {
+		return nil, err
+	}
+	return strings.ReplaceAll(s, old, with), nil
+}
+
+func repeat(m *Machine, args []any) (any, error) {
+	s, count := args[0].(string), args[1].(int64)
+	if count < 0 {
+		return nil, refuse(count, "is negative, so text cannot be repeated that often", "write max(0, count)")
+	}
+	if err := m.spend(int(min(count, baseBudget)) * len(s)); err != nil {
+		return nil, err
+	}
+	return strings.Repeat(s, int(count)), nil
+}
+
+// withPattern is a function of text and a regular expression. That is a literal, so that a record cannot choose its cost.
+func withPattern(result class, run func(*Machine, *regexp.Regexp, []any) (any, error), more ...class) signature {
+	return signature{params: append([]class{text, text}, more...), result: result, prepare: func(args []term) (implementation, error) {
+		pattern, ok := args[1].constant.(string)
+		if !ok {
+			return nil, &Error{Message: "the pattern is not a literal", Remedy: "write it in quotes"}
+		}
+		re, err := regexp.Compile(pattern)
+		if err != nil {
+			return nil, &Error{Message: err.Error(), Remedy: "use RE2 syntax"}
+		}
+		return func(m *Machine, args []any) (any, error) { return run(m, re, args) }, nil
+	}}
+}
+
+// extract returns the first group of the first match, or all of it if there is no group.
+func extract(_ *Machine, re *regexp.Regexp, args []any) (any, error) {
+	s, group := args[0].(string), 2*min(1, re.NumSubexp())
+	if at := re.FindStringSubmatchIndex(s); at != nil && at[group] >= 0 {
+		return s[at[group]:at[group+1]], nil
+	}
+	return nil, nil
+}
+
+func replaceMatches(m *Machine, re *regexp.Regexp, args []any) (any, error) {
+	s, with := args[0].(string), args[2].(string)
+	if err := m.spend((len(s) + 1) * len(with)); err != nil {
+		return nil, err
+	}
+	return re.ReplaceAllString(s, with), nil
+}
+
+func bytesOf(v any) []byte {
+	if s, ok := v.(string); ok {
+		return []byte(s)
+	}
+	return v.([]byte)
+}
+
+func digest(_ *Machine, args []any) (any, error) {
+	sum := sha256.Sum256(bytesOf(args[0]))
+	return hex.EncodeToString(sum[:]), nil
+}
+
+func fromBase64(m *Machine, args []any) (any, error) {
+	raw, err := m.convert(args[0], value.BytesType, castOptions{encoding: "base64"})
+	if err != nil {
+		return nil, err
+	}
+	return m.convert(raw, value.StringType, castOptions{})
+}
+
+func toJSON(_ *Machine, args []any) (any, error) { return string(value.AppendJSON(nil, args[0])), nil }
+
+func fromJSON(_ *Machine, args []any) (any, error) {
+	s := args[0].(string)
+	if !json.Valid([]byte(s)) {
+		return nil, refuse(s, "is not JSON", "")
+	}
+	return unwrap(value.JSON(s)), checkUTF8(s)
+}

@@ -1,0 +1,179 @@
+// Package program runs a mapping on a record's tree.
+//
+// It adds the target's nodes to the tree that indexes the source. A value that does not
+// change is one copied node, which points at the source's bytes; only the others are
+// decoded. Nothing on that path allocates.
+package program
+
+import (
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/model/value"
+	"github.com/migrate/migrate/transform/plan/mapping"
+)
+
+// Program is a mapping bound to the formats of its source and target. It is safe for concurrent use.
+type Program struct {
+	from, to    codec.Format
+	root        *slot
+	husks       []mapping.Husk
+	dropUnknown bool
+}
+
+type slot struct {
+	*mapping.Slot
+	arms   []arm
+	ifNull *constant
+	// field is the index of the source record's field that is the slot's only origin, or -1; and direct is its rule.
+	field  codec.Ref
+	direct *rule
+}
+
+type arm struct {
+	*mapping.Arm
+	rule     *rule
+	constant *constant
+	later    []*mapping.Route // of the arms after it
+}
+
+type rule struct {
+	*mapping.Rule
+	// verbatim says that the source's node serves the target as it is.
+	verbatim bool
+
+	decode codec.Decode
+	casts  []func(*value.Scalar) error
+	encode codec.Encode
+
+	fields    []*slot
+	key, elem *slot
+	branches  []*rule
+	inbound   []*mapping.Route
+}
+
+type constant struct {
+	value   any
+	encoded []byte // of a scalar; nil for anything else
+}
+
+// Compile binds a mapping to formats. It fails if the target's format cannot hold one of the plan's constants.
+func Compile(m *mapping.Mapping, from, to codec.Format, dropUnknown bool) (*Program, error) {
+	c := compiler{Program: &Program{from: from, to: to, husks: m.Husks, dropUnknown: dropUnknown}, rules: map[*mapping.Rule]*rule{}}
+	var err error
+	c.root, err = c.slot(m.Root)
+	return c.Program, err
+}
+
+type compiler struct {
+	*Program
+	rules map[*mapping.Rule]*rule
+}
+
+func (c *compiler) slot(from *mapping.Slot) (*slot, error) {
+	if from == nil {
+		return nil, nil
+	}
+	s := &slot{Slot: from, arms: make([]arm, len(from.Arms)), field: -1}
+	var err error
+	if s.ifNull, err = c.constant(from.IfNull, from.Type); err != nil {
+		return nil, err
+	}
+	var routes []*mapping.Route
+	for i, a := range from.Arms {
+		s.arms[i].Arm = a
+		if a.Route != nil {
+			routes = append(routes, a.Route)
+		}
+		if s.arms[i].rule, err = c.rule(a.Rule); err != nil {
+			return nil, err
+		}
+		if s.arms[i].constant, err = c.constant(a.Constant, from.Type); err != nil {
+			return nil, err
+		}
+	}
+	for i := range s.arms {
+		if s.arms[i].Route != nil {
+			routes = routes[1:]
+			s.arms[i].later = routes
+		}
+	}
+	if len(s.arms) == 1 && s.arms[0].Route != nil {
+		route := s.arms[0].Route
+		if route.Base == mapping.FromTop && route.Frame == 0 && len(route.Hops) == 1 && route.Hops[0].Kind == fieldpath.Field {
+			s.field, s.direct = codec.Ref(route.Hops[0].Index), s.arms[0].rule
+		}
+	}
+	return s, nil
+}
+
+func (c *compiler) constant(from *mapping.Constant, t *model.Type) (*constant, error) {
+	if from == nil {
+		return nil, nil
+	}
+	var tree codec.Tree
+	tree.Reset(nil)
+	ref := tree.Add(1)
+	builder := datum.Builder{Format: c.to}
+	if err := builder.Build(&tree, ref, t, from.Value); err != nil {
+		return nil, err
+	}
+	k := &constant{value: from.Value}
+	if tree.Nodes[ref].State == codec.Encoded {
+		k.encoded = append([]byte{}, tree.Span(ref)...)
+	}
+	return k, nil
+}
+
+func (c *compiler) rule(from *mapping.Rule) (*rule, error) {
+	if r, done := c.rules[from]; done || from == nil {
+		return r, nil
+	}
+	r := &rule{Rule: from, inbound: from.Inbound}
+	r.verbatim = from.Unchanged && c.sameFormat() && c.from.SameEncoding(from.From, from.To)
+	c.rules[from] = r
+	if from.Kind == mapping.Scalar {
+		c.scalar(r)
+		return r, nil
+	}
+	for _, field := range from.Fields {
+		s, err := c.slot(field)
+		if err != nil {
+			return nil, codec.Within(field.Segment.String(), err)
+		}
+		r.fields = append(r.fields, s)
+	}
+	for _, branch := range from.Branches {
+		inner, err := c.rule(branch.Rule)
+		if err != nil {
+			return nil, err
+		}
+		r.branches = append(r.branches, inner)
+	}
+	if from.Kind == mapping.Union && from.From.Kind != model.Union && r.branches[0] != nil {
+		r.inbound = r.branches[0].Inbound
+	}
+	var err error
+	if r.key, err = c.slot(from.Key); err != nil {
+		return nil, err
+	}
+	r.elem, err = c.slot(from.Elem)
+	return r, err
+}
+
+func (c *compiler) scalar(r *rule) {
+	for _, step := range r.Casts {
+		if step.Apply != nil {
+			r.casts = append(r.casts, step.Apply)
+		}
+	}
+	// At a gap in the plan there may be no scalars; its cast fails first. Null is never converted.
+	if r.From != nil && r.From.Kind != model.Null && r.From.IsScalar() && r.To.IsScalar() {
+		r.decode, r.encode = c.from.Decoder(r.From), c.to.Encoder(r.To)
+	} else {
+		r.decode = func([]byte, *value.Scalar) error { return nil }
+	}
+}
+
+func (p *Program) sameFormat() bool { return p.from.Info() == p.to.Info() }

@@ -1,0 +1,106 @@
+package program
+
+import (
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/model/value"
+	"github.com/migrate/migrate/transform/plan/mapping"
+)
+
+// carryUndeclared decides on a source record's undeclared members, which start at first.
+func (m *Machine) carryUndeclared(r *rule, first, dst codec.Ref) error {
+	switch {
+	case m.program.dropUnknown:
+	case r.To.Struct.Open && m.program.sameFormat():
+		m.tree.Nodes[dst].Count = first
+	default:
+		return m.undeclared(first)
+	}
+	return nil
+}
+
+func (m *Machine) undeclared(name codec.Ref) error {
+	return &codec.DataError{
+		Value:  value.Show(m.program.from.MemberName(m.tree, name)),
+		Reason: "is a field that the source schema does not declare, and the target has no place for it",
+		Remedy: "declare it in the schemas, or set `unknown: drop`",
+	}
+}
+
+// checkHusks fails if what no rule converts has undeclared members.
+func (m *Machine) checkHusks(husks []mapping.Husk, from codec.Ref) error {
+	if m.program.dropUnknown {
+		return nil
+	}
+	for _, husk := range husks {
+		if err := m.checkHusk(husk, from); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Machine) checkHusk(husk mapping.Husk, ref codec.Ref) error {
+	node := m.tree.Nodes[ref]
+	switch {
+	case node.Empty():
+		return nil
+	case len(husk.Hops) > 0:
+	case husk.Whole != nil:
+		return m.checkWhole(husk.Whole, ref)
+	case node.Count != 0:
+		return m.undeclared(node.Count)
+	default:
+		return nil
+	}
+	hop := husk.Hops[0]
+	husk.Hops = husk.Hops[1:]
+	switch hop.Kind {
+	case fieldpath.Field:
+		return m.checkHusk(husk, node.Kid+codec.Ref(hop.Index))
+	case fieldpath.Branch:
+		if int(node.Count) != hop.Index {
+			return nil
+		}
+		return m.checkHusk(husk, node.Kid)
+	default:
+		return m.checkElements(node, hop.Kind == fieldpath.MapValue, husk)
+	}
+}
+
+// checkElements checks each element of an array, or each value of a map.
+func (m *Machine) checkElements(node codec.Node, keyed bool, husk mapping.Husk) error {
+	kid := node.Kid
+	for range node.Count {
+		if keyed {
+			kid = m.tree.Nodes[kid].Next
+		}
+		if err := m.checkHusk(husk, kid); err != nil {
+			return err
+		}
+		kid = m.tree.Nodes[kid].Next
+	}
+	return nil
+}
+
+// checkWhole fails if a value has an undeclared member at any depth.
+func (m *Machine) checkWhole(t *model.Type, ref codec.Ref) error {
+	node := m.tree.Nodes[ref]
+	switch {
+	case node.Empty() || t.IsScalar():
+		return nil
+	case t.Kind == model.Union:
+		return m.checkWhole(t.Branches[node.Count], node.Kid)
+	case t.Kind != model.Record:
+		return m.checkElements(node, t.Kind == model.Map, mapping.Husk{Whole: t.Elem})
+	case node.Count != 0:
+		return m.undeclared(node.Count)
+	}
+	for i, f := range t.Struct.Fields {
+		if err := m.checkWhole(f.Type, node.Kid+codec.Ref(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package transcode
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/program"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/mapping"
+)
+
+// Program is a plan that is ready for records. It is safe for concurrent use.
+type Program struct {
+	plan     *plan.Plan
+	binding  Binding
+	prefixes map[*plan.Section][]byte
+	// unframed are the types to try on a key or value that has no schema id, the latest first.
+	unframedKeys, unframedValues []*writer
+
+	mu        sync.Mutex
+	documents map[documentKey]*document
+	pairs     map[pairKey]*pair
+}
+
+// writer is a type that records were written with, and the section that reads it.
+type writer struct {
+	*plan.Type
+	section *plan.Section // nil if the plan has none for it
+	prefix  []byte        // of the section's output
+}
+
+type pairKey struct{ value, key *writer }
+
+// pair is the plan compiled for one type of value with one type of key. Either may be missing.
+type pair struct {
+	where, tombstoneIf *expression.Program
+	value, key         *program.Program
+	err                error
+}
+
+// Compile readies a plan that has no errors.
+func Compile(p *plan.Plan, b Binding) (*Program, error) {
+	for _, f := range p.Findings {
+		if f.Severity == finding.Error {
+			return nil, fmt.Errorf("the plan is invalid: %s", f)
+		}
+	}
+	sections := p.Sections()
+	if len(b.OutputIDs) != len(sections) {
+		return nil, fmt.Errorf("the plan has %d target schemas, and %d ids were given", len(sections), len(b.OutputIDs))
+	}
+	out := &Program{
+		plan: p, binding: b, prefixes: map[*plan.Section][]byte{},
+		documents: map[documentKey]*document{}, pairs: map[pairKey]*pair{},
+	}
+	for i, s := range sections {
+		out.prefixes[s] = append(framing.Append(nil, b.OutputIDs[i]), s.To.Codec.Selector()...)
+		if !s.File.Unframed {
+			continue
+		}
+		list := &out.unframedValues
+		if s == p.Key {
+			list = &out.unframedKeys
+		}
+		for _, t := range slices.Backward(s.From) {
+			*list = append(*list, &writer{t, s, out.prefixes[s]})
+		}
+	}
+	return out, nil
+}
+
+func (p *Program) pair(key pairKey) *pair {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pairs[key] == nil {
+		p.pairs[key] = p.compilePair(key.value, key.key)
+	}
+	return p.pairs[key]
+}
+
+func (p *Program) compilePair(value, key *writer) *pair {
+	valueType, keyType := p.plan.Values[0].Latest(), p.plan.Key.Latest()
+	if value != nil {
+		valueType = value.Type
+	}
+	if key != nil {
+		keyType = key.Type
+	}
+	out := &pair{}
+	if value != nil {
+		version := plan.ValueVersion(valueType, keyType)
+		var inSteps, inWhere, inTombstone finding.List
+		out.value, inSteps = value.compile(version)
+		out.where, inWhere = bindCondition(p.plan.Where, version)
+		out.tombstoneIf, inTombstone = bindCondition(p.plan.TombstoneIf, version)
+		out.err = p.unplanned(value, slices.Concat(inSteps, inWhere, inTombstone))
+	}
+	if key != nil && out.err == nil {
+		var findings finding.List
+		out.key, findings = key.compile(plan.KeyVersion(valueType, keyType))
+		out.err = p.unplanned(key, findings)
+	}
+	return out
+}
+
+func (w *writer) compile(v mapping.Version) (*program.Program, finding.List) {
+	if w.section == nil {
+		return nil, finding.List{{Severity: finding.Error, Rule: "unknown-type", Message: "no entry reads the record type " + w.Model().BranchName()}}
+	}
+	return w.section.Compile(w.Type, v)
+}
+
+func bindCondition(c *mapping.Condition, v mapping.Version) (*expression.Program, finding.List) {
+	if c == nil {
+		return nil, nil
+	}
+	return c.Bind(v)
+}
+
+func (p *Program) unplanned(w *writer, findings finding.List) error {
+	if len(findings) == 0 {
+		return nil
+	}
+	return &UnplannedSchemaError{Plan: p.plan.File.File, Schema: w.Name, Findings: findings}
+}

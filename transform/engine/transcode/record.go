@@ -1,0 +1,97 @@
+// Package transcode puts whole Kafka records through a plan: it reads the framing, finds
+// the program for the writer's schema, applies the conditions, and frames the result.
+package transcode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+)
+
+// Record is a source record. A nil Value is a tombstone.
+type Record struct {
+	Key, Value []byte
+	Headers    []expression.Header
+	Timestamp  time.Time
+	Partition  int32
+	Offset     int64
+}
+
+// Result is what becomes of a record. Its bytes are valid until the Runner's next call.
+type Result struct {
+	Key, Value []byte // a nil Value is a tombstone
+	// Filtered says that nothing is to be written.
+	Filtered bool
+	// Writer is the schema of the source's value. It is zero for a tombstone and for
+	// unframed JSON, and is also set beside an error, if the record got that far.
+	Writer framing.ID
+}
+
+// Binding ties a plan to one registry and one target topic.
+type Binding struct {
+	Lookup    func(context.Context, framing.ID) (*schema.Schema, error)
+	OutputIDs []uint32 // by plan.Plan.Sections
+	Compacted bool
+}
+
+// ErrNoSuchSchema is what a Lookup returns, or wraps, when the registry has answered that it has no such schema.
+var ErrNoSuchSchema = errors.New("no such schema")
+
+// RecordError says why one record cannot be copied. Trying again would give the same.
+type RecordError struct {
+	Field string // "$" for the whole value; those of the key start with "$key"
+	Value string // the offending value, escaped and shortened; may be empty
+	// Reason holds nothing from the record. With a Value it reads on from it.
+	Reason string
+	Remedy string // may be empty
+}
+
+func (e *RecordError) Error() string {
+	text := strings.TrimSpace(e.Value + " " + e.Reason)
+	if e.Field != "" {
+		return e.Field + ": " + text
+	}
+	return text
+}
+
+// recordError places a fault under a part of the record: "", "$key" or a condition's name.
+func recordError(part string, err error) *RecordError {
+	e := codec.AsDataError(err)
+	field := e.Path()
+	if part != "" && field != "" && !strings.ContainsAny(field[:1], "[{<") {
+		field = "." + field
+	}
+	out := &RecordError{Field: part + field, Value: e.Value, Reason: e.Reason, Remedy: e.Remedy}
+	if out.Field == "" {
+		out.Field = "$"
+	}
+	return out
+}
+
+// UnplannedSchemaError says that a record was written with a schema that the plan does not cover.
+type UnplannedSchemaError struct {
+	Plan     string // its file
+	Schema   string // what the record calls it
+	Findings []finding.Finding
+}
+
+func (e *UnplannedSchemaError) Error() string {
+	const shown = 3
+	var reasons []string
+	for _, f := range e.Findings[:min(len(e.Findings), shown)] {
+		reasons = append(reasons, f.Message)
+	}
+	if more := len(e.Findings) - shown; more > 0 {
+		reasons = append(reasons, fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Sprintf("the plan does not cover %s: %s; run `migrate plan %s --update` and review what it adds",
+		e.Schema, strings.Join(reasons, ", "), e.Plan)
+}

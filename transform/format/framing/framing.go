@@ -1,0 +1,64 @@
+// Package framing reads and writes Confluent's wire format, which tells the schema of a key or value.
+package framing
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+// The headers that carry a schema's id in place of a prefix.
+const (
+	KeyHeader   = "__key_schema_id"
+	ValueHeader = "__value_schema_id"
+)
+
+const (
+	magicNumber = 0
+	magicGUID   = 1
+)
+
+// ID names a schema in the registry, by Number or, if that is all that the record says, by GUID.
+type ID struct {
+	Number uint32
+	GUID   [16]byte
+}
+
+func (id ID) String() string {
+	if id.GUID != [16]byte{} {
+		return uuid.UUID(id.GUID).String()
+	}
+	return strconv.FormatUint(uint64(id.Number), 10)
+}
+
+// Framed reports whether data starts as a framed key or value does.
+func Framed(data []byte) bool { return len(data) > 0 && data[0] <= magicGUID }
+
+// Parse reads the id at the start of a prefix or header, and returns what follows it.
+func Parse(data []byte) (ID, []byte, error) {
+	switch {
+	case len(data) >= 5 && data[0] == magicNumber:
+		return ID{Number: binary.BigEndian.Uint32(data[1:])}, data[5:], nil
+	case len(data) >= 17 && data[0] == magicGUID:
+		return ID{GUID: [16]byte(data[1:17])}, data[17:], nil
+	case len(data) == 0:
+		return ID{}, nil, &codec.DataError{Reason: "has zero bytes, which is neither a record nor a tombstone"}
+	case Framed(data):
+		return ID{}, nil, &codec.DataError{Value: fmt.Sprintf("0x%x", data), Reason: "is too short to hold a schema id"}
+	}
+	e := &codec.DataError{Value: value.Show(string(data[:min(len(data), 200)])), Reason: "does not start with a schema id"}
+	if data[0] == '{' || data[0] == '[' {
+		e.Remedy = "to read plain JSON, give the plan an entry with `framing: none`"
+	}
+	return ID{}, nil, e
+}
+
+// Append appends the prefix for a schema's number.
+func Append(dst []byte, number uint32) []byte {
+	return binary.BigEndian.AppendUint32(append(dst, magicNumber), number)
+}

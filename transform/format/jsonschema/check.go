@@ -1,0 +1,265 @@
+package jsonschema
+
+import (
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
+)
+
+// checker applies rules to the JSON text on its tape. Trying a union's branches fails often,
+// so a failure allocates nothing: methods return false, and leave the cause in fault.
+type checker struct {
+	tape
+	fault fault
+	// fatal is a limit that kept a rule from being decided. It stands even under a `not`.
+	fatal fault
+	// verdicts keeps nested unions from checking a value once for each route to it.
+	verdicts map[visit]fault
+	depth    int
+	applied  []*rule // a stack, for unevaluatedProperties
+}
+
+type visit struct {
+	rule *rule
+	at   int32
+}
+
+// maxRuleDepth bounds the stack when each level of a record passes through a long chain of references.
+const maxRuleDepth = 100 * model.MaxDepth
+
+type checkerKey struct{}
+
+// checkerOf returns the checker that a tree keeps between records.
+func checkerOf(tree *codec.Tree) *checker {
+	c, ok := tree.Scratch[checkerKey{}].(*checker)
+	if !ok {
+		if tree.Scratch == nil {
+			tree.Scratch = map[any]any{}
+		}
+		c = new(checker)
+		tree.Scratch[checkerKey{}] = c
+	}
+	return c
+}
+
+// load scans a record of type t, and forgets the last.
+func (c *checker) load(data []byte, t *model.Type) error {
+	// Clearing costs as much as the largest record needed, so a large map is let go.
+	if c.verdicts == nil || len(c.verdicts) > 1024 {
+		c.verdicts = map[visit]fault{}
+	}
+	clear(c.verdicts)
+	c.fatal = fault{}
+	if err := c.scan(data, model.MaxDepth); err != nil {
+		return c.locate(t, err.at, &codec.DataError{Value: err.shown(data), Reason: err.reason})
+	}
+	return nil
+}
+
+func (c *checker) fail(r *rule, at int32, keyword string) bool {
+	c.fault = fault{rule: r, at: at, keyword: keyword}
+	return false
+}
+
+func (c *checker) giveUp(at int32, reason string) bool {
+	c.fatal = fault{at: at, reason: reason}
+	c.fault = c.fatal
+	return false
+}
+
+func (c *checker) gaveUp() bool { return c.fatal.reason != "" }
+
+// check reports whether a value satisfies a rule.
+func (c *checker) check(r *rule, at int32) bool {
+	if r == nil {
+		return true
+	}
+	found := c.tokens[at].class
+	if r.classes&found == 0 {
+		return c.fail(r, at, "type")
+	}
+	if r.symbols != nil && (found != classNull || !r.symbolNull) && (found != classString || !r.symbols[string(c.text(at))]) {
+		return c.fail(r, at, r.symbolKeyword)
+	}
+	return c.checkOwnKeywords(r, at) &&
+		(!r.combines || c.checkCombinations(r, at)) &&
+		(r.unevaluated == nil || found != classObject || c.checkUnevaluated(r, at)) &&
+		(r.rare == nil || c.askLibrary(r, at))
+}
+
+func (c *checker) checkOwnKeywords(r *rule, at int32) bool {
+	switch c.tokens[at].class {
+	case classString:
+		return c.checkString(r, at)
+	case classNumber:
+		return c.checkNumber(r, at)
+	case classArray:
+		return c.checkArray(r, at)
+	case classObject:
+		return c.checkObject(r, at)
+	default:
+		return true
+	}
+}
+
+// checkOnce is check for a rule that applies to the same value as the rule that holds it.
+func (c *checker) checkOnce(r *rule, at int32) bool {
+	if r == nil || !r.shared && c.tokens[at].class&classContainer == 0 {
+		return c.check(r, at)
+	}
+	key := visit{r, at}
+	if verdict, known := c.verdicts[key]; known {
+		c.fault = verdict
+		return verdict == fault{}
+	}
+	if c.gaveUp() {
+		return false
+	}
+	if c.depth >= maxRuleDepth {
+		return c.giveUp(at, "is nested too deep within the schema's references to be checked")
+	}
+	c.verdicts[key] = fault{at: at, reason: "meets a loop of references in the schema"}
+	c.depth++
+	ok := c.check(r, at)
+	c.depth--
+	if ok {
+		c.fault = fault{}
+	}
+	c.verdicts[key] = c.fault
+	return ok
+}
+
+func (c *checker) checkAll(rules []*rule, at int32) bool {
+	for _, r := range rules {
+		if !c.checkOnce(r, at) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *checker) checkCombinations(r *rule, at int32) bool {
+	switch {
+	case !c.checkAll(r.refs, at), !c.checkAll(r.allOf, at),
+		len(r.anyOf) > 0 && !c.checkChoice(r.anyOf, at, false),
+		len(r.oneOf) > 0 && !c.checkChoice(r.oneOf, at, true):
+		return false
+	case r.not != nil && c.checkOnce(r.not, at):
+		return c.fail(r, at, "not")
+	case r.condition == nil:
+		return true
+	case c.checkOnce(r.condition, at):
+		return c.checkOnce(r.then, at)
+	}
+	return c.checkOnce(r.otherwise, at)
+}
+
+// checkChoice checks an anyOf, or a oneOf if exclusive. When the value was
+// plainly meant for one branch, the fault is that branch's, which says more.
+func (c *checker) checkChoice(branches []*rule, at int32, exclusive bool) bool {
+	var closest fault
+	matched, plausible := false, 0
+	for _, branch := range branches {
+		switch ok := c.checkOnce(branch, at); {
+		case ok && !exclusive:
+			return true
+		case ok && matched:
+			c.fault = fault{at: at, reason: reasonManyBranches}
+			return false
+		case ok:
+			matched = true
+		case !c.fault.rulesOut(at):
+			closest = c.fault
+			plausible++
+		}
+	}
+	if c.fault = closest; plausible != 1 {
+		c.fault = fault{at: at, reason: reasonNoBranch}
+	}
+	return matched
+}
+
+func (c *checker) checkCount(r *rule, at int32, n int, l limits, tooFew, tooMany string) bool {
+	if n < l.min {
+		return c.fail(r, at, tooFew)
+	}
+	return n <= l.max || c.fail(r, at, tooMany)
+}
+
+func (c *checker) checkString(r *rule, at int32) bool {
+	text := c.text(at)
+	// A character takes one to four bytes, which mostly settles it without counting.
+	if (len(text) > r.length.max || (len(text)+3)/4 < r.length.min) &&
+		!c.checkCount(r, at, countCharacters(text), r.length, "minLength", "maxLength") {
+		return false
+	}
+	if r.pattern != nil && !c.matches(r.pattern, at) {
+		return c.fail(r, at, "pattern")
+	}
+	if r.format != nil && !plainlyHasFormat(r.format.Name, text) && r.format.Validate(string(text)) != nil {
+		return c.fail(r, at, "format")
+	}
+	return true
+}
+
+func (c *checker) matches(p *pattern, at int32) bool {
+	if c.gaveUp() {
+		return false
+	}
+	matched, err := p.match(c.text(at))
+	if err != nil {
+		return c.giveUp(at, "takes more than the limit of "+patternTimeout.String()+" to match against the pattern "+p.source)
+	}
+	return matched
+}
+
+// plainlyHasFormat spares the library's check, which allocates, for the usual values of the usual formats.
+func plainlyHasFormat(format string, text []byte) (ok bool) {
+	switch format {
+	case "date-time":
+		_, _, ok = parseDateTime(text)
+	case "date":
+		_, ok = parseDate(text)
+	case "time":
+		c, parsed := parseClock(text)
+		ok = parsed && c.hasOffset
+	case "uuid":
+		ok = isUUID(text)
+	}
+	return ok
+}
+
+func (c *checker) checkNumber(r *rule, at int32) bool {
+	integral := r.classes&classFraction == 0
+	if !integral && len(r.bounds) == 0 && r.multipleOf == nil {
+		return true
+	}
+	n := parseNumber(c.span(at))
+	if integral && !n.countsAsInteger(r.draft4) {
+		return c.fail(r, at, "type")
+	}
+	for _, b := range r.bounds {
+		if side := n.compare(b.limit); side == -b.side || side == 0 && b.exclusive {
+			return c.fail(r, at, b.keyword)
+		}
+	}
+	return r.multipleOf == nil || n.isMultipleOf(r.multipleOf) || c.fail(r, at, "multipleOf")
+}
+
+func (c *checker) checkArray(r *rule, at int32) bool {
+	n, contained := 0, 0
+	for item := range c.items(at) {
+		itemRule := r.items
+		if n < len(r.prefix) {
+			itemRule = r.prefix[n]
+		}
+		if !c.check(itemRule, item) {
+			return false
+		}
+		if r.contains != nil && c.check(r.contains, item) {
+			contained++
+		}
+		n++
+	}
+	return c.checkCount(r, at, n, r.size, "minItems", "maxItems") &&
+		(r.contains == nil || c.checkCount(r, at, contained, r.containsCount, "contains", "maxContains"))
+}

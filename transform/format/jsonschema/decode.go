@@ -1,0 +1,153 @@
+package jsonschema
+
+import (
+	"bytes"
+	"encoding/base64"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+// Decoder's functions rely on the reader, which has checked each span's syntax and kind.
+func (format) Decoder(t *model.Type) codec.Decode {
+	if wireOf(t).ticks {
+		return ticksDecoder(t)
+	}
+	switch t.Kind {
+	case model.Bool:
+		return decodeBool
+	case model.Int:
+		return intDecoder(t)
+	case model.Float:
+		return floatDecoder(t)
+	case model.Decimal:
+		return decimalDecoder(t)
+	case model.String:
+		return decodeString
+	case model.Bytes:
+		return decodeBase64
+	case model.UUID:
+		return textDecoder("is not a UUID", func(v *value.Scalar) bool { return isUUID(v.Bytes) })
+	case model.Enum:
+		return enumDecoder(t)
+	case model.Date:
+		return textDecoder("is not a date such as 2024-01-31", decodeDate)
+	case model.Time:
+		return textDecoder("is not a time such as 23:59:59.5Z, in UTC and in whole nanoseconds", decodeTime)
+	case model.Timestamp:
+		return textDecoder("is not a date-time such as 2024-01-31T23:59:59.5Z, with an offset and in whole nanoseconds", decodeTimestamp)
+	default:
+		return decodeAny
+	}
+}
+
+func badValue(span []byte, reason string) error {
+	return &codec.DataError{Value: showSpan(span), Reason: reason}
+}
+
+func decodeAny(span []byte, v *value.Scalar) error {
+	v.Bytes = span
+	return nil
+}
+
+func decodeBool(span []byte, v *value.Scalar) error {
+	if v.Int = 0; span[0] == 't' {
+		v.Int = 1
+	}
+	return nil
+}
+
+func intDecoder(t *model.Type) codec.Decode {
+	reason, spare := "is out of the range of "+t.Base(), 64-t.Bits
+	return func(span []byte, v *value.Scalar) error {
+		var fits bool
+		if v.Int, fits = parseNumber(span).int64(); !fits || v.Int<<spare>>spare != v.Int {
+			return badValue(span, reason)
+		}
+		return nil
+	}
+}
+
+func ticksDecoder(t *model.Type) codec.Decode {
+	decodeCount := intDecoder(value.LongType)
+	return func(span []byte, v *value.Scalar) error {
+		err := decodeCount(span, v)
+		if t.Kind != model.Date {
+			v.SetTicks(v.Int, t.Unit)
+		}
+		return err
+	}
+}
+
+func floatDecoder(t *model.Type) codec.Decode {
+	reason := "is out of the range of " + t.Base()
+	return func(span []byte, v *value.Scalar) error {
+		var err error
+		if v.Float, err = strconv.ParseFloat(string(span), t.Bits); err != nil || v.Float == 0 && parseNumber(span).sign() != 0 {
+			return badValue(span, reason)
+		}
+		return nil
+	}
+}
+
+func decodeString(span []byte, v *value.Scalar) error {
+	if v.Bytes = span[1 : len(span)-1]; bytes.IndexByte(v.Bytes, '\\') < 0 {
+		return nil
+	}
+	start := len(v.Scratch)
+	v.Scratch = appendUnescaped(v.Scratch, v.Bytes)
+	if v.Bytes = v.Scratch[start:]; !utf8.Valid(v.Bytes) {
+		return badValue(span, "holds half of a surrogate pair, which is no character")
+	}
+	return nil
+}
+
+// textDecoder decodes a string, and then has parse work on v.Bytes.
+func textDecoder(reason string, parse func(v *value.Scalar) bool) codec.Decode {
+	return func(span []byte, v *value.Scalar) error {
+		if decodeString(span, v) != nil || !parse(v) {
+			return badValue(span, reason)
+		}
+		return nil
+	}
+}
+
+var strictBase64 = base64.StdEncoding.Strict()
+
+var decodeBase64 = textDecoder("is not base64", func(v *value.Scalar) bool {
+	start := len(v.Scratch)
+	var err error
+	v.Scratch, err = strictBase64.AppendDecode(v.Scratch, v.Bytes)
+	v.Bytes = v.Scratch[start:]
+	return err == nil
+})
+
+func enumDecoder(t *model.Type) codec.Decode {
+	symbols := wireOf(t).symbols
+	return textDecoder("is not one of the schema's enum values", func(v *value.Scalar) bool {
+		i, known := symbols[string(v.Bytes)]
+		v.Int, v.Undeclared = int64(i), false
+		return known
+	})
+}
+
+func decodeDate(v *value.Scalar) (ok bool) {
+	v.Nanos = 0
+	v.Int, ok = parseDate(v.Bytes)
+	return ok
+}
+
+// decodeTime refuses an offset, which a time of day in the other formats cannot keep.
+func decodeTime(v *value.Scalar) bool {
+	c, ok := parseClock(v.Bytes)
+	v.Int, v.Nanos = c.seconds, c.nanos
+	return ok && c.offset == 0
+}
+
+func decodeTimestamp(v *value.Scalar) (ok bool) {
+	v.Int, v.Nanos, ok = parseDateTime(v.Bytes)
+	return ok
+}

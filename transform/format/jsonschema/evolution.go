@@ -1,0 +1,141 @@
+package jsonschema
+
+import (
+	"slices"
+
+	"github.com/migrate/migrate/transform/format/codec"
+)
+
+// versions is a schema as a reader and a writer have it.
+type versions struct{ reader, writer term }
+
+// evolution compares one pair of schemas.
+type evolution struct {
+	*codec.Walk[versions]
+	strict bool
+}
+
+// Conflicts follows the registry, which compares keyword with keyword, and so refuses some
+// changes that no value could tell apart.
+func (r *root) Conflicts(writer codec.Root, policy codec.Policy) []codec.Conflict {
+	return codec.FindConflicts(pairOf(r.declared, writer.(*root).declared), func(w *codec.Walk[versions], p versions) {
+		evolution{w, policy == codec.Strict}.compare(p.reader, p.writer)
+	})
+}
+
+func pairOf(reader, writer *rule) versions { return versions{termOf(reader), termOf(writer)} }
+
+func (e evolution) compare(reader, writer term) {
+	switch {
+	case writer.form == formNothing || reader.form == formAnything:
+	case reader.combines() && writer.combines():
+		e.compareCombined(reader, writer)
+	case reader.combines() && (reader.form.isSum() || len(reader.parts()) == 1):
+		e.needOne(reader, writer, reader.parts(), []term{writer})
+	case writer.combines() && (!writer.form.isSum() || len(writer.parts()) == 1):
+		e.needOne(reader, writer, []term{reader}, writer.parts())
+	case !reader.isLike(writer):
+		if !reader.isConnectBytes() || !writer.isConnectBytes() {
+			e.mismatch(reader, writer)
+		}
+	case reader.form == formValues:
+		e.compareValues(reader.rule, writer.rule)
+	case reader.form == formNot:
+		if !e.Holds(pairOf(writer.rule.not, reader.rule.not)) {
+			e.Fail("the reader's `not` bars more than the writer's")
+		}
+	case reader.class&classNumber != 0:
+		e.compareNumbers(reader, writer)
+	case reader.class == classString:
+		e.compareStrings(reader.rule, writer.rule)
+	case reader.class == classArray:
+		e.compareArrays(reader.rule, writer.rule)
+	case reader.class == classObject:
+		e.compareObjects(reader.rule, writer.rule)
+	}
+}
+
+func (e evolution) mismatch(reader, writer term) {
+	e.Fail("the writer allows %s, and the reader %s", writer, reader)
+}
+
+// needOne asks that one of the readers can read one of the writers. If none can, it blames two that are alike.
+func (e evolution) needOne(reader, writer term, readers, writers []term) {
+	var alike []versions
+	for _, r := range readers {
+		for _, w := range writers {
+			if e.Holds(versions{r, w}) {
+				return
+			}
+			if r.isLike(w) {
+				alike = append(alike, versions{r, w})
+			}
+		}
+	}
+	if len(alike) == 1 {
+		e.Need(alike[0])
+	} else {
+		e.mismatch(reader, writer)
+	}
+}
+
+func (e evolution) compareCombined(reader, writer term) {
+	readers, writers := reader.parts(), writer.parts()
+	sameMeaning := reader.form.keyword() == writer.form.keyword() || reader.form.keyword() == "anyOf" ||
+		len(writers) == 1 && (len(readers) == 1 || reader.form == formOneOf) || len(readers) == 1 && !writer.form.isSum()
+	if !sameMeaning {
+		e.Fail("the writer's %s has become the reader's %s", writer.form.keyword(), reader.form.keyword())
+		return
+	}
+	spareReaders, spareWriters := e.match(readers, writers)
+	switch {
+	case len(readers) > len(writers) && !reader.form.isSum():
+		e.Fail("the reader also demands %s", spareReaders[0])
+	case len(spareReaders) > 0 || writer.form.isSum():
+		for _, w := range spareWriters {
+			e.blame(w, spareReaders)
+		}
+	}
+}
+
+// blame explains why a writer's part has no reader.
+func (e evolution) blame(writer term, readers []term) {
+	if alike := slices.DeleteFunc(slices.Clone(readers), func(r term) bool { return !r.isLike(writer) }); len(alike) == 1 {
+		e.Need(versions{alike[0], writer})
+	} else {
+		e.Fail("the reader has nothing to match the writer's %s", writer.name())
+	}
+}
+
+// match gives as many writers as it can a reader of their own, and returns those left over on both sides.
+func (e evolution) match(readers, writers []term) (spareReaders, spareWriters []term) {
+	holder := map[int]int{} // reader to writer
+	next := 0               // most parts keep their order, so a search starts after the last match
+	var place func(w int, tried map[int]bool) bool
+	place = func(w int, tried map[int]bool) bool {
+		start := next
+		for n := range readers {
+			r := (start + n) % len(readers)
+			if tried[r] || !e.Holds(versions{readers[r], writers[w]}) {
+				continue
+			}
+			tried[r] = true
+			if other, taken := holder[r]; !taken || place(other, tried) {
+				holder[r], next = w, r+1
+				return true
+			}
+		}
+		return false
+	}
+	for w, writer := range writers {
+		if !place(w, map[int]bool{}) {
+			spareWriters = append(spareWriters, writer)
+		}
+	}
+	for r, reader := range readers {
+		if _, taken := holder[r]; !taken {
+			spareReaders = append(spareReaders, reader)
+		}
+	}
+	return spareReaders, spareWriters
+}

@@ -1,0 +1,86 @@
+// Package jsonschema is the codec.Format for JSON Schema, from draft-04 to 2020-12.
+//
+// The validator library checks a schema and resolves its references. From its result come two
+// things: types, which give the shape of a record, and rules, which decide whether one is valid.
+// A record is scanned once onto a tape of tokens. Reading binds the tape to the types; writing
+// scans what it wrote and applies the rules, leaving only rare keywords to the library.
+package jsonschema
+
+import (
+	"fmt"
+
+	lib "github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
+)
+
+// Format is JSON Schema, with JSON text as its encoding.
+var Format codec.Format = format{}
+
+type format struct{}
+
+func (format) Info() codec.Info {
+	return codec.Info{Name: "JSON Schema", RegistryType: "JSON", Extension: ".json", SelfDelimiting: true}
+}
+
+func (format) Imports(text string) []string {
+	schema, err := parseOutline(text)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, l := range links(schema, rootURL) {
+		names = append(names, l.name)
+	}
+	return distinct(names)
+}
+
+func (format) Parse(src codec.Source) (codec.Document, error) {
+	files, schema, err := compile(src)
+	if err != nil {
+		return nil, err
+	}
+	rules := &ruleSet{bundle: files, rules: map[*lib.Schema]*rule{}}
+	r := &root{rule: rules.of(schema), declared: rules.of(schema)}
+	if rules.dynamic {
+		r.rule = rules.of(true)
+		r.rule.rare = schema
+	}
+	if r.typ, err = buildType(rules, schema); err != nil {
+		return nil, err
+	}
+	return &document{root: r, text: src.Text, canonical: files.canonical()}, nil
+}
+
+func (format) MemberName(tree *codec.Tree, name codec.Ref) string {
+	return string(stringBody(tree.Span(name)))
+}
+
+type document struct {
+	root            *root
+	text, canonical string
+}
+
+func (*document) Roots() []string { return []string{""} }
+
+func (d *document) Root(name string) (codec.Root, error) {
+	if t := d.root.typ; name != "" && name != t.Name && name != t.ShortName() {
+		return nil, fmt.Errorf("a JSON Schema describes one type of record, so %q selects nothing; leave it out", name)
+	}
+	return d.root, nil
+}
+
+func (*document) Select([]byte) (root, n int, err error) { return 0, 0, nil }
+func (d *document) Text() string                         { return d.text }
+func (d *document) Canonical() string                    { return d.canonical }
+
+type root struct {
+	typ  *model.Type
+	rule *rule
+	// declared differs from rule if that leaves all to the library.
+	declared *rule
+}
+
+func (r *root) Type() *model.Type { return r.typ }
+func (*root) Selector() []byte    { return nil }

@@ -1,0 +1,186 @@
+package jsonschema
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	lib "github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/model"
+)
+
+// record is the body of a record type, with the parts that shape it.
+type record struct {
+	parts  parts
+	body   model.Struct
+	layout layout
+}
+
+type fieldDefault struct {
+	field *model.Field
+	text  []byte
+}
+
+func (b *builder) objectType(ps parts) *model.Type {
+	shaping := slices.DeleteFunc(slices.Clone(ps), func(p *part) bool {
+		return p.Properties == nil && p.Required == nil && p.PatternProperties == nil &&
+			p.AdditionalProperties == nil && p.UnevaluatedProperties == nil
+	})
+	if shaping.describeMap() {
+		return &model.Type{Kind: model.Map, Key: plainString(), Elem: b.typeOf(b.mapValueParts(shaping)), Wire: &wire{classes: classObject}}
+	}
+	r := b.records[shaping.key()]
+	if r == nil {
+		r = &record{parts: shaping, body: model.Struct{Open: !slices.ContainsFunc(shaping, (*part).closed)}}
+		b.records[shaping.key()], b.pending = r, append(b.pending, r)
+	}
+	return &model.Type{Kind: model.Record, Name: ps.name(), Struct: &r.body, Wire: &wire{classes: classObject, record: &r.layout}}
+}
+
+// forbidsOthers reports whether the part allows no members beyond its properties and patterns.
+func (p *part) forbidsOthers() bool {
+	rest := p.UnevaluatedProperties
+	return p.AdditionalProperties == false || p.AdditionalProperties == nil && rest != nil && declaredClasses(rest) == 0
+}
+
+func (p *part) closed() bool { return p.forbidsOthers() && len(p.PatternProperties) == 0 }
+
+// describeMap reports whether an object's members are all alike, and none is named.
+func (ps parts) describeMap() bool {
+	describesRest := len(ps) == 0
+	for _, p := range ps {
+		if len(p.Properties) > 0 || p.closed() {
+			return false
+		}
+		describesRest = describesRest || p.AdditionalProperties != nil || len(p.PatternProperties) > 0
+	}
+	return describesRest
+}
+
+// mapValueParts returns the schemas that apply to every member, whatever its name.
+func (b *builder) mapValueParts(ps parts) parts {
+	var schemas []*lib.Schema
+	for _, p := range ps {
+		if len(p.PatternProperties) == 0 {
+			schemas = appendSchema(schemas, p.AdditionalProperties)
+		} else if len(p.PatternProperties) == 1 && p.forbidsOthers() {
+			schemas = slices.AppendSeq(schemas, maps.Values(p.PatternProperties))
+		}
+	}
+	return b.extend(nil, schemas...)
+}
+
+// propertyNames lists the declared properties in the order of the text.
+func (ps parts) propertyNames() []string {
+	var names []string
+	for _, p := range ps {
+		if text := p.text.get("properties"); text != nil && p.Properties != nil {
+			names = append(names, text.names...)
+		} else {
+			names = append(names, slices.Sorted(maps.Keys(p.Properties))...)
+		}
+	}
+	return distinct(names)
+}
+
+func distinct(names []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(names, func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
+}
+
+// propertyParts returns the schemas that apply to the named member.
+func (b *builder) propertyParts(ps parts, name string) parts {
+	var general, declared []*lib.Schema
+	for _, p := range ps {
+		before := len(general) + len(declared)
+		declared = appendSchema(declared, p.Properties[name])
+		for _, pattern := range sortedPatterns(p.Schema) {
+			if pattern.MatchString(name) {
+				general = append(general, p.PatternProperties[pattern])
+			}
+		}
+		if len(general)+len(declared) == before {
+			general = appendSchema(general, p.AdditionalProperties)
+		}
+	}
+	b.work += len(ps)
+	return b.extend(nil, append(general, declared...)...)
+}
+
+func (b *builder) addFields(r *record) {
+	names, required := r.parts.propertyNames(), map[string]bool{}
+	for _, p := range r.parts {
+		names = append(names, p.Required...)
+		for _, name := range p.Required {
+			required[name] = true
+		}
+	}
+	positions := map[*model.Field]int{}
+	for _, name := range distinct(names) {
+		ps := b.propertyParts(r.parts, name)
+		if !b.withinLimits() || ps.classes() == 0 && !required[name] {
+			continue // a property that may not occur is no field
+		}
+		field := &model.Field{Name: name, Doc: ps.annotation("description").text(), Type: b.typeOf(ps)}
+		if !required[name] {
+			field.Presence = model.Optional
+		}
+		if text := ps.annotation("default"); text != nil {
+			b.defaults = append(b.defaults, fieldDefault{field, text.appendCompact(nil)})
+		}
+		if position, err := strconv.Atoi(ps.annotation("connect.index").text()); err == nil {
+			positions[field] = position
+		}
+		r.body.Fields = append(r.body.Fields, field)
+	}
+	// Connect writes properties in hash order, and the true one in connect.index.
+	if len(positions) == len(r.body.Fields) {
+		slices.SortStableFunc(r.body.Fields, func(a, b *model.Field) int { return cmp.Compare(positions[a], positions[b]) })
+	}
+	r.layout.index = map[string]int{}
+	for i, field := range r.body.Fields {
+		r.layout.index[field.Name] = i
+		r.layout.labels = append(r.layout.labels, append(appendQuoted(nil, []byte(field.Name)), ':'))
+	}
+}
+
+// setDefaults runs once all types are whole. JSON Schema lets a default be
+// any value at all; one that is not of the field's type counts as none.
+func (b *builder) setDefaults() {
+	for _, d := range b.defaults {
+		if v, err := datum.Decode(format{}, &root{typ: d.field.Type}, d.text); err == nil {
+			d.field.Default, d.field.HasDefault = v, true
+		}
+	}
+}
+
+var plainName = regexp.MustCompile(`^[\pL\pN_$-]+([. ][\pL\pN_$-]+)*$`)
+
+// name is what plans call a record: its definition, else a title that is not a sentence.
+func (ps parts) name() string {
+	for _, p := range slices.Backward(ps) {
+		if plainName.MatchString(p.definition) {
+			return p.definition
+		}
+		if !p.refers && plainName.MatchString(p.Title) {
+			return p.Title
+		}
+	}
+	return ""
+}
+
+// stem returns "order" for "shop/order.schema.json".
+func stem(file string) string {
+	name, _, _ := strings.Cut(path.Base(file), ".")
+	return name
+}

@@ -1,0 +1,43 @@
+// Package protobuf reads and writes Protocol Buffers: proto2, proto3 and editions.
+//
+// The span of a value is what follows its tag, without a length or an end-of-group
+// tag. An empty span is the zero of any type, so a field that was left out needs no bytes.
+package protobuf
+
+import (
+	"slices"
+
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
+)
+
+// Format is Protobuf with Confluent's message indexes.
+var Format codec.Format = format{}
+
+type format struct{}
+
+func (format) Info() codec.Info {
+	return codec.Info{Name: "Protobuf", RegistryType: "PROTOBUF", Extension: ".proto"}
+}
+
+func (format) Imports(text string) []string {
+	file, err := parseFile(mainFile, text)
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(file.imports(), isBuiltIn)
+}
+
+func (format) Parse(src codec.Source) (codec.Document, error) {
+	doc, err := parseDocument(src)
+	if err != nil {
+		return nil, err
+	}
+	return doc, nil
+}
+
+func (format) Decoder(t *model.Type) codec.Decode { return layoutOf(t).decode }
+
+func (format) Encoder(t *model.Type) codec.Encode { return layoutOf(t).encode }
+
+func (format) SameEncoding(a, b *model.Type) bool { return comparison{}.types(a, b) }

@@ -1,0 +1,187 @@
+package protobuf
+
+import (
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
+)
+
+// writer encodes one record, with fields in the order of their numbers.
+//
+// A length comes before what it measures. The writer leaves one byte for it, and notes those that
+// need more. It makes room for all of them at the end, so each byte moves once however deep it lies.
+type writer struct {
+	tree    *codec.Tree
+	out     []byte
+	lengths []length // by position
+	owed    int      // the bytes that the long lengths will add
+}
+
+// length is the place left for one length.
+type length struct {
+	pos, owedBefore int
+	value           uint64
+}
+
+// Write implements codec.Root.
+func (r *root) Write(dst []byte, tree *codec.Tree, ref codec.Ref) ([]byte, error) {
+	w := scratch[writer](tree)
+	*w = writer{tree: tree, out: dst, lengths: w.lengths[:0]}
+	if err := w.message(layoutOf(r.typ).message, ref, 1); err != nil {
+		return dst, codec.AsDataError(err)
+	}
+	w.insertLengths()
+	return w.out, nil
+}
+
+func (w *writer) message(m *message, ref codec.Ref, depth int) error {
+	nodes := w.tree.Nodes
+	switch {
+	case nodes[ref].State == codec.Encoded:
+		w.out = append(w.out, w.tree.Span(ref)...)
+		return nil
+	case depth > model.MaxDepth:
+		return codec.ErrTooDeep
+	}
+	kids := nodes[ref].Kid
+	if err := w.checkOneofs(m, kids); err != nil {
+		return err
+	}
+	for _, f := range m.sorted {
+		var err error
+		switch kid := kids + f.index; {
+		case nodes[kid].Empty():
+			if f.presence == model.Required {
+				return missing(f)
+			}
+		case f.repeated:
+			err = w.repeated(f, &nodes[kid], depth)
+		case f.presence != model.Implicit || !f.value.isZero(w.tree.Span(kid)):
+			err = w.field(f, kid, depth)
+		}
+		if err != nil {
+			return codec.Within(f.valuePath, err)
+		}
+	}
+	return nil
+}
+
+func (w *writer) checkOneofs(m *message, kids codec.Ref) error {
+	for _, members := range m.oneofs {
+		var set *field
+		for _, f := range members {
+			if w.tree.Nodes[kids+f.index].Empty() {
+				continue
+			}
+			if set != nil {
+				return codec.Within(f.path, &codec.DataError{
+					Reason: fmt.Sprintf("is set together with %s, but the oneof %s holds only one field", set.path[1:], f.oneofName),
+					Remedy: "compute them with set steps, so that at most one is not null",
+				})
+			}
+			set = f
+		}
+	}
+	return nil
+}
+
+func (w *writer) repeated(f *field, owner *codec.Node, depth int) error {
+	nodes, ref := w.tree.Nodes, owner.Kid
+	if f.packed && owner.Count > 0 {
+		run := w.open(f)
+		for range owner.Count {
+			w.number(f.value, ref)
+			ref = nodes[ref].Next
+		}
+		w.close(run)
+		return nil
+	}
+	for range owner.Count {
+		var err error
+		if f.entry != nil {
+			err = w.entry(f, ref, depth)
+			ref = nodes[ref].Next
+		} else {
+			err = w.field(f, ref, depth)
+		}
+		if err != nil {
+			return err
+		}
+		ref = nodes[ref].Next
+	}
+	return nil
+}
+
+// entry writes both the key and the value even if they are zero, as Protobuf's own writers do.
+func (w *writer) entry(f *field, key codec.Ref, depth int) error {
+	entry := w.open(f)
+	for i, ref := range [...]codec.Ref{key, w.tree.Nodes[key].Next} {
+		if err := w.field(f.entry.fields[i], ref, depth); err != nil {
+			return err
+		}
+	}
+	w.close(entry)
+	return nil
+}
+
+// field writes one value with its tag.
+func (w *writer) field(f *field, ref codec.Ref, depth int) (err error) {
+	switch n := &w.tree.Nodes[ref]; {
+	case f.wire == protowire.StartGroupType:
+		w.out = append(w.out, f.tag...)
+		err = w.message(f.value.message, ref, depth+1)
+		w.out = protowire.AppendTag(w.out, f.number, protowire.EndGroupType)
+	case n.State == codec.Parts:
+		body := w.open(f)
+		err = w.message(f.value.message, ref, depth+1)
+		w.close(body)
+	case f.wire == protowire.BytesType:
+		w.out = protowire.AppendBytes(append(w.out, f.tag...), w.tree.Span(ref))
+	default:
+		w.out = append(w.out, f.tag...)
+		w.number(f.value, ref)
+	}
+	return err
+}
+
+func (w *writer) number(l *layout, ref codec.Ref) {
+	if span := w.tree.Span(ref); len(span) > 0 {
+		w.out = append(w.out, span...)
+	} else {
+		w.out = l.appendNumber(w.out, 0)
+	}
+}
+
+// open starts a length-delimited field, and returns what close needs to end it.
+func (w *writer) open(f *field) int {
+	w.out = append(append(w.out, f.tag...), 0)
+	w.lengths = append(w.lengths, length{pos: len(w.out) - 1, owedBefore: w.owed})
+	return len(w.lengths) - 1
+}
+
+func (w *writer) close(i int) {
+	l := &w.lengths[i]
+	l.value = uint64(len(w.out) - l.pos - 1 + w.owed - l.owedBefore)
+	if size := protowire.SizeVarint(l.value); size > 1 {
+		w.owed += size - 1
+		return
+	}
+	// Nothing within a short value is long, so this is the last of the list.
+	w.out[l.pos], w.lengths = byte(l.value), w.lengths[:i]
+}
+
+// insertLengths works from the end, moving each stretch up by what the lengths before it add.
+func (w *writer) insertLengths() {
+	end := len(w.out)
+	w.out = slices.Grow(w.out, w.owed)[:end+w.owed]
+	for _, l := range slices.Backward(w.lengths) {
+		copy(w.out[l.pos+1+w.owed:], w.out[l.pos+1:end])
+		w.owed -= protowire.SizeVarint(l.value) - 1
+		protowire.AppendVarint(w.out[:l.pos+w.owed], l.value)
+		end = l.pos
+	}
+}

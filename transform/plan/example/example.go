@@ -1,0 +1,178 @@
+// Package example runs the examples of a plan, through the same program as real records.
+package example
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/model/value"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/planfile"
+)
+
+// Run returns a finding for each way in which an example of a valid plan does not hold.
+func Run(p *plan.Plan) finding.List {
+	r := runner{plan: p}
+	binding := transcode.Binding{Lookup: func(_ context.Context, id framing.ID) (*schema.Schema, error) {
+		return r.listed[id.Number].Schema, nil
+	}}
+	for _, s := range p.Sections() {
+		r.listed = append(r.listed, s.From...)
+	}
+	for i := range p.Sections() {
+		binding.OutputIDs = append(binding.OutputIDs, uint32(len(r.listed)+i))
+	}
+	var err error
+	if r.program, err = transcode.Compile(p, binding); err != nil {
+		return nil // the plan's own findings say why
+	}
+	for i := range p.File.Examples {
+		r.example = &p.File.Examples[i]
+		if err := r.run(); err != nil {
+			r.failWith(err)
+		}
+	}
+	return r.findings
+}
+
+type runner struct {
+	plan     *plan.Plan
+	program  *transcode.Program
+	listed   []*plan.Type // by the id that stands for each here
+	example  *planfile.Example
+	findings finding.List
+}
+
+func (r *runner) fail(pos finding.Pos, remedy, format string, args ...any) {
+	name := "example"
+	if r.example.Name != "" {
+		name = fmt.Sprintf("example %q", r.example.Name)
+	}
+	r.findings = append(r.findings, finding.Finding{
+		Severity: finding.Error, Rule: "example-failed", Pos: pos, Message: name + ": " + fmt.Sprintf(format, args...), Remedy: remedy,
+	})
+}
+
+func (r *runner) failWith(err error) {
+	pos := r.example.Pos
+	if literal, ok := errors.AsType[*datum.LiteralError](err); ok {
+		pos = literal.Pos
+	}
+	r.fail(pos, "", "%v", err)
+}
+
+func (r *runner) run() error {
+	in, section, err := r.record()
+	if err != nil {
+		return err
+	}
+	result, err := r.program.NewRunner().Apply(context.Background(), in)
+	if _, isRecordError := errors.AsType[*transcode.RecordError](err); err != nil && !isRecordError {
+		return err
+	}
+	got := ""
+	switch {
+	case err != nil:
+		got = "error"
+	case result.Filtered:
+		got = "filtered"
+	}
+	switch want := r.example.Expect.Value; {
+	case got == want && got != "":
+	case got == "error":
+		r.fail(r.example.Pos, "a field that `in` leaves out is null, its default or zero; if the error is meant, write `expect: error`", "%v", err)
+	case got == "filtered":
+		r.fail(r.example.Pos, "if that is meant, write `expect: filtered`", "`where` filters it out")
+	case want != "":
+		r.fail(r.example.Expect.Pos, "correct the plan or the example", "expected %s, but the record is copied", want)
+	default:
+		return errors.Join(r.compare(r.example.Out, result.Value, section, false), r.compare(r.example.OutKey, result.Key, r.plan.Key, true))
+	}
+	return nil
+}
+
+// record encodes the example's input, and returns the section that will read it.
+func (r *runner) record() (in *transcode.Record, section *plan.Section, err error) {
+	in = &transcode.Record{Timestamp: time.UnixMilli(0)}
+	if in.Value, section, err = r.encode(r.example.In, r.plan.Values, r.example.From); err != nil {
+		return nil, nil, err
+	}
+	switch key := r.example.Key; {
+	case r.plan.Key != nil:
+		in.Key, _, err = r.encode(key, []*plan.Section{r.plan.Key}, planfile.Text{})
+	case key != nil && key.Kind == planfile.Scalar:
+		in.Key = []byte(key.Text)
+	}
+	return in, section, err
+}
+
+// encode writes a literal with the named source schema, or else with the last that it fits.
+func (r *runner) encode(l *planfile.Literal, sections []*plan.Section, from planfile.Text) ([]byte, *plan.Section, error) {
+	if l == nil || l.Kind == planfile.Null {
+		return nil, sections[0], nil
+	}
+	var first error
+	for _, s := range slices.Backward(sections) {
+		for _, t := range slices.Backward(s.From) {
+			if from.IsSet() && from.Value != t.Name {
+				continue
+			}
+			data, err := r.encodeAs(l, s, t)
+			if err == nil {
+				return data, s, nil
+			}
+			if first == nil {
+				first = err
+			}
+		}
+	}
+	if first == nil {
+		first = &datum.LiteralError{Pos: from.Pos, Message: fmt.Sprintf("the plan lists no source schema %q", from.Value)}
+	}
+	return nil, nil, first
+}
+
+func (r *runner) encodeAs(l *planfile.Literal, s *plan.Section, t *plan.Type) ([]byte, error) {
+	v, err := datum.FromLiteral(l, t.Model())
+	if err != nil {
+		return nil, err
+	}
+	payload, err := datum.Encode(t.Schema.Format, t.Codec, datum.Fill(v, t.Model()))
+	if err != nil || s.File.Unframed {
+		return payload, err
+	}
+	return slices.Concat(framing.Append(nil, uint32(slices.Index(r.listed, t))), t.Codec.Selector(), payload), nil
+}
+
+func (r *runner) compare(want *planfile.Literal, data []byte, section *plan.Section, key bool) error {
+	const remedy = "correct the plan or the example"
+	if want == nil || section == nil {
+		return nil
+	}
+	got, err := r.program.Decode(context.Background(), data, nil, key)
+	switch {
+	case err != nil:
+		return err
+	case want.Kind == planfile.Null && data != nil:
+		r.fail(want.Pos, remedy, "expected a tombstone, but got %s", value.Show(got))
+	case want.Kind != planfile.Null && data == nil:
+		r.fail(want.Pos, "if that is meant, write `out: null`", "the record becomes a tombstone")
+	case data != nil:
+		wanted, err := datum.FromLiteral(want, section.To.Model())
+		if err != nil {
+			return err
+		}
+		for _, d := range datum.DiffNamed(wanted, got) {
+			r.fail(want.Pos, remedy, "%s is %s, not %s", d.Field, d.Got, d.Want)
+		}
+	}
+	return nil
+}

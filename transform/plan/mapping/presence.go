@@ -1,0 +1,94 @@
+package mapping
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+func (b *binder) warnIfAlwaysSet(l *located, s *step, arm int) {
+	if arm < len(s.origins)-1 && l.field != nil && l.field.Presence == model.Implicit {
+		b.report(finding.Warning, "no-presence", l.place, s,
+			fmt.Sprintf("to pass over a zero, write the arm as an expression: '%s == 0 ? nil : %[1]s'", l.place),
+			"%s cannot show that it is absent: unset, it reads as zero and wins over the later arms", l.place)
+	}
+}
+
+// warnIfDefaultDiffers covers a tagged field that stays absent, where readers put its default in its place.
+func (b *binder) warnIfDefaultDiffers(f *filling, l *located) {
+	if !l.optional() || l.field.Number == 0 || !l.typ.IsScalar() || f.at.field == nil || !f.at.canBeEmpty() {
+		return
+	}
+	from, to := l.field, f.at.field
+	firstSymbols := f.cast == nil && l.typ.Kind == model.Enum && to.Number != 0
+	if !from.HasDefault && (!to.HasDefault || to.Number == 0) && !firstSymbols {
+		return
+	}
+	if was, now := value.Show(readAs(from)), value.Show(readAs(to)); was != now {
+		b.report(finding.Warning, "default-differs", f.at, nil, fmt.Sprintf("to store the old default, use a `coalesce` from %s and %s", l.place, was),
+			"when %s is absent, readers take it for %s in the source and for %s in the target", l.place, was, now)
+	}
+}
+
+// readAs is what a reader sees of a field that has no value.
+func readAs(f *model.Field) any {
+	switch {
+	case f.Number == 0 || f.Type.HoldsNull():
+		return nil
+	case f.HasDefault:
+		return f.Default
+	}
+	return datum.Zero(f.Type)
+}
+
+// noteCreation flags a record that a move may have to create, with nothing to put in a required field.
+func (b *binder) noteCreation(r *Rule, at *place) {
+	elsewhere := func(a *Arm) bool { return a.Route == nil || a.Route.Base != FromTop || a.Route.Frame != 0 }
+	needsSource := func(s *Slot) bool {
+		return !s.Optional && !s.Type.HoldsNull() && s.IfNull == nil && !slices.ContainsFunc(s.Arms, elsewhere)
+	}
+	if r.Inbound != nil && slices.ContainsFunc(r.Fields, needsSource) {
+		b.note(Changed, at, nil, "must not be null when a value moves into it").CanFail = true
+	}
+}
+
+// choice is a source union or oneof: at most one of its alternatives has a value.
+type choice struct {
+	in    *place
+	oneof string
+}
+
+// choiceAbove returns the innermost choice that the place depends on, if there is one.
+func (p *place) choiceAbove() choice {
+	for ; p.parent != nil; p = p.parent {
+		if p.hop.Kind == fieldpath.Branch {
+			return choice{in: p.parent}
+		}
+		if p.field != nil && p.field.Oneof != "" {
+			return choice{p.parent, p.field.Oneof}
+		}
+	}
+	return choice{}
+}
+
+// noteOneofs flags each member of a target oneof that can have a value beside an earlier one.
+func (b *binder) noteOneofs(r *Rule, at *place) {
+	first := map[string]choice{}
+	for i, slot := range r.Fields {
+		member := at.fieldAt(i)
+		oneof := member.field.Oneof
+		if oneof == "" || len(slot.Arms) == 0 {
+			continue
+		}
+		if earlier, seen := first[oneof]; !seen {
+			first[oneof] = member.choice
+		} else if earlier.in == nil || earlier != member.choice {
+			b.note(Changed, member, nil, "must be alone in the oneof "+oneof).CanFail = true
+		}
+	}
+}

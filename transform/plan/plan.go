@@ -1,0 +1,124 @@
+// Package plan joins a plan file with its schema files, and checks the one against the others.
+package plan
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/plan/mapping"
+	"github.com/migrate/migrate/transform/plan/planfile"
+)
+
+// Plan is a checked plan. If Findings has an error, the other fields may be incomplete.
+type Plan struct {
+	File     *planfile.Plan
+	Key      *Section // nil: key bytes are copied
+	Values   []*Section
+	Findings finding.List
+
+	Where, TombstoneIf *mapping.Condition
+}
+
+// Section is the `key`, or the `value` for one record type.
+type Section struct {
+	File  *planfile.Entry
+	From  []*Type
+	To    *Type
+	Steps *mapping.Entry
+}
+
+// Type is one record type of one schema.
+type Type struct {
+	Name   string // as the plan writes it, or the registry's id
+	Schema *schema.Schema
+	Codec  codec.Root
+}
+
+// Model returns the type itself, or nil for a nil Type.
+func (t *Type) Model() *model.Type {
+	if t == nil {
+		return nil
+	}
+	return t.Codec.Type()
+}
+
+// Load reads a plan from its text and checks it. Schema files are found relative to path.
+func Load(path string, text []byte, files schema.Files) *Plan {
+	p := &Plan{}
+	p.File, p.Findings = planfile.Parse(path, text)
+	if p.File == nil {
+		p.File = &planfile.Plan{File: path}
+		return p
+	}
+	complete := len(p.File.Values) > 0
+	read := func(entry *planfile.Entry) *Section {
+		s := p.readSection(entry, files)
+		complete = complete && s.To != nil && len(s.From) > 0 && len(s.From) == len(entry.From)
+		return s
+	}
+	for _, entry := range p.File.Values {
+		p.Values = append(p.Values, read(entry))
+	}
+	if p.File.Key != nil {
+		p.Key = read(p.File.Key)
+	}
+	if complete {
+		p.check()
+	}
+	p.Findings = p.Findings.Sorted()
+	return p
+}
+
+// Sections returns the value sections, and then the key's.
+func (p *Plan) Sections() []*Section {
+	if p.Key == nil {
+		return p.Values
+	}
+	return append(slices.Clip(p.Values), p.Key)
+}
+
+// Latest is the last source version that a section lists. It stands in where a record has no key or no value.
+func (s *Section) Latest() *Type {
+	if s == nil {
+		return nil
+	}
+	return s.From[len(s.From)-1]
+}
+
+func (p *Plan) readSection(entry *planfile.Entry, files schema.Files) *Section {
+	s := &Section{File: entry, To: p.readType(entry.To, files)}
+	for _, name := range entry.From {
+		if t := p.readType(name, files); t != nil {
+			s.From = append(s.From, t)
+		}
+	}
+	return s
+}
+
+func (p *Plan) readType(name planfile.Text, files schema.Files) *Type {
+	if name.Value == "" {
+		return nil // the parser has said so
+	}
+	path := filepath.FromSlash(name.Value)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(p.File.File), path)
+	}
+	t := &Type{Name: name.Value}
+	var err error
+	if t.Schema, err = files.Read(path); err == nil {
+		t.Codec, err = t.Schema.Codec()
+	}
+	if err != nil {
+		p.fail(name.Pos, "bad-schema", err.Error(), "")
+		return nil
+	}
+	return t
+}
+
+func (p *Plan) fail(pos finding.Pos, rule, message, remedy string) {
+	p.Findings = append(p.Findings, finding.Finding{Severity: finding.Error, Rule: rule, Pos: pos, Message: message, Remedy: remedy})
+}

@@ -1,0 +1,198 @@
+package planfile
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/migrate/migrate/transform/finding"
+)
+
+// The keys of each section. plans/plan.schema.json lists the same.
+var (
+	planKeys    = []string{"version", "name", "source", "target", "key", "value", "where", "tombstone_if", "on_error", "max_dead_letters", "examples"}
+	sourceKeys  = []string{"topic", "since", "until"}
+	targetKeys  = []string{"topic", "partitions", "replication", "configs", "subject", "subject_strategy", "shared", "partitioner"}
+	entryKeys   = []string{"from", "to", "framing", "unknown", "review", "steps"}
+	exampleKeys = []string{"name", "from", "key", "in", "out_key", "out", "expect"}
+)
+
+const (
+	maxTopicName = 249 // Kafka's limit
+	maxJobName   = 200 // leaves room in the names of the job's own topics
+)
+
+var kafkaName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
+
+// CheckTopic returns an error that says what is allowed, if Kafka would refuse the name.
+func CheckTopic(name string) error { return checkName(name, maxTopicName) }
+
+// CheckName does the same for the name of a job.
+func CheckName(name string) error { return checkName(name, maxJobName) }
+
+func checkName(name string, longest int) error {
+	if !kafkaName.MatchString(name) || len(name) > longest || name == "." || name == ".." {
+		return fmt.Errorf(`a name of up to %d letters (A to Z), digits, ".", "_" and "-"`, longest)
+	}
+	return nil
+}
+
+// Parse reads a plan from UTF-8 text and reports every fault in its shape. The plan is nil only
+// if nothing could be read; otherwise it leaves out the parts that are at fault.
+func Parse(file string, data []byte) (*Plan, finding.List) {
+	d := load(file, string(data))
+	return d.plan(), d.findings.Sorted()
+}
+
+func (d *document) plan() *Plan {
+	if d.root == nil || d.isNewer() {
+		return nil
+	}
+	s := d.section(d.root, "a plan", planKeys)
+	if s.node == nil {
+		return nil
+	}
+	s.require("version", fmt.Sprintf(`add "version: %d"`, Version))
+	s.require("name", `add "name: NAME"; it names the job and its consumer group`)
+	s.require("source", "add it, with the topic to read")
+	s.require("target", "add it, with the topic to write")
+	s.require("value", "add it, with the schema files as from and to")
+	s.choice("version", strconv.Itoa(Version))
+
+	p := &Plan{
+		File:           d.file,
+		Name:           s.kafkaName("name", CheckName),
+		Source:         d.source(s.get("source")),
+		Target:         d.target(s.get("target")),
+		Key:            d.entry(s.get("key"), `"key"`),
+		Where:          d.expression(s.get("where"), "where"),
+		TombstoneIf:    d.expression(s.get("tombstone_if"), "tombstone_if"),
+		DeadLetter:     s.choice("on_error", "fail", "dead_letter") == "dead_letter",
+		MaxDeadLetters: s.count("max_dead_letters", 64),
+	}
+	for _, l := range s.several("value") {
+		if e := d.entry(l, `"value"`); e != nil {
+			p.Values = append(p.Values, e)
+		}
+	}
+	for _, l := range s.list("examples") {
+		if e, ok := d.example(l); ok {
+			p.Examples = append(p.Examples, e)
+		}
+	}
+	s.checkAcross(p)
+	return p
+}
+
+// isNewer stops at a later version, whose new keys would otherwise bury the one finding that matters.
+func (d *document) isNewer() bool {
+	l := d.root.member("version")
+	if l == nil {
+		return false
+	}
+	n, err := strconv.Atoi(l.Text)
+	if err != nil || n <= Version {
+		return false
+	}
+	d.fail(l.Pos, "newer-version", fmt.Sprintf("the plan has version %d, and this migrate reads version %d", n, Version), "upgrade migrate")
+	return true
+}
+
+func (s section) kafkaName(key string, check func(string) error) string {
+	t := s.text(key)
+	if err := check(t.Value); t.IsSet() && err != nil {
+		s.invalid(t, key, err.Error())
+	}
+	return t.Value
+}
+
+func (s section) checkAcross(p *Plan) {
+	if p.Source.Topic != "" && p.Source.Topic == p.Target.Topic {
+		s.fail(s.get("target").member("topic").Pos, "same-topic", fmt.Sprintf("the target is the source, %q", brief(p.Source.Topic)), "name a new topic")
+	}
+	if p.MaxDeadLetters > 0 && !p.DeadLetter {
+		s.fail(s.get("max_dead_letters").Pos, "conflict", "max_dead_letters has no effect unless on_error is dead_letter",
+			`set "on_error: dead_letter", or delete it`)
+	}
+	if p.Target.Subject != "" && p.Target.SubjectStrategy != "" {
+		s.fail(s.get("target").member("subject").Pos, "conflict", "subject and subject_strategy both name the subject", "delete one")
+	}
+}
+
+func (d *document) source(l *Literal) Source {
+	s := d.section(l, `"source"`, sourceKeys)
+	s.require("topic", "name the topic to read")
+	src := Source{Topic: s.kafkaName("topic", CheckTopic), Since: s.instant("since"), Until: s.instant("until")}
+	if !src.Since.IsZero() && !src.Until.IsZero() && !src.Since.Before(src.Until) {
+		d.fail(s.get("until").Pos, "conflict", "until is not after since, so no record would be copied", "correct one of them")
+	}
+	return src
+}
+
+func (d *document) target(l *Literal) Target {
+	s := d.section(l, `"target"`, targetKeys)
+	s.require("topic", "name the topic to write")
+	t := Target{
+		Topic:           s.kafkaName("topic", CheckTopic),
+		Partitions:      int32(s.count("partitions", 32)),
+		Replication:     int16(s.count("replication", 16)),
+		Subject:         s.text("subject").Value,
+		SubjectStrategy: s.choice("subject_strategy", "topic", "record", "topic_record"),
+		Shared:          s.boolean("shared"),
+		Partitioner:     s.choice("partitioner", "murmur2", "crc32"),
+	}
+	for _, config := range s.pairs("configs") {
+		if t.Configs == nil {
+			t.Configs = map[string]string{}
+		}
+		t.Configs[config.From.Value] = config.To.Value
+	}
+	return t
+}
+
+func (d *document) entry(l *Literal, name string) *Entry {
+	s := d.section(l, name, entryKeys)
+	if s.node == nil {
+		return nil
+	}
+	s.require("from", "list the source's schema files")
+	s.require("to", "name the target's schema file")
+	e := &Entry{
+		Pos:         l.Pos,
+		From:        s.texts("from", d.textOf),
+		To:          s.text("to"),
+		Unframed:    s.choice("framing", "registry", "none") == "none",
+		DropUnknown: s.choice("unknown", "fail", "drop") == "drop",
+		Review:      s.text("review"),
+	}
+	for _, item := range s.list("steps") {
+		if step := d.step(item); step != nil {
+			e.Steps = append(e.Steps, step)
+		}
+	}
+	return e
+}
+
+func (d *document) example(l *Literal) (Example, bool) {
+	s := d.section(l, "an example", exampleKeys)
+	s.require("in", "give the source record")
+	e := Example{
+		Pos:    l.Pos,
+		Name:   s.text("name").Value,
+		From:   s.text("from"),
+		In:     d.literal(s.get("in")),
+		Key:    d.literal(s.get("key")),
+		Out:    d.literal(s.get("out")),
+		OutKey: d.literal(s.get("out_key")),
+	}
+	if expect := s.choice("expect", "filtered", "error"); expect != "" {
+		e.Expect = Text{expect, s.get("expect").Pos}
+	}
+	switch {
+	case s.get("expect") == nil:
+		s.require("out", `give the fields to compare, or "expect: filtered" or "expect: error"`)
+	case e.Out != nil || e.OutKey != nil:
+		d.fail(s.get("expect").Pos, "conflict", "an example that expects no output cannot have one", "delete expect, or out and out_key")
+	}
+	return e, e.In != nil && (e.Out != nil) != e.Expect.IsSet()
+}

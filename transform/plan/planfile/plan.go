@@ -1,0 +1,145 @@
+// Package planfile reads, writes and edits plan files. It checks their shape;
+// whether the steps fit the schemas is for package mapping to say.
+package planfile
+
+import (
+	"time"
+
+	"github.com/migrate/migrate/transform/finding"
+)
+
+// Version is the version of the file format.
+const Version = 1
+
+// Plan is a plan file as plain data.
+type Plan struct {
+	File   string // where it was read from
+	Name   string
+	Source Source
+	Target Target
+
+	Key    *Entry   // nil: key bytes are copied
+	Values []*Entry // one for each record type
+
+	Where       Text
+	TombstoneIf Text
+
+	DeadLetter     bool  // on_error is dead_letter, not fail
+	MaxDeadLetters int64 // max_dead_letters; 0 is no limit
+
+	Examples []Example
+}
+
+// Source is the `source` section.
+type Source struct {
+	Topic        string
+	Since, Until time.Time // of record timestamps: [since, until); zero is no bound
+}
+
+// Target is the `target` section.
+type Target struct {
+	Topic       string
+	Partitions  int32 // 0: as the source
+	Replication int16 // 0: as the source
+	Configs     map[string]string
+	// Subject names the value schema's subject. If empty, SubjectStrategy does.
+	Subject string
+	// SubjectStrategy is "topic" (also if empty), "record" or "topic_record".
+	SubjectStrategy string
+	Shared          bool   // producers write to it too
+	Partitioner     string // "murmur2" or "crc32"; empty is murmur2 where one is needed
+}
+
+// Entry is the `key` section, or the `value` section for one record type.
+type Entry struct {
+	Pos         finding.Pos
+	From        []Text // schema files, relative to the plan, each with an optional "#Root"
+	To          Text
+	Unframed    bool // framing is none, not registry
+	DropUnknown bool // unknown is drop, not fail
+	Steps       []*Step
+	// Review marks a doubt about the entry as a whole, such as a new key that could merge two keys.
+	Review Text
+}
+
+// Op is the kind of a step, and the key that introduces it.
+type Op string
+
+// The steps.
+const (
+	Rename   Op = "rename"
+	Coalesce Op = "coalesce"
+	Set      Op = "set"
+	Add      Op = "add"
+	Cast     Op = "cast"
+	Drop     Op = "drop"
+)
+
+// Step is one declaration. Only the fields that its Op takes are set.
+type Step struct {
+	Op   Op
+	Path Text
+
+	To    Text     // Rename: a path. Cast: a type's name.
+	From  []Text   // Coalesce
+	Expr  Text     // Set
+	Value *Literal // Add; nil only in a gap, which has a Review
+
+	// The options of a Cast.
+	Round, Unit, Format, Zone, Encoding Text
+	Symbols                             []Pair
+	IfNull                              *Literal
+
+	Review Text
+	// Comment is written beside the step. It is not read back.
+	Comment string
+}
+
+// Text is a scalar as its source text, with its place. The zero Text is a key that is not there.
+type Text struct {
+	Value string
+	Pos   finding.Pos
+}
+
+// IsSet reports whether the key is there.
+func (t Text) IsSet() bool { return t != Text{} }
+
+// Pair is one entry of `symbols`.
+type Pair struct{ From, To Text }
+
+// LiteralKind is the shape of a Literal.
+type LiteralKind uint8
+
+// The shapes.
+const (
+	Null LiteralKind = iota
+	Scalar
+	List
+	Map
+)
+
+// Literal is a value in a plan, not yet typed: the field that it goes to decides what its text means.
+type Literal struct {
+	Kind   LiteralKind
+	Pos    finding.Pos
+	Text   string     // Scalar
+	Quoted bool       // Scalar: it stood in quotes, so it is text wherever there is a choice
+	Keys   []Text     // Map
+	Items  []*Literal // List; Map, one for each key
+}
+
+// Example is a record with what the plan must make of it.
+type Example struct {
+	Pos  finding.Pos
+	Name string
+	// From is the source schema of In, as an entry's `from` writes it.
+	// If it is not set, it is the last one that In fits.
+	From Text
+	In   *Literal
+	Key  *Literal // the source key, if the plan has a `key` section
+
+	// One of Out and Expect is set.
+	Out    *Literal // the fields to compare; null for a tombstone
+	OutKey *Literal // out_key
+	Expect Text     // "filtered" or "error"
+}

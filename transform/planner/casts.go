@@ -1,0 +1,121 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/migrate/migrate/transform/engine/cast"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/plan/planfile"
+)
+
+// castDraft gathers what the origins of one place need from its one cast.
+type castDraft struct {
+	options       cast.Options
+	gaps, guesses []string
+	was           []string // the source types that differ from the target's
+
+	needed, canFail, loses, merges bool
+}
+
+// cast writes the cast that a link needs, and one for a widening too, so that reviewers see it.
+func (w *writer) cast(l *link, at place) {
+	if l.claims.has(planfile.Cast) {
+		return
+	}
+	d := castDraft{needed: l.gathers}
+	for _, o := range l.scalars {
+		w.convert(&d, o, l, at)
+	}
+	losesNull := (l.anyEmpty() || l.dropsBranch()) && !l.canBeEmpty() && l.at != nil
+	gainsNull := l.at != nil && l.to.HoldsNull() && !l.anyEmpty() && len(l.origins) > 0
+	if !d.needed && !losesNull && !gainsNull {
+		return
+	}
+	s := &planfile.Step{
+		Op: planfile.Cast, Path: text(at.target(l.at)), Review: review(d.gaps, d.guesses),
+		Unit: text(d.options.Unit), Symbols: symbolPairs(l.scalars, d.options.Symbols),
+		Comment: d.comment(losesNull, gainsNull),
+	}
+	if len(d.was) > 0 && l.to.Kind != model.Enum {
+		s.To = text(l.to.Base())
+	}
+	if d.merges || d.loses {
+		w.doubts.merges("the cast of " + s.Path.Value + " can give two values the same result")
+	}
+	w.write(s)
+}
+
+// convert adds to the draft what one origin needs.
+func (w *writer) convert(d *castDraft, o origin, l *link, at place) {
+	conversion, err := cast.Find(o.typ, l.to, d.options)
+	if whatCastNeeds(err).Missing == "unit" {
+		numbers := slices.DeleteFunc(slices.Clone(l.scalars), func(other origin) bool { return !isNumber(other.typ) })
+		if len(numbers) == 0 {
+			numbers = []origin{o}
+		}
+		if unit := w.guessUnit(numbers, l, at); unit.unit != model.NoUnit {
+			d.options.Unit, d.guesses = unit.unit.String(), append(d.guesses, "the number counts "+unit.String())
+			conversion, err = cast.Find(o.typ, l.to, d.options)
+		}
+	}
+	if unmatched := whatCastNeeds(err).Symbols; len(unmatched) > 0 {
+		d.mapSymbols(unmatched, o.typ, l.to)
+		conversion, err = cast.Find(o.typ, l.to, d.options)
+	}
+	if need := whatCastNeeds(err); len(need.Symbols) > 0 {
+		d.gaps = appendNew(d.gaps, "add "+list(need.Symbols)+" to symbols: the target has nothing alike")
+	} else if err != nil {
+		d.gaps = appendNew(d.gaps, strings.TrimSuffix(need.Message+"; "+need.Remedy, "; "))
+	}
+	if o.typ.Base() != l.to.Base() {
+		d.was = appendNew(d.was, o.typ.Base())
+	}
+	moreSymbols := o.typ.Kind == model.Enum && len(l.to.Symbols) > len(o.typ.Symbols)
+	d.needed = d.needed || !conversion.Lossless || len(d.was) > 0 || moreSymbols
+	d.canFail, d.loses = d.canFail || conversion.CanFail, d.loses || conversion.Loses
+	d.merges = d.merges || canMerge(o, l)
+}
+
+// canMerge reports whether two different values could convert to one, as "7" and "007" do.
+func canMerge(o origin, l *link) bool {
+	parsed := o.typ.Kind == model.String && !slices.Contains([]model.Kind{model.String, model.Bytes, model.Enum}, l.to.Kind)
+	hasRival := slices.ContainsFunc(l.scalars, func(other origin) bool { return other.version == o.version && other.typ != o.typ })
+	return parsed || hasRival
+}
+
+func (d *castDraft) comment(losesNull, gainsNull bool) string {
+	var notes []string
+	if len(d.was) > 0 {
+		notes = append(notes, "was "+strings.Join(d.was, " or "))
+	}
+	if gainsNull {
+		notes = append(notes, "now nullable")
+	}
+	if d.canFail {
+		notes = append(notes, "can fail")
+	}
+	if losesNull {
+		notes = append(notes, "fails on null unless if_null is set")
+	}
+	if d.loses {
+		notes = append(notes, losesData)
+	}
+	if !d.canFail && !losesNull && !d.loses && len(d.gaps) == 0 {
+		notes = append(notes, "lossless")
+	}
+	return strings.Join(notes, "; ")
+}
+
+func (l *link) anyEmpty() bool {
+	return slices.ContainsFunc(l.origins, func(o origin) bool { return o.canBeEmpty })
+}
+
+func (l *link) dropsBranch() bool {
+	return slices.ContainsFunc(l.branches, func(change branchChange) bool { return change.to == nil })
+}
+
+// canBeEmpty reports whether the link's place in the target takes null or absence.
+func (l *link) canBeEmpty() bool {
+	return l.to.HoldsNull() || l.field != nil && l.at == l.field.at && l.field.CanBeEmpty()
+}

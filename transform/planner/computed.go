@@ -1,0 +1,172 @@
+package planner
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/plan/planfile"
+)
+
+// coalesce writes the step for a target field that has several origins in one version.
+func (w *writer) coalesce(to *field, lacking bool, at place) {
+	s := &planfile.Step{Op: planfile.Coalesce, Path: text(at.target(to.at))}
+	var guesses []string
+	l := *to.link
+	l.scalars = nil
+	for _, m := range to.matches {
+		if m.guessed {
+			guesses = append(guesses, m.why)
+		}
+		arms, unit := w.timestampArms(m, at)
+		if arms != nil {
+			guesses = append(guesses, m.from.Name+" counts "+unit.String())
+		} else {
+			arms = at.sources(m.from.origins())
+			l.scalars = append(l.scalars, m.from.origins()...)
+		}
+		for _, arm := range arms {
+			s.From = append(s.From, text(arm))
+		}
+	}
+	s.Review = review(nil, append(guesses, "where several are set, the first wins"))
+	w.doubts.merges(s.Path.Value + " is coalesced")
+	w.write(s)
+
+	// The result is empty only in a version where all arms are.
+	l.origins = slices.Clone(l.origins)
+	for i, o := range l.origins {
+		alwaysSet := func(other origin) bool { return other.version == o.version && !other.canBeEmpty }
+		l.origins[i].canBeEmpty = lacking || !slices.ContainsFunc(to.link.origins, alwaysSet)
+	}
+	w.cast(&l, at)
+}
+
+// timestampArms returns the arm of an integer column as expressions that make it a timestamp, if they can be written.
+func (w *writer) timestampArms(m *match, at place) ([]string, unitGuess) {
+	isInteger := func(version *model.Field) bool { return version.Type.Kind == model.Int }
+	if m.to.Type.Kind != model.Timestamp || m.to.Type.Local || !m.from.all(isInteger) {
+		return nil, unitGuess{}
+	}
+	unit := w.guessUnit(m.from.origins(), m.to.link, at)
+	var arms []string
+	for _, o := range m.from.origins() {
+		operand, ok := operandFor(at.source(o))
+		if !ok || unit.unit < model.Seconds {
+			return nil, unitGuess{}
+		}
+		arms = appendNew(arms, fmt.Sprintf("timestamp_%s(%s)", unit.unit, operand))
+	}
+	return arms, unit
+}
+
+// replace writes the steps for a target field whose counterpart no cast converts, and reports whether it has one.
+func (w *writer) replace(to *field, at place) bool {
+	from := to.counterpart
+	if from == nil {
+		return false
+	}
+	path := text(at.target(to.at))
+	if expr, ok := w.wrapInArray(from, to, at); ok {
+		w.write(&planfile.Step{Op: planfile.Set, Path: path, Expr: text(expr), Review: guess("guessed from its name that it is " + from.Name + " as an array")})
+		w.drop(from, "read by the set above", at)
+		return true
+	}
+	old := from.present()
+	i := slices.IndexFunc(old, func(version *model.Field) bool { return !convertible(version.Type, to.Type) })
+	w.write(&planfile.Step{Op: planfile.Add, Path: path, Review: gap(fmt.Sprintf(
+		"no cast turns %s (%s) into %s; make this a set that computes it, or give it a value", from.Name, old[i].Type, to.Type))})
+	w.drop(from, losesData, at)
+	return true
+}
+
+// wrapInArray returns the expression that makes an array of a single value.
+func (w *writer) wrapInArray(from, to *field, at place) (string, bool) {
+	isElement := func(version *model.Field) bool {
+		return version.Type.IsScalar() && version.Type.Kind != model.Enum && version.Type.Base() == to.Type.Elem.Base()
+	}
+	if to.Type.Kind != model.Array || !from.all(isElement) {
+		return "", false
+	}
+	operand, ok := soleOperand(from, at)
+	if len(from.present()) == len(from.versions) && from.all(func(version *model.Field) bool { return !version.CanBeEmpty() }) {
+		return "[" + operand + "]", ok
+	}
+	return fmt.Sprintf("%s == nil ? [] : [%[1]s]", operand), ok
+}
+
+// rescale writes the steps for a number that was renamed because its unit changed, and reports
+// whether it is one. A plain rename would keep the digits and change their meaning.
+func (w *writer) rescale(to *field, lacking bool, at place) bool {
+	m := to.matches[0]
+	change, ok := w.unitChange(m, at)
+	// Whoever gives a field a new number along with a unit does not want old values read as new ones.
+	renumbered := m.from.Number != 0 && to.Number != 0 && m.from.Number != to.Number
+	if !ok || len(to.matches) > 1 || change.from.unit == model.NoUnit && !renumbered {
+		return false
+	}
+	s := &planfile.Step{Op: planfile.Add, Path: text(at.target(to.at))}
+	operand, ok := soleOperand(m.from, at)
+	sameType := m.from.all(func(version *model.Field) bool { return version.Type.Base() == to.Type.Base() })
+	switch {
+	case change.from.unit == model.NoUnit:
+		s.Review = gap(fmt.Sprintf("this looks like %s in %s, but its old unit is not known; make this a set that scales it, or a rename", m.from.Name, change.to))
+	case ok && sameType && change.from.unit < change.to && !lacking && (to.CanBeEmpty() || !to.link.anyEmpty()):
+		s.Op, s.Expr = planfile.Set, text(fmt.Sprintf("%s * %d", operand, change.from.unit.Nanoseconds()/change.to.Nanoseconds()))
+		s.Review = guess(fmt.Sprintf("%s that it is %s in %s, which counted %s", m.why, m.from.Name, change.to, change.from))
+	default:
+		s.Review = gap(fmt.Sprintf("this looks like %s in %s, which counted %s; make this a set that scales it", m.from.Name, change.to, change.from))
+	}
+	w.write(s)
+	if s.Op == planfile.Set {
+		w.drop(m.from, "read by the set above", at)
+	} else {
+		w.drop(m.from, losesData, at)
+	}
+	return true
+}
+
+// soleOperand returns how an expression reads a field, if that is the same in all versions.
+func soleOperand(from *field, at place) (string, bool) {
+	origins := from.origins()
+	operand, ok := operandFor(at.source(origins[0]))
+	return operand, ok && len(at.sources(origins)) == 1
+}
+
+var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// operandFor returns how an expression reads a source path. There is no way to read from an anchor.
+func operandFor(p fieldpath.Path) (string, bool) {
+	start := innermostItem(p)
+	operand := "$source"
+	if start > 0 {
+		operand = "$item"
+	}
+	for _, s := range p.Segments[start:] {
+		operand += member(s.Name)
+	}
+	return strings.TrimPrefix(operand, "$source."), start > 0 || p.Anchor == ""
+}
+
+// member returns how an expression selects a field: after a dot, unless its name is odd or a keyword.
+func member(name string) string {
+	if e, err := expression.Parse(name); err == nil && len(e.Reads()) == 1 && identifier.MatchString(name) {
+		return "." + name
+	}
+	return "[" + strconv.Quote(name) + "]"
+}
+
+// innermostItem returns how many segments lead to the last element or map value on a path.
+func innermostItem(p fieldpath.Path) int {
+	for i, s := range slices.Backward(p.Segments) {
+		if s.Repeats() {
+			return i + 1
+		}
+	}
+	return 0
+}

@@ -1,0 +1,187 @@
+package planner
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/planner/likeness"
+)
+
+// Scores from which a guess is made.
+const (
+	likely  = 0.62
+	certain = 1.0 // before the field is looked for in other records
+	// sameField is the likeness of names from which two fields count as one although no cast joins them.
+	sameField = 0.75
+)
+
+// traits is what guesses compare of a field.
+type traits struct {
+	name likeness.Name
+	doc  likeness.Text // empty if a neighbour has the same
+}
+
+// describe returns the traits of f, which it works out for all its siblings at once.
+func (f *field) describe() *traits {
+	if f.traits != nil {
+		return f.traits
+	}
+	siblings := f.parent.children
+	stems, docs := map[string]int{}, map[string]int{}
+	for _, s := range siblings {
+		s.traits = &traits{name: likeness.Parse(s.Name)}
+		docs[s.Doc]++
+		for _, stem := range s.traits.name.Stems() {
+			stems[stem]++
+		}
+	}
+	context := likeness.Parse(f.parent.Type.ShortName()).Join(likeness.Parse(f.parent.Name)).Stems()
+	for _, s := range siblings {
+		s.traits.name = s.traits.name.Discount(func(stem string) bool {
+			return stems[stem] >= max(3, len(siblings)/3) || slices.Contains(context, stem)
+		})
+		if docs[s.Doc] <= 2 {
+			s.traits.doc = likeness.ParseText(s.Doc)
+		}
+	}
+	return f.traits
+}
+
+// evidence adds up the signs that two fields, or two types, are one.
+type evidence struct {
+	score   float64
+	reasons []string
+	// meaning says that a sign other than type, position and number speaks for it; doubt, that one speaks against it.
+	meaning, doubt bool
+}
+
+func (e *evidence) add(score float64, reason string) {
+	e.score += score
+	e.reasons = appendNew(e.reasons, reason)
+}
+
+func (e *evidence) object(score float64) {
+	e.score -= score
+	e.doubt = true
+}
+
+func (e *evidence) why() string { return "guessed from its " + list(e.reasons) }
+
+func (e *evidence) addName(r likeness.Result) {
+	if r.Score >= 0.2 {
+		e.add(r.Score, "name ("+r.Why+")")
+		e.meaning = true
+	}
+	if r.Score == 1 {
+		e.score += 0.5 // no position or number should outweigh the very same words
+	}
+	if r.Opposed {
+		e.object(0.5)
+	} else if r.Unrelated {
+		e.object(0.15)
+	}
+}
+
+func (e *evidence) addDocs(from, to *field) {
+	a, b := from.describe(), to.describe()
+	overlap := a.doc.Overlap(b.doc)
+	switch words := min(a.doc.Len(), b.doc.Len()); {
+	case words >= 2 && overlap >= 0.45:
+		e.add(0.7*overlap, "documentation")
+		e.meaning = true
+	case mentions(to.Doc, from.Name) || mentions(from.Doc, to.Name):
+		e.add(0.6, "mention in the documentation")
+		e.meaning = true
+	case a.doc.Describes(b.name) || b.doc.Describes(a.name):
+		e.add(0.25, "documentation")
+		e.meaning = true
+	case words >= 3 && overlap < 0.2:
+		e.object(0.2)
+	}
+}
+
+// mentions reports whether prose names an identifier: one that is no plain word, or one in a note on renaming.
+func mentions(prose, identifier string) bool {
+	if !strings.Contains(prose, identifier) {
+		return false
+	}
+	words := strings.FieldsFunc(prose, func(r rune) bool { return strings.ContainsRune(" \t\r\n.,;:()'\"`", r) })
+	onRenaming := slices.ContainsFunc(words, func(w string) bool {
+		return slices.Contains([]string{"formerly", "renamed", "replaces", "replaced", "previously", "deprecated"}, strings.ToLower(w))
+	})
+	return slices.Contains(words, identifier) && (onRenaming || len(likeness.Words(identifier)) > 1)
+}
+
+// addContents weighs the fields of two records, or the symbols of two enums.
+func (e *evidence) addContents(from, to *model.Type) {
+	from, to, _ = innermost(from, to)
+	if from.Kind != to.Kind || from.Kind != model.Record && from.Kind != model.Enum {
+		return
+	}
+	a, b := membersOf(from), membersOf(to)
+	shared := 0
+	for member := range a {
+		if b[member] {
+			shared++
+		}
+	}
+	overlap := 2 * float64(shared) / float64(max(1, len(a)+len(b)))
+	switch {
+	case from.Name != "" && from.ShortName() == to.ShortName():
+		e.add(0.3+0.2*overlap, "type")
+	case overlap >= 0.5:
+		e.add(0.7*overlap*min(1, float64(shared)/2), "contents")
+	case likeness.Compare(likeness.Parse(from.ShortName()), likeness.Parse(to.ShortName())).Score >= 0.55:
+		e.add(0.15, "type")
+	case shared == 0 && len(a)+len(b) > 0:
+		e.object(0.2)
+		return
+	default:
+		return
+	}
+	e.meaning = true
+}
+
+// membersOf returns the first names inside a type, which are enough to know it by.
+func membersOf(t *model.Type) map[string]bool {
+	const enough = 32
+	members := map[string]bool{}
+	add := func(name string) { members[strings.ToLower(strings.ReplaceAll(name, "_", ""))] = true }
+	for _, symbol := range t.Symbols[:min(enough, len(t.Symbols))] {
+		add(symbol)
+	}
+	if t.Struct != nil {
+		for _, f := range t.Struct.Fields[:min(enough, len(t.Struct.Fields))] {
+			add(f.Name)
+		}
+	}
+	return members
+}
+
+// compareFields weighs all that two fields say of themselves, given the likeness of their names.
+func compareFields(from, to *field, names likeness.Result) (evidence, typeLikeness) {
+	var e evidence
+	if names.Opposed && to.Type.Kind == model.Bool {
+		// All else may agree between x_enabled and x_disabled, and a rename would invert every value.
+		return evidence{score: math.Inf(-1), doubt: true}, typeLikeness{}
+	}
+	e.addName(names)
+	if slices.Contains(from.Aliases, to.Name) {
+		e.add(certain, "alias in the source")
+		e.meaning = true
+	}
+	if unitInName(from.Name) != model.NoUnit && unitInName(to.Name) != model.NoUnit {
+		e.score += 0.2 // of two sources, the one whose unit is known converts safely
+	}
+	e.addDocs(from, to)
+	e.addContents(from.Type, to.Type)
+	types := compareTypes(from.Type, to.Type)
+	if types.same {
+		e.add(types.score, "type")
+	} else {
+		e.score += types.score
+	}
+	return e, types
+}

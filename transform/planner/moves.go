@@ -1,0 +1,152 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/migrate/migrate/transform/planner/likeness"
+)
+
+const (
+	// moveDepth is how many levels of new or vanished records a field is looked for in.
+	moveDepth = 4
+	// moved is the score from which a field is taken to have moved. It is above likely
+	// because position cannot speak for a move, and because there are more fields to choose from.
+	moved = 0.8
+)
+
+// matchMoves pairs left-over fields of different records.
+func (s *scope) matchMoves() {
+	var sources, targets []*field
+	for _, f := range s.frames {
+		sources = append(sources, filter(f.from.children, (*field).isFree)...)
+		if f.to.parent == nil || f.to.matches[0].from == f.from {
+			targets = append(targets, filter(f.to.children, s.lacksOrigin)...)
+		}
+	}
+	if len(sources) == 0 || len(targets) == 0 {
+		return
+	}
+	sources = filter(s.unfold(sources, s.sourceClaims), (*field).isFree)
+	targets = s.unfold(targets, s.targetClaims)
+	for _, c := range bestFirst(moveCandidates(sources, targets)) {
+		if s.mayGuess(c) && !c.from.goesWithParent() && !c.to.goesWithParent() && !c.to.competesWith(c.from) {
+			s.accept(&match{from: c.from, to: c.to, why: c.why(), guessed: true})
+			s.matchNewFrames()
+		}
+	}
+}
+
+func filter(fields []*field, keep func(*field) bool) []*field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f *field) bool { return !keep(f) })
+}
+
+// lacksOrigin reports whether nothing feeds the target field in some version.
+func (s *scope) lacksOrigin(to *field) bool {
+	for v, version := range s.root.from.versions {
+		if version != nil && !to.fedIn(v) {
+			return !to.claims.computed()
+		}
+	}
+	return false
+}
+
+// unfold adds the fields inside the records among fields, nearest first.
+func (s *scope) unfold(fields []*field, existing *claimIndex) []*field {
+	level := fields
+	for range moveDepth {
+		var next []*field
+		for _, f := range level {
+			if f.counterpart == nil && !f.claims.any() && !f.isClosed() && s.mayOpen(f) {
+				next = append(next, f.expand(existing)...)
+			}
+		}
+		fields, level = append(fields, next...), next
+	}
+	return fields
+}
+
+// isClosed reports whether f is matched as a whole, so that another scope decides on what is inside it.
+func (f *field) isClosed() bool { return len(f.matches) > 0 && !f.isOpen() }
+
+func (f *field) goesWithParent() bool {
+	for p := f.parent; p != nil; p = p.parent {
+		if p.isClosed() || p.counterpart != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func moveCandidates(sources, targets []*field) []candidate {
+	var candidates []candidate
+	companions := map[frame]int{}
+	keysOf := func(fields []*field) func(int) []string {
+		return func(i int) []string {
+			return append(nameKeys(fields[i].describe().name), nameKeys(fields[i].qualifiedName())...)
+		}
+	}
+	eachCandidate(len(sources), len(targets), keysOf(sources), keysOf(targets), func(i, j int) {
+		from, to := sources[i], targets[j]
+		siblings := from.parent.feeds(to.parent)
+		names := compareMovedNames(from, to)
+		if !from.isRecord() && siblings || !siblings && names.Score < 0.5 || !fits(from, to) {
+			return
+		}
+		// Two records compete as a whole with their fields, which would otherwise move one by one.
+		e, _ := compareFields(from, to, names)
+		candidates = append(candidates, candidate{from, to, e})
+		if names.Score >= 0.6 && !siblings {
+			companions[frame{from.parent, to.parent}]++
+		}
+	})
+	for i := range candidates {
+		candidates[i].weighCompany(companions)
+	}
+	return slices.DeleteFunc(candidates, func(c candidate) bool { return c.score < moved })
+}
+
+// weighCompany counts the fields that would make the same move: records are wrapped and flattened as a whole.
+func (c *candidate) weighCompany(companions map[frame]int) {
+	n := float64(companions[frame{c.from.parent, c.to.parent}])
+	switch betweenStrangers := c.from.parent.isLeftOver() && c.to.parent.isLeftOver(); {
+	case n > 1:
+		c.add(0.3*(n-1)/n, "neighbours, which move with it")
+	case betweenStrangers:
+		c.score -= 0.2
+	}
+	if c.from.isRecord() && c.meaning {
+		c.score += 0.3 + 0.2*min(2, float64(companions[frame{c.from, c.to}]))
+	}
+	// A change event is flattened to the row as it is now.
+	if c.from.parent.Name == "before" && c.to.parent.Name != "before" {
+		c.score -= 0.05
+	}
+}
+
+func (f *field) isLeftOver() bool { return f.parent != nil && len(f.matches) == 0 }
+
+// qualifiedName is the name with that of its record's field before it, as flattening writes it.
+func (f *field) qualifiedName() likeness.Name {
+	return likeness.Parse(f.parent.Name).Join(likeness.Parse(f.Name))
+}
+
+func compareMovedNames(from, to *field) likeness.Result {
+	a, b := from.describe().name, to.describe().name
+	best := likeness.Compare(a, b)
+	if from.Name == to.Name {
+		best.Why = "the same in another record"
+	}
+	if best.Score *= 0.9; a.IsVague() || b.IsVague() {
+		best.Score *= 0.75
+	}
+	if best.Score < 0.8 {
+		// Only a close likeness of the bare names says anything across records.
+		best.Score *= 0.9
+	}
+	flattened := likeness.Compare(from.qualifiedName(), to.qualifiedName())
+	if flattened.Score > best.Score && !from.parent.feeds(to.parent) {
+		best.Score, best.Why = flattened.Score, "read with that of its record"
+	}
+	best.Opposed = best.Opposed || flattened.Opposed
+	return best
+}

@@ -1,0 +1,79 @@
+// Package planner proposes the steps that turn records of some source types into records of a
+// target type. It knows no schema format, and the same input always gives the same steps.
+//
+// It works in two passes. The matcher decides which source field feeds which target field, once
+// for each pair of record types however often they occur. The writer then spells out the steps.
+package planner
+
+import (
+	"strings"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/plan/planfile"
+)
+
+// Input is one entry of a plan: a key, or the value of one record type.
+type Input struct {
+	From []*model.Type // oldest first
+	To   *model.Type
+
+	Key         bool
+	ValueFields []string // for a key: the top-level fields of the source's value
+
+	// Samples returns plain values that records of From[version] hold at a source path. It may be nil.
+	Samples func(version int, path string) []any
+	// Existing holds the steps that the plan already has. Only what they leave open is proposed.
+	Existing []*planfile.Step
+}
+
+// Proposal is what the planner would add to the entry.
+type Proposal struct {
+	Steps []*planfile.Step
+	// Review is a doubt about a new key: that it could merge two keys, or needs the value.
+	Review string
+}
+
+// Propose returns the steps for all source versions at once.
+func Propose(in Input) Proposal {
+	if len(in.From) == 0 {
+		return Proposal{}
+	}
+	m := newMatcher(in)
+	root := m.linkRoots()
+	m.chooseAnchors(root)
+	w := newWriter(in)
+	w.link(root, rootPlace(len(in.From)))
+	return Proposal{Steps: w.steps, Review: w.keyReview()}
+}
+
+// Accept confirms every guess that is complete. A gap keeps its review.
+func Accept(steps []*planfile.Step) {
+	for _, s := range steps {
+		if !isGap(s) {
+			s.Review = planfile.Text{}
+		}
+	}
+}
+
+// Rename is a field or a union branch that has another name or place in the new type.
+type Rename struct {
+	From, To string
+	Guess    bool // false if an alias declares it
+	Why      string
+}
+
+// Renames returns the renames that Propose would write.
+func Renames(from, to *model.Type) []Rename {
+	var renames []Rename
+	for _, s := range Propose(Input{From: []*model.Type{from}, To: to}).Steps {
+		if s.Op != planfile.Rename {
+			continue
+		}
+		r := Rename{From: s.Path.Value, To: s.To.Value, Guess: s.Review.IsSet(), Why: s.Comment}
+		if r.Guess {
+			r.Why = strings.TrimSuffix(s.Review.Value, confirm)
+		}
+		renames = append(renames, r)
+	}
+	return renames
+}

@@ -1,0 +1,178 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/planner/likeness"
+)
+
+// slot is a field that is left over, with its position between the nearest fields that are matched.
+// Those neighbours are given by their index in the target, so slots of both sides compare.
+type slot struct {
+	*field
+	before, after         int // -1 at the record's edge
+	fromBefore, fromAfter int // how many left-over fields lie between
+}
+
+// guessRenames pairs the left-over fields of two records, version by version from the newest.
+func (s *scope) guessRenames(f frame, threshold float64) {
+	var tried []slot
+	for v, version := range slices.Backward(f.from.versions) {
+		// A match narrows down the position of its neighbours, so it is worth another look.
+		for range 3 {
+			if version == nil {
+				break
+			}
+			sources, targets := f.leftOver(v)
+			if all := slices.Concat(sources, targets); !slices.Equal(all, tried) {
+				tried = all
+				s.acceptBest(renameCandidates(sources, targets, threshold), v)
+			}
+		}
+	}
+}
+
+func (s *scope) acceptBest(candidates []candidate, version int) {
+	for _, c := range bestFirst(candidates) {
+		switch {
+		case !s.mayGuess(c) || c.to.fedIn(version):
+		case fits(c.from, c.to):
+			s.accept(&match{from: c.from, to: c.to, why: c.why(), guessed: true})
+		case len(c.to.matches) == 0:
+			c.from.counterpart, c.to.counterpart = c.to, c.from
+		}
+	}
+}
+
+// leftOver returns the fields of one version that are free, and the target fields that they could feed.
+func (f frame) leftOver(version int) (sources, targets []slot) {
+	if !slices.ContainsFunc(f.from.children, (*field).isFree) {
+		return nil, nil
+	}
+	index := make(map[*field]int, len(f.to.children))
+	for j, to := range f.to.children {
+		index[to] = j
+	}
+	byField := make(map[*model.Field]*field, len(f.from.children))
+	for _, from := range f.from.children {
+		byField[from.versions[version]] = from
+	}
+	var ordered []*field
+	for _, member := range f.from.versions[version].Type.Struct.Fields {
+		ordered = append(ordered, byField[member])
+	}
+	sources = slotsOf(ordered, (*field).isFree, func(from *field) (int, bool) {
+		if len(from.matches) == 0 {
+			return 0, false
+		}
+		j, ok := index[from.matches[0].to]
+		return j, ok
+	})
+	targets = slotsOf(f.to.children, func(to *field) bool { return !to.fedIn(version) && !to.claims.computed() }, func(to *field) (int, bool) {
+		return index[to], slices.ContainsFunc(to.matches, func(m *match) bool { return m.from.parent == f.from })
+	})
+	return sources, targets
+}
+
+func slotsOf(fields []*field, isLeft func(*field) bool, landmark func(*field) (int, bool)) []slot {
+	var slots []slot
+	before, start := -1, 0
+	closeRun := func(after int) {
+		for i := start; i < len(slots); i++ {
+			slots[i].after, slots[i].fromAfter = after, len(slots)-1-i
+		}
+		before, start = after, len(slots)
+	}
+	for _, f := range fields {
+		if isLeft(f) {
+			slots = append(slots, slot{field: f, before: before, fromBefore: len(slots) - start})
+		} else if j, ok := landmark(f); ok {
+			closeRun(j)
+		}
+	}
+	closeRun(-1)
+	return slots
+}
+
+func renameCandidates(sources, targets []slot, threshold float64) []candidate {
+	var candidates []candidate
+	keysOf := func(slots []slot) func(int) []string {
+		return func(i int) []string { return slots[i].keys() }
+	}
+	eachCandidate(len(sources), len(targets), keysOf(sources), keysOf(targets), func(i, j int) {
+		from, to := sources[i], targets[j]
+		names := compareNames(from.field, to.field)
+		e := compareSlots(from, to, names)
+		if e.score < threshold {
+			return
+		}
+		// A field that no cast converts may still have moved into a record, which is looked at in between.
+		if fits(from.field, to.field) || threshold < certain && names.Score >= sameField {
+			candidates = append(candidates, candidate{from.field, to.field, e})
+		}
+	})
+	return candidates
+}
+
+func (s slot) keys() []string {
+	return append(nameKeys(s.describe().name), "doc "+s.Doc, "number "+strconv.Itoa(s.Number),
+		fmt.Sprint("after ", s.before, s.fromBefore), fmt.Sprint("before ", s.after, s.fromAfter))
+}
+
+// compareNames also tries the names that the target field had in other versions.
+func compareNames(from, to *field) likeness.Result {
+	best := likeness.Compare(from.describe().name, to.describe().name)
+	for _, m := range to.matches {
+		if r := likeness.Compare(from.describe().name, m.from.describe().name); r.Score > best.Score {
+			best = r
+		}
+	}
+	return best
+}
+
+func compareSlots(from, to slot, names likeness.Result) evidence {
+	e, types := compareFields(from.field, to.field, names)
+	position := comparePositions(from, to)
+	numbered := from.Number != 0 && to.Number != 0
+	switch {
+	case numbered && !e.meaning:
+		// Numbers are reused, and then the type and the position are often the same too.
+		return evidence{}
+	case numbered && from.Number == to.Number && types.same:
+		e.add(0.35+position/4, "field number")
+	case numbered:
+		e.score += position/2 - 0.1
+	case position > 0:
+		e.add(position, "position")
+		if types.same && !e.doubt && standsInFor(from, to) {
+			e.score = max(e.score, likely)
+		}
+	}
+	return e
+}
+
+func comparePositions(from, to slot) float64 {
+	sameStart := from.before == to.before && from.fromBefore == to.fromBefore
+	sameEnd := from.after == to.after && from.fromAfter == to.fromAfter
+	switch {
+	case sameStart && sameEnd:
+		return 0.3
+	case sameStart || sameEnd || from.before == to.before && from.after == to.after:
+		return 0.12
+	}
+	return 0
+}
+
+// standsInFor reports whether one field took the very place of another, with nothing to suggest that it is new.
+func standsInFor(from, to slot) bool {
+	alone := func(s slot) bool { return s.fromBefore == 0 && s.fromAfter == 0 }
+	if !alone(from) || !alone(to) || from.before != to.before || from.after != to.after {
+		return false
+	}
+	// New fields go at the end, so there the place says nothing about a type that most fields have.
+	appended := to.after < 0 && to.before >= 0 && (to.Type.Kind == model.String || to.Type.Kind == model.Bool)
+	return !appended && from.CanBeEmpty() == to.CanBeEmpty() && from.HasDefault == to.HasDefault
+}

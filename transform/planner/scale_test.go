@@ -1,0 +1,95 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/migrate/migrate/transform/model"
+)
+
+var vocabulary = strings.Fields(`order line tax gross shipment invoice ledger batch carrier pallet route depot
+	margin refund credit stock shelf vendor`)
+
+// wide returns a record of n fields, each named by three words that few others share.
+func wide(n int, name func(i int, a, b, c string) string) *model.Type {
+	var parts []any
+	for i, size := 0, len(vocabulary); i < n; i++ {
+		parts = append(parts, name(i, vocabulary[i%size], vocabulary[i/size%size], vocabulary[i/size/size%size]), scalars[i%len(scalars)])
+	}
+	return row(parts...)
+}
+
+func snake(_ int, a, b, c string) string { return a + "_" + b + "_" + c }
+
+func shouted(i int, a, b, c string) string { return strings.ToUpper(snake(i, a, b, c)) }
+
+// nested returns records that each use the one below in the given number of fields.
+func nested(depth, uses int, prefix, leaf string) *model.Type {
+	t := record(prefix, leaf, long)
+	for level := range depth {
+		var parts []any
+		for i := range uses {
+			parts = append(parts, fmt.Sprint("part", i), t)
+		}
+		if t = record(fmt.Sprint(prefix, level), parts...); prefix == "" {
+			t.Name = ""
+		}
+	}
+	return t
+}
+
+func TestWideRecordsAreMatchedInFull(t *testing.T) {
+	target := wide(1000, shouted)
+	slices.Reverse(target.Struct.Fields)
+	steps := Propose(pair(wide(1000, snake), target)).Steps
+	for _, s := range steps {
+		if s.To.Value != strings.ToUpper(s.Path.Value) {
+			t.Fatalf("wrong step: %s", brief(s))
+		}
+	}
+	if len(steps) != 1000 {
+		t.Errorf("got %d steps", len(steps))
+	}
+}
+
+func TestDeepAndSharedTypesNeedFewSteps(t *testing.T) {
+	for name, c := range map[string]struct {
+		in   Input
+		most int
+	}{
+		"deep":                  {pair(nested(990, 1, "T", "qty"), nested(990, 1, "T", "quantity")), 1},
+		"shared":                {pair(nested(60, 2, "T", "qty"), nested(60, 2, "T", "quantity")), 2},
+		"shared, without names": {pair(nested(60, 2, "", "qty"), nested(60, 2, "", "quantity")), mostPlaces},
+		"shared and dropped":    {pair(row("a", nested(60, 30, "T", "qty")), row("k", long, "z", array(nested(60, 30, "U", "n")))), 3},
+	} {
+		if n := len(Propose(c.in).Steps); n == 0 || n > c.most {
+			t.Errorf("%s: got %d steps, want 1 to %d", name, n, c.most)
+		}
+	}
+}
+
+func BenchmarkPropose(b *testing.B) {
+	const fields = 5000
+	old := wide(fields, snake)
+	prefixed := func(i int, a, b, c string) string { return "src_" + snake(i, a, b, c) }
+	for _, c := range []struct {
+		name string
+		in   Input
+	}{
+		{"unchanged", pair(old, wide(fields, snake))},
+		{"all in upper case", pair(old, wide(fields, shouted))},
+		{"all prefixed", pair(old, wide(fields, prefixed))},
+		{"all unrelated", pair(old, wide(fields, func(i int, _, _, _ string) string { return fmt.Sprint("column", i) }))},
+		{"all moved", pair(old, record("Outer", "row", wide(fields, snake)))},
+		{"deep", pair(nested(990, 1, "T", "qty"), nested(990, 1, "T", "quantity"))},
+		{"shared", pair(row("a", nested(60, 30, "T", "qty")), row("k", long, "z", nested(60, 29, "U", "n")))},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				Propose(c.in)
+			}
+		})
+	}
+}

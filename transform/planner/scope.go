@@ -1,0 +1,155 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/plan/planfile"
+)
+
+const byAlias = "declared by an alias"
+
+// scope matches the fields of one record type, in each source version, with those of one target
+// record type. It takes in the nested records that occur nowhere else, so that fields can move
+// between them. A record in an array, a map or a union, or one used twice, has a scope of its own.
+type scope struct {
+	*matcher
+	root   frame
+	frames []frame
+	done   int     // how many frames are matched as far as is sure
+	links  []*link // of its target fields
+
+	anchor *anchor // set if its steps are written once for all its uses
+}
+
+// frame is a source record and the target record that it feeds.
+type frame struct{ from, to *field }
+
+// match goes from the best evidence to the weakest, so that a field that moved is
+// not taken for the one that now stands in its place.
+func (s *scope) match() {
+	s.frames = []frame{s.root}
+	s.matchNewFrames()
+	s.matchMoves()
+	for i := 0; i < len(s.frames); i++ {
+		s.matchNewFrames()
+		s.guessRenames(s.frames[i], likely)
+		s.matchLegacy(s.frames[i])
+	}
+	s.linkFields(s.root.to)
+}
+
+func (s *scope) matchNewFrames() {
+	for ; s.done < len(s.frames); s.done++ {
+		f := s.frames[s.done]
+		s.matchExisting(f)
+		s.matchNames(f)
+		s.matchLegacy(f)
+		s.guessRenames(f, certain)
+	}
+}
+
+// matchNames matches by name, then by alias.
+func (s *scope) matchNames(f frame) {
+	sources := make(map[string]*field, len(f.from.children))
+	for _, from := range f.from.children {
+		if len(from.matches) == 0 && !from.claims.any() {
+			sources[from.Name] = from
+		}
+	}
+	for _, to := range f.to.children {
+		from := sources[to.Name]
+		if from == nil {
+			continue
+		}
+		switch from.namesake = true; {
+		case to.claims.computed() || to.competesWith(from):
+		case fits(from, to):
+			s.accept(&match{from: from, to: to})
+		case !from.all(func(version *model.Field) bool { return !convertible(version.Type, to.Type) }):
+			// It fits in some versions, so no other field can stand in for it.
+			from.counterpart, to.counterpart = to, from
+		}
+	}
+	for _, to := range f.to.children {
+		for _, alias := range to.Aliases {
+			if from := sources[alias]; from != nil && from.isFree() && fits(from, to) && canTake(to, from) {
+				s.accept(&match{from: from, to: to, why: byAlias})
+			}
+		}
+	}
+}
+
+func fits(from, to *field) bool {
+	return from.all(func(version *model.Field) bool { return convertible(version.Type, to.Type) })
+}
+
+// canTake reports whether from can become an origin of to: by a rename, or as an arm of a coalesce.
+func canTake(to, from *field) bool {
+	switch {
+	case to.claims.computed() || to.counterpart != nil || to.opened && len(to.matches) == 0:
+		return false
+	case !to.competesWith(from):
+		return true
+	}
+	return !to.claims.has(planfile.Rename) && canCoalesce(to, from)
+}
+
+func (s *scope) accept(m *match) {
+	alone := func(version *model.Field) bool { return s.sourceTypes.usedOnce(version.Type) }
+	// All origins of a record are treated alike, so the first decides.
+	m.inline = m.from.isRecord() && m.to.isOpen() || len(m.to.matches) == 0 && m.from.all(alone) && s.targetTypes.usedOnce(m.to.Type)
+	m.from.matches, m.to.matches = append(m.from.matches, m), append(m.to.matches, m)
+	for _, f := range []*field{m.from, m.to} {
+		for p := f.parent; p != nil && !p.opened; p = p.parent {
+			p.opened = true
+		}
+	}
+	if m.inline {
+		s.frames = append(s.frames, frame{m.from, m.to})
+	}
+}
+
+// mayOpen reports whether to look inside a record that is not matched, and charges the budget if so.
+func (s *scope) mayOpen(f *field) bool {
+	if !f.isRecord() || s.budget <= 0 || f.repeatsAncestor() || s.encloses(f) {
+		return false
+	}
+	s.budget -= 1 + len(f.Type.Struct.Fields)
+	return true
+}
+
+// linkFields links the target fields inside a record to their origins.
+func (s *scope) linkFields(record *field) {
+	for _, to := range record.children {
+		if len(to.matches) > 0 {
+			s.linkField(to)
+		}
+		if to.isOpen() {
+			s.linkFields(to)
+		}
+	}
+}
+
+func (s *scope) linkField(to *field) {
+	orderArms(to)
+	to.link = &link{to: to.Type, at: to.at, claims: to.claims, field: to}
+	for _, m := range to.matches {
+		for _, o := range m.from.origins() {
+			o.canBeEmpty = m.canBeEmpty(o.version)
+			to.link.origins = append(to.link.origins, o)
+		}
+	}
+	if !to.isOpen() {
+		s.links = append(s.links, to.link)
+		s.follow(to.link)
+	}
+}
+
+// isOpen reports whether this scope decides on the fields of the record f.
+func (f *field) isOpen() bool {
+	if len(f.matches) == 0 {
+		return f.opened
+	}
+	return !slices.ContainsFunc(f.matches, func(m *match) bool { return !m.inline })
+}

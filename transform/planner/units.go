@@ -1,0 +1,184 @@
+package planner
+
+import (
+	"math"
+	"slices"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/planner/likeness"
+)
+
+var unitWords = map[string]model.Unit{
+	"days": model.Days,
+	"sec":  model.Seconds, "secs": model.Seconds, "seconds": model.Seconds,
+	"ms": model.Millis, "msec": model.Millis, "msecs": model.Millis, "milli": model.Millis, "millis": model.Millis,
+	"millisecond": model.Millis, "milliseconds": model.Millis,
+	"usec": model.Micros, "micro": model.Micros, "micros": model.Micros, "microsecond": model.Micros, "microseconds": model.Micros,
+	"ns": model.Nanos, "nsec": model.Nanos, "nano": model.Nanos, "nanos": model.Nanos, "nanosecond": model.Nanos, "nanoseconds": model.Nanos,
+}
+
+// unitSuffixes name a unit only at the end of a name.
+var unitSuffixes = map[string]model.Unit{"s": model.Seconds, "us": model.Micros, "second": model.Seconds, "day": model.Days}
+
+// unitGuess is what a plain number counts.
+type unitGuess struct {
+	unit model.Unit
+	from string
+}
+
+func (g unitGuess) String() string { return g.unit.String() + " (guessed from " + g.from + ")" }
+
+// guessUnit guesses the unit of the number on one side of a cast to or from a time.
+func (w *writer) guessUnit(origins []origin, l *link, at place) unitGuess {
+	timeType, statedBy := l.to, origins[len(origins)-1].field
+	if !isTime(l.to) {
+		timeType, statedBy = origins[0].typ, l.field
+	}
+	stated := statedUnit(statedBy)
+	if l.to.Kind == model.Timestamp || l.to.Kind == model.Date {
+		// What the records hold outranks what their schema says of them.
+		if sampled := w.sampledUnit(origins, at); sampled.unit != model.NoUnit {
+			if stated.unit != model.NoUnit && stated.unit != sampled.unit {
+				sampled.from += ", although " + stated.from + " says " + stated.unit.String()
+			}
+			return sampled
+		}
+	}
+	if stated.unit != model.NoUnit {
+		return stated
+	}
+	return usualUnit(timeType, origins[0].typ, l.to)
+}
+
+// usualUnit guesses from the types alone. It gives no unit where they do not suggest one.
+func usualUnit(timeType, from, to *model.Type) unitGuess {
+	number := from
+	if !isNumber(from) {
+		number = to
+	}
+	switch {
+	case timeType.Kind == model.Timestamp && (number.Kind != model.Int || number.Bits <= 32):
+		return unitGuess{model.Seconds, "its type, " + number.Base()}
+	case timeType.Unit != model.Nanos && timeType.Kind != model.Duration:
+		return unitGuess{timeType.Unit, "the type " + timeType.Base()}
+	case timeType.Kind == model.Timestamp:
+		return unitGuess{model.Millis, "what is most usual"}
+	}
+	return unitGuess{}
+}
+
+// statedUnit returns the unit that a field's name or documentation gives.
+func statedUnit(f *field) unitGuess {
+	if f == nil {
+		return unitGuess{}
+	}
+	if unit := unitInName(f.Name); unit != model.NoUnit {
+		return unitGuess{unit, "its name"}
+	}
+	return unitGuess{soleUnit(likeness.Words(f.Doc)), "its documentation"}
+}
+
+func unitInName(name string) model.Unit {
+	words := slices.DeleteFunc(likeness.Words(name), func(w string) bool { return slices.Contains(generationMarks, w) })
+	if n := len(words); n > 1 && unitSuffixes[words[n-1]] != model.NoUnit && words[n-2] != "per" {
+		return unitSuffixes[words[n-1]]
+	}
+	return soleUnit(words)
+}
+
+// soleUnit returns the unit that the words name, unless they name several.
+func soleUnit(words []string) model.Unit {
+	var units []model.Unit
+	for _, w := range words {
+		if unit := unitWords[w]; unit != model.NoUnit {
+			units = appendNew(units, unit)
+		}
+	}
+	if len(units) != 1 {
+		return model.NoUnit
+	}
+	return units[0]
+}
+
+// sampledUnit returns the unit in which most sampled numbers are times between 1980 and 2200.
+// No number is such a time in two units.
+func (w *writer) sampledUnit(origins []origin, at place) unitGuess {
+	const earliest, latest = 315_532_800e9, 7_258_118_400e9
+	votes, total := map[model.Unit]int{}, 0
+	for _, sample := range w.samples(origins, at) {
+		n := magnitude(sample)
+		if n > 0 { // zero and below mostly stand for "not set"
+			total++
+		}
+		for unit := model.Days; unit <= model.Nanos; unit++ {
+			if nanos := n * float64(unit.Nanoseconds()); nanos >= earliest && nanos < latest {
+				votes[unit]++
+			}
+		}
+	}
+	for unit := model.Days; unit <= model.Nanos; unit++ {
+		if votes[unit] > total/2 {
+			return unitGuess{unit, "sampled values"}
+		}
+	}
+	return unitGuess{}
+}
+
+func magnitude(sample any) float64 {
+	switch n := sample.(type) {
+	case int64:
+		return float64(n)
+	case float64:
+		return n
+	case interface{ Float64() (float64, error) }:
+		if f, err := n.Float64(); err == nil {
+			return f
+		}
+	}
+	return math.NaN()
+}
+
+// samples reads both rows of a change event for either, so that they get the same steps.
+func (w *writer) samples(origins []origin, at place) []any {
+	if w.in.Samples == nil {
+		return nil
+	}
+	var values []any
+	for _, o := range origins {
+		p := o.at.from(at.sampled[o.version])
+		rows := []string{"before", "after"}
+		if len(p.Segments) < 2 || !slices.Contains(rows, p.Segments[0].Name) {
+			values = append(values, w.in.Samples(o.version, p.String())...)
+			continue
+		}
+		for _, row := range rows {
+			p.Segments[0] = fieldpath.Segment{Name: row}
+			values = append(values, w.in.Samples(o.version, p.String())...)
+		}
+	}
+	return values
+}
+
+// unitChange is a number whose new name states a unit that its old one did not.
+type unitChange struct {
+	from unitGuess
+	to   model.Unit
+}
+
+func (w *writer) unitChange(m *match, at place) (unitChange, bool) {
+	if !m.guessed || !isNumber(m.from.Type) || !isNumber(m.to.Type) {
+		return unitChange{}, false
+	}
+	change := unitChange{from: statedUnit(m.from), to: unitInName(m.to.Name)}
+	if change.to == model.NoUnit {
+		return unitChange{}, false
+	}
+	// Only times since 1970 show their unit by their size, and a count of days looks like many a duration.
+	if change.from.unit == model.NoUnit {
+		if sampled := w.sampledUnit(m.from.origins(), at); sampled.unit > model.Days {
+			change.from = sampled
+		}
+	}
+	return change, change.from.unit != change.to
+}
