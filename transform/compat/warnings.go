@@ -144,7 +144,7 @@ func warnOfRetyping(old, new *model.Type) Warning {
 
 func isLossless(old, new *model.Type) bool {
 	conversion, err := cast.Find(old, new, cast.Options{})
-	return err == nil && conversion.Lossless || old.Kind == model.String && new.Kind == model.Bytes || old.Kind == model.Enum && new.Kind == model.String
+	return err == nil && conversion.Implicit || old.Kind == model.String && new.Kind == model.Bytes || old.Kind == model.Enum && new.Kind == model.String
 }
 
 func warnOfSymbols(old, new *model.Type) Warning {

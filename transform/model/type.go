@@ -47,6 +47,10 @@ type Type struct {
 
 	Bits     int  // Int: 8, 16, 32 or 64. Float: 32 or 64.
 	Unsigned bool // Int
+	// Unbounded is for an Int that holds any whole number, as JSON's does. Bits is then 64,
+	// since plans and tables take it for a long.
+	Unbounded bool
+	Finite    bool // Float: it holds no NaN or infinity
 
 	Precision int // Decimal; 0 is no limit
 	Scale     int // Decimal; AnyScale if it varies
@@ -55,6 +59,20 @@ type Type struct {
 
 	Unit  Unit // Date, Time, Timestamp, Duration: the finest step that it stores
 	Local bool // Timestamp: a wall-clock reading, not an instant
+	// Elapsed is for a Time that may be negative or pass 24 hours, as MySQL's TIME does.
+	Elapsed bool
+	// Extent is set for a time type whose values are not simply those of its Stored count or text.
+	Extent *Extent
+
+	// Stored is the plain type that an annotation stands on, such as the string under a
+	// date-time. Its format reads and writes it on the same bytes, also where a producer has
+	// broken the annotation. It is nil for a type that is stored as what it is.
+	Stored *Type
+	// Annotation names what gives the stored value its meaning: a logical type, a
+	// connect.name, a format or a well-known message.
+	Annotation string
+	// Unhonoured says why a known Annotation could not be applied. The type is then the plain one.
+	Unhonoured string
 
 	Name    string   // the full, dotted name of a record, enum or fixed type; may be empty
 	Aliases []string // earlier names, as the schema declares them
@@ -73,6 +91,12 @@ type Type struct {
 	// Wire belongs to the format that parsed the type: what it must know,
 	// beyond the fields above, to read and write it.
 	Wire any
+}
+
+// Extent is the first and the last whole second that a time type holds.
+type Extent struct {
+	First, Last int64
+	Calendar    bool // Duration: it holds months and days too
 }
 
 // Struct is the body of a record type, shared by every use of that type.
@@ -142,6 +166,18 @@ func (t *Type) HoldsNull() bool { return t.Nullable || t.Kind == Null }
 
 // IsScalar reports whether the type holds no other types.
 func (t *Type) IsScalar() bool { return t.Kind < Record }
+
+// StoredAsText reports whether the type is a time, or bytes, that an annotation reads from a string.
+// Many strings then stand for one value, so the value alone does not give the characters back.
+func (t *Type) StoredAsText() bool {
+	return t.Stored != nil && t.Stored.Kind == String && (t.Kind == Bytes || t.IsTime())
+}
+
+// IsTime reports whether the type is a date, a time of day, a timestamp or a duration.
+func (t *Type) IsTime() bool { return Date <= t.Kind && t.Kind <= Duration }
+
+// IsNumber reports whether the type is an integer, a float or a decimal.
+func (t *Type) IsNumber() bool { return Int <= t.Kind && t.Kind <= Decimal }
 
 // ShortName is Name without its namespace.
 func (t *Type) ShortName() string { return t.Name[strings.LastIndexByte(t.Name, '.')+1:] }

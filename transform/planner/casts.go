@@ -72,7 +72,7 @@ func (w *writer) convert(d *castDraft, o origin, l *link, at place) {
 		d.was = appendNew(d.was, o.typ.Base())
 	}
 	moreSymbols := o.typ.Kind == model.Enum && len(l.to.Symbols) > len(o.typ.Symbols)
-	d.needed = d.needed || !conversion.Lossless || len(d.was) > 0 || moreSymbols
+	d.needed = d.needed || !conversion.Implicit || len(d.was) > 0 || moreSymbols
 	d.canFail, d.loses = d.canFail || conversion.CanFail, d.loses || conversion.Loses
 	d.merges = d.merges || canMerge(o, l)
 }

@@ -19,11 +19,14 @@ type Conversion struct {
 	// Apply converts a value in place. It is nil if the value needs no change.
 	// Its errors are *codec.DataError.
 	Apply    func(*value.Scalar) error
-	Lossless bool     // an identity or a widening, which needs no step in the plan
+	Implicit bool     // an identity or a widening, which needs no step in the plan
 	CanFail  bool     // some value of the source type is a record error
 	Loses    bool     // it rounds, or merges symbols
 	Uses     []string // the plan keys of the given options that it needs; it ignores the others
 }
+
+// Lossless reports whether every valid value converts, and can be told from the result.
+func (c Conversion) Lossless() bool { return !c.CanFail && !c.Loses }
 
 // Run is Apply, if there is one.
 func (c *Conversion) Run(s *value.Scalar) error {
@@ -135,7 +138,7 @@ func (c Conversion) then(next Conversion) Conversion {
 	return both
 }
 
-func identity(request) (Conversion, error) { return Conversion{Lossless: true}, nil }
+func identity(request) (Conversion, error) { return Conversion{Implicit: true}, nil }
 
 // unchanged is for two kinds that a Scalar holds in the same way.
 func unchanged(request) (Conversion, error) { return Conversion{}, nil }

@@ -158,7 +158,7 @@ func TestOnlyWideningsNeedNoStep(t *testing.T) {
 		{long, text, false, false}, {millis, micros, false, false},
 		{int32s, decimal(11, 2), false, true}, {long, double, false, true}, {micros, millis, false, true},
 	} {
-		if got, err := cast.Find(c.from, c.to, opts{Zone: "UTC"}); err != nil || got.Lossless != c.lossless || got.CanFail != c.canFail || got.Uses != nil {
+		if got, err := cast.Find(c.from, c.to, opts{Zone: "UTC"}); err != nil || got.Implicit != c.lossless || got.CanFail != c.canFail || got.Uses != nil {
 			t.Errorf("%s to %s: %+v, %v", c.from, c.to, got, err)
 		}
 	}
@@ -182,7 +182,7 @@ func TestEveryPairKeepsItsPromises(t *testing.T) {
 		"+999999999-12-31", "1969-12-31T23:59:59.999Z", "2024-03-31T02:30:00", "P1M", "00000000-0000-0000-0000-000000000001",
 	}
 	for _, from := range types {
-		if c, err := cast.Find(from, from, opts{}); err != nil || !c.Lossless || c.Apply != nil {
+		if c, err := cast.Find(from, from, opts{}); err != nil || !c.Implicit || c.Apply != nil {
 			t.Errorf("%s to itself: %+v, %v", from, c, err)
 		}
 		for _, to := range types {

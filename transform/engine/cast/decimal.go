@@ -132,7 +132,7 @@ func decimalToDecimal(r request) (Conversion, error) {
 		whole = max(0, from.Precision-max(from.Scale, 0))
 	}
 	c := r.fitDecimal(whole, from.Scale, nil)
-	c.Lossless = !c.CanFail && !c.Loses
+	c.Implicit = !c.CanFail && !c.Loses
 	return c, nil
 }
 
@@ -148,7 +148,7 @@ func intToDecimal(r request) (Conversion, error) {
 		setInt(&s.Decimal, s.Int, unsigned)
 		return nil
 	})
-	c.Lossless = !c.CanFail
+	c.Implicit = !c.CanFail
 	return c, nil
 }
 

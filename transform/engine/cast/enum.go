@@ -76,7 +76,7 @@ func enumToEnum(r request) (Conversion, error) {
 	})
 	c.CanFail = r.from.OpenEnum && !passes
 	c.Loses = merges(slices.AppendSeq(slices.Clone(positions), maps.Values(numbers)))
-	c.Lossless = !r.uses[keySymbols] && (r.to.OpenEnum || !r.from.OpenEnum)
+	c.Implicit = !r.uses[keySymbols] && (r.to.OpenEnum || !r.from.OpenEnum)
 	return c, nil
 }
 

@@ -134,7 +134,7 @@ func intToFloat(r request) (Conversion, error) {
 	safe, unsigned := wholeFloats(r.to.Bits), r.from.Unsigned
 	if rangeOf(r.from).within(safe) {
 		c := total(func(s *value.Scalar) { s.Float = float64(s.Int) })
-		c.Lossless = true
+		c.Implicit = true
 		return c, nil
 	}
 	sh := floatShape{r.to.Bits, r.round()}

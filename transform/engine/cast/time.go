@@ -93,7 +93,7 @@ func timeOfDay(seconds int64) bool { return 0 <= seconds && seconds < value.Seco
 func changeUnit(r request) (Conversion, error) {
 	sl := r.slot(unitOf(r.from))
 	if !sl.cuts {
-		return Conversion{Lossless: unitOf(r.from) == unitOf(r.to)}, nil
+		return Conversion{Implicit: unitOf(r.from) == unitOf(r.to)}, nil
 	}
 	c := r.rounded(sl.mode, func(s *value.Scalar) *fault { return sl.store(s, momentOf(s)) })
 	c.CanFail = sl.mode == exact || sl.kind == model.Time && (sl.mode == halfUp || sl.mode == halfEven)

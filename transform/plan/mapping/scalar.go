@@ -34,7 +34,7 @@ func (b *binder) fit(from *model.Type, at *place, by *step, origin provenance) C
 	for _, key := range c.Uses {
 		b.used.options[optionUse{by, key}] = true
 	}
-	if by == nil && !c.Lossless && (origin == storedValue || !alike(from, at.typ)) {
+	if by == nil && !c.Implicit && (origin == storedValue || !alike(from, at.typ)) {
 		b.report(finding.Error, "needs-cast", at, nil, fmt.Sprintf("add `cast: %s` to convert it, with a check of each value", at),
 			"%s changes from %s to %s", at, from.Base(), at.typ.Base())
 	}
@@ -88,7 +88,7 @@ func describe(c Cast) string {
 	case notes != nil:
 	case !slices.Equal(c.From.Symbols, c.To.Symbols):
 		return "symbols matched by name"
-	case !c.Lossless:
+	case !c.Implicit:
 		return "converted"
 	}
 	return strings.Join(notes, ", ")

@@ -21,7 +21,7 @@ func markUnchanged(rules []*Rule) {
 func (r *Rule) keepsAll() bool {
 	switch r.Kind {
 	case Scalar:
-		return len(r.Casts) == 1 && r.Casts[0].Lossless && len(r.Casts[0].Uses) == 0
+		return len(r.Casts) == 1 && r.Casts[0].Implicit && len(r.Casts[0].Uses) == 0
 	case Record:
 		return r.keepsFields()
 	case Array:

@@ -135,7 +135,7 @@ func partFits(s *mapping.Slot, part *column, in scope) bool {
 // keepsValues reports whether a cast at most widens what a table stores.
 func keepsValues(c mapping.Cast) bool {
 	relabels := sql.IsText(c.From) && sql.IsText(c.To) || c.From.Kind == model.Timestamp && c.To.Kind == model.Timestamp
-	return len(c.Uses) == 0 && (c.Lossless || relabels && !c.CanFail)
+	return len(c.Uses) == 0 && (c.Implicit || relabels && !c.CanFail)
 }
 
 // column alters one that holds a target field.

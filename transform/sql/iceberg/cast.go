@@ -46,9 +46,9 @@ func (t *translator) conversion(x term, to *model.Type, o cast.Options, c cast.C
 		return none
 	case to.Kind == model.Enum:
 		return t.toEnum(x, to, o.Symbols)
-	case c.Lossless && stored(from) != nil && stored(from).Base() == stored(to).Base():
+	case c.Implicit && stored(from) != nil && stored(from).Base() == stored(to).Base():
 		return x.becomes(to, "%s", x)
-	case c.Lossless:
+	case c.Implicit:
 		return t.as(x, to)
 	case sql.IsText(from):
 		return t.fromText(x, to, o)
