@@ -17,7 +17,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 	"github.com/migrate/migrate/pipeline/sandbox"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/schema"
 )
 
 // rig is one real broker, a registry and a build of migrate.
@@ -112,7 +112,7 @@ func (r *rig) deleteTopic(ctx context.Context, name string) {
 // fill makes a topic of records, compressed with snappy, each under its own key.
 func (r *rig) fill(ctx context.Context, w workload, records, partitions int) (*source, error) {
 	s := &source{workload: w, records: records, partitions: partitions}
-	schema, err := transform.ParseSchema(transform.SchemaText{Text: w.source})
+	schema, err := schema.ParseText(schema.Text{Text: w.source})
 	if err != nil {
 		return nil, err
 	}

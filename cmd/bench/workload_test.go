@@ -6,28 +6,31 @@ import (
 
 	"github.com/hamba/avro/v2"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan/load"
 )
 
 var workloads = map[string]workload{"orders": orders(0), "expression": ordersWithExpression(), "large": orders(10_000), "wide": wideRows()}
 
 // prepare compiles a workload's plan, and makes some of its records.
-func prepare(t testing.TB, w workload, count int) (*transform.Runner, []transform.Record) {
+func prepare(t testing.TB, w workload, count int) (*transcode.Runner, []transcode.Record) {
 	path, err := w.writePlan(t.TempDir(), "from", "to")
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := transform.LoadPlan(path)
+	plan, err := load.File(path)
 	if err != nil || !plan.Ready() {
 		t.Fatal(err, plan)
 	}
-	program, err := plan.Compile(transform.Binding{OutputIDs: []uint32{2}, Lookup: func(context.Context, transform.SchemaID) (*transform.Schema, error) {
-		return transform.ParseSchema(transform.SchemaText{Text: w.source})
+	program, err := transcode.Compile(plan, transcode.Binding{OutputIDs: []uint32{2}, Lookup: func(context.Context, framing.ID) (*schema.Schema, error) {
+		return schema.ParseText(schema.Text{Text: w.source})
 	}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	records, encode := make([]transform.Record, count), w.encoder(1)
+	records, encode := make([]transcode.Record, count), w.encoder(1)
 	for n := range records {
 		records[n].Value = encode(n)
 	}

@@ -6,18 +6,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/compat"
 )
 
 type checkFlags struct {
-	options       transform.CheckOptions
+	options       compat.Options
 	rules         *choice
 	failOnWarning bool
 	format        reportFormat
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	flags := checkFlags{rules: newChoice("", transform.RuleSets()...)}
+	flags := checkFlags{rules: newChoice("", compat.RuleSets()...)}
 	cmd := &cobra.Command{
 		Use:   "check OLD... NEW",
 		Short: "Say whether a schema can change in place, or needs a new topic",
@@ -49,7 +49,7 @@ type checkReport struct {
 	// OK is false if the exit code is 3.
 	OK    bool   `json:"ok"`
 	Rules string `json:"rules,omitempty"`
-	*transform.CheckReport
+	*compat.Report
 	// PlanCommand drafts the move to a new topic, if the advice leads there.
 	PlanCommand string `json:"plan_command,omitempty"`
 }
@@ -73,10 +73,10 @@ func (a *app) check(ctx context.Context, args []string, flags checkFlags) error 
 		return usageErrorf("%s has only one version; name a new schema to compare it with", args[0])
 	}
 	report := checkReport{Rules: options.Rules}
-	if report.CheckReport, err = transform.Check(schemas[:last], schemas[last], options); err != nil {
+	if report.Report, err = compat.Check(schemas[:last], schemas[last], options); err != nil {
 		return err
 	}
-	warned := slices.ContainsFunc(report.Comparisons[last-1].Changes, func(c transform.CheckedChange) bool { return len(c.Warnings) > 0 })
+	warned := slices.ContainsFunc(report.Comparisons[last-1].Changes, func(c compat.Change) bool { return len(c.Warnings) > 0 })
 	report.OK = (options.Rules == "" || report.Allows(options.Rules)) && (!warned || !flags.failOnWarning)
 	if report.Advice.NeedsPlan() {
 		report.PlanCommand = planCommandFor(named, options.Key)

@@ -8,8 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/registry"
+	"github.com/migrate/migrate/transform/format/schema"
 )
 
 // schemaArgument is a file, or versions of a subject.
@@ -34,7 +35,7 @@ func parseSchemaArguments(args []string) ([]schemaArgument, error) {
 			return nil, err
 		}
 	}
-	if len(named) == 0 || len(named) == 1 && (named[0].file != "" || named[0].version != pipeline.AllVersions) {
+	if len(named) == 0 || len(named) == 1 && (named[0].file != "" || named[0].version != registry.AllVersions) {
 		return nil, usageErrorf("name the old schemas and then the new one, or one subject to check its latest version")
 	}
 	return named, nil
@@ -56,7 +57,7 @@ func parseSchemaArgument(arg string, isNew bool) (schemaArgument, error) {
 	case number > 0:
 		s.version = number
 	case version == "latest" || version == "all" && isNew:
-		s.version = pipeline.LatestVersion
+		s.version = registry.LatestVersion
 	case version != "all":
 		return s, usageErrorf("%s: versions count from 1", arg)
 	}
@@ -76,10 +77,10 @@ func (s schemaArgument) topic() string {
 }
 
 // readSchemas reads the connection's settings only if a subject is named, and never contacts Kafka.
-func (a *app) readSchemas(ctx context.Context, named []schemaArgument) ([]*transform.Schema, error) {
+func (a *app) readSchemas(ctx context.Context, named []schemaArgument) ([]*schema.Schema, error) {
 	var (
-		schemas []*transform.Schema
-		cluster *pipeline.Cluster
+		schemas []*schema.Schema
+		cluster *connect.Cluster
 		err     error
 	)
 	for _, s := range named {
@@ -99,12 +100,12 @@ func (a *app) readSchemas(ctx context.Context, named []schemaArgument) ([]*trans
 	return schemas, nil
 }
 
-func (s schemaArgument) read(ctx context.Context, cluster *pipeline.Cluster) ([]*transform.Schema, error) {
+func (s schemaArgument) read(ctx context.Context, cluster *connect.Cluster) ([]*schema.Schema, error) {
 	if s.file != "" {
-		schema, err := transform.ReadSchema(s.file)
-		return []*transform.Schema{schema}, err
+		parsed, err := schema.ReadFile(s.file)
+		return []*schema.Schema{parsed}, err
 	}
-	versions, err := cluster.Schemas(ctx, s.subject, s.version)
+	versions, err := cluster.Registry.Schemas(ctx, s.subject, s.version)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a file, so it was taken for a subject: %w", s.subject, err)
 	}

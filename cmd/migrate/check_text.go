@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/compat"
 )
 
 func (r checkReport) writeText(w io.Writer) {
@@ -33,16 +33,16 @@ func (r checkReport) writeText(w io.Writer) {
 }
 
 // shownChanges keeps all changes from the latest version, and from earlier ones only those that do harm.
-func shownChanges(changes []transform.CheckedChange, latest bool) []transform.CheckedChange {
-	return slices.DeleteFunc(slices.Clone(changes), func(c transform.CheckedChange) bool {
-		return !latest && len(c.Warnings) == 0 && !slices.ContainsFunc(c.Verdicts, func(v transform.Verdict) bool { return !v.OK })
+func shownChanges(changes []compat.Change, latest bool) []compat.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c compat.Change) bool {
+		return !latest && len(c.Warnings) == 0 && !slices.ContainsFunc(c.Verdicts, func(v compat.Verdict) bool { return !v.OK })
 	})
 }
 
-func isTransitive(v transform.Verdict) bool { return strings.HasSuffix(v.Rules, "-transitive") }
+func isTransitive(v compat.Verdict) bool { return strings.HasSuffix(v.Rules, "-transitive") }
 
 // columnsOf leaves out the transitive rule sets where the plain ones say the same.
-func columnsOf(c transform.CheckedChange) []transform.Verdict {
+func columnsOf(c compat.Change) []compat.Verdict {
 	if plain := slices.DeleteFunc(slices.Clone(c.Verdicts), isTransitive); len(plain) > 0 {
 		return plain
 	}
@@ -50,7 +50,7 @@ func columnsOf(c transform.CheckedChange) []transform.Verdict {
 }
 
 // comparisonLines is a table of the changes against the rule sets, then the reasons, then the warnings.
-func comparisonLines(c transform.Comparison) []string {
+func comparisonLines(c compat.Comparison) []string {
 	table := [][]string{{"", ""}}
 	var reasons, warnings [][]string
 	for _, v := range columnsOf(c.Changes[0]) {
@@ -76,7 +76,7 @@ func comparisonLines(c transform.Comparison) []string {
 	return lines
 }
 
-func changeSign(c transform.CheckedChange) string {
+func changeSign(c compat.Change) string {
 	switch strings.Join(c.Kinds, " ") {
 	case "added":
 		return "+"
@@ -87,7 +87,7 @@ func changeSign(c transform.CheckedChange) string {
 }
 
 // reasonRows gives each reason once, with the rule sets that have it. Those of full are backward's and forward's.
-func reasonRows(c transform.CheckedChange) [][]string {
+func reasonRows(c compat.Change) [][]string {
 	var rows [][]string
 	rowOf := map[string][]string{}
 	for _, v := range columnsOf(c) {
@@ -105,7 +105,7 @@ func reasonRows(c transform.CheckedChange) [][]string {
 }
 
 // verdictLine has the verdicts in one line. With one old version, the transitive ones add nothing.
-func verdictLine(verdicts []transform.Verdict, transitive bool) string {
+func verdictLine(verdicts []compat.Verdict, transitive bool) string {
 	names := map[bool][]string{}
 	for _, v := range verdicts {
 		if transitive || !isTransitive(v) {

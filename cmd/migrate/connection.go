@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 type connectionFlags struct {
@@ -23,8 +23,8 @@ func (f *connectionFlags) register(flags *pflag.FlagSet) {
 }
 
 // config applies the precedence: a flag beats a variable, which beats the file. -X counts as a flag.
-func (f *connectionFlags) config(getenv func(string) string) (pipeline.Config, error) {
-	config := pipeline.Config{File: cmp.Or(f.file, getenv("MIGRATE_CONFIG")), Properties: map[string]string{}}
+func (f *connectionFlags) config(getenv func(string) string) (connect.Config, error) {
+	config := connect.Config{File: cmp.Or(f.file, getenv("MIGRATE_CONFIG")), Properties: map[string]string{}}
 	for i, property := range f.properties {
 		key, value, ok := strings.Cut(property, "=")
 		if key = strings.TrimSpace(key); !ok || key == "" {
@@ -42,6 +42,6 @@ func (f *connectionFlags) config(getenv func(string) string) (pipeline.Config, e
 }
 
 // connect reaches the cluster that the flags name. The caller closes it.
-func (a *app) connect(ctx context.Context) (*pipeline.Cluster, error) {
-	return pipeline.Connect(ctx, a.config)
+func (a *app) connect(ctx context.Context) (*connect.Cluster, error) {
+	return connect.Open(ctx, a.config)
 }

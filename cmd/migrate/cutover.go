@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/pipeline/cutover"
 )
 
 func (a *app) cutoverCommand() *cobra.Command {
-	var options pipeline.CutoverOptions
+	var options cutover.Options
 	cmd := &cobra.Command{
 		Use:   "cutover PLAN",
 		Short: "Check that it is safe to switch, move consumer groups, and finish the job",
@@ -35,7 +35,7 @@ Nothing is written without --execute, nor if any part of the answer is no. Then 
 	flags.BoolVar(&options.Finish, "finish", false, "record the end of both topics, and stop the workers for good")
 	flags.BoolVar(&options.Execute, "execute", false, "make the changes that --group and --finish show")
 	flags.BoolVar(&options.AcceptDeadLetters, "accept-dead-letters", false, "go on although open dead letters keep records out of the target")
-	flags.DurationVar(&options.Watch, "watch", pipeline.DefaultWatch, "how long to watch the source for writes")
+	flags.DurationVar(&options.Watch, "watch", cutover.DefaultWatch, "how long to watch the source for writes")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if options.Watch <= 0 {
@@ -50,7 +50,7 @@ Nothing is written without --execute, nor if any part of the answer is no. Then 
 		}
 		defer cluster.Close()
 
-		report, err := cluster.Cutover(cmd.Context(), plan, options)
+		report, err := cutover.Run(cmd.Context(), cluster, plan, options)
 		if err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ Nothing is written without --execute, nor if any part of the answer is no. Then 
 	return cmd
 }
 
-func printCutover(w io.Writer, r *pipeline.CutoverReport, o pipeline.CutoverOptions) {
+func printCutover(w io.Writer, r *cutover.Report, o cutover.Options) {
 	fmt.Fprintf(w, "%s → %s   %s\n\n", r.Source, r.Target, cutoverVerdict(r, o))
 	for _, c := range r.Checks {
 		switch {
@@ -84,7 +84,7 @@ func printCutover(w io.Writer, r *pipeline.CutoverReport, o pipeline.CutoverOpti
 	}
 }
 
-func cutoverVerdict(r *pipeline.CutoverReport, o pipeline.CutoverOptions) string {
+func cutoverVerdict(r *cutover.Report, o cutover.Options) string {
 	switch {
 	case !r.OK:
 		return "not safe"
@@ -96,10 +96,10 @@ func cutoverVerdict(r *pipeline.CutoverReport, o pipeline.CutoverOptions) string
 	return "safe to switch"
 }
 
-func cutoverNext(r *pipeline.CutoverReport, o pipeline.CutoverOptions) string {
+func cutoverNext(r *cutover.Report, o cutover.Options) string {
 	pending := o.Finish && r.FinishedAt == nil
 	for _, m := range r.Moves {
-		pending = pending || m.Status == pipeline.GroupReady
+		pending = pending || m.Status == cutover.Ready
 	}
 	switch {
 	case o.Execute && !r.Changed:
@@ -112,7 +112,7 @@ func cutoverNext(r *pipeline.CutoverReport, o pipeline.CutoverOptions) string {
 	return ""
 }
 
-func printReaders(w io.Writer, r *pipeline.CutoverReport) {
+func printReaders(w io.Writer, r *cutover.Report) {
 	if len(r.Readers) == 0 {
 		fmt.Fprintf(w, "\nNo group was found on %s.\n", r.Source)
 		return
@@ -130,7 +130,7 @@ func printReaders(w io.Writer, r *pipeline.CutoverReport) {
 	fmt.Fprintf(w, "\nGroups on %s\n%s\n", r.Source, strings.Join(indented(aligned(rows)), "\n"))
 }
 
-func printMove(w io.Writer, r *pipeline.CutoverReport, m pipeline.GroupMove) {
+func printMove(w io.Writer, r *cutover.Report, m cutover.Move) {
 	fmt.Fprintf(w, "\nGroup %s: %s\n", printable(m.Group), moveSummary(m))
 	for _, problem := range m.Problems {
 		fmt.Fprintf(w, "  %s\n    %s\n", problem.Message, problem.Remedy)
@@ -154,10 +154,10 @@ func printMove(w io.Writer, r *pipeline.CutoverReport, m pipeline.GroupMove) {
 	fmt.Fprintln(w, strings.Join(indented(aligned(rows)), "\n"))
 }
 
-func moveSummary(m pipeline.GroupMove) string {
+func moveSummary(m cutover.Move) string {
 	status := strings.ReplaceAll(string(m.Status), "_", " ")
 	switch {
-	case m.Status == pipeline.GroupRefused || m.Status == pipeline.GroupAlreadyMoved:
+	case m.Status == cutover.Refused || m.Status == cutover.AlreadyMoved:
 		return status
 	case !m.Exact:
 		return fmt.Sprintf("%s; no exact offsets exist, so it misses nothing and repeats %s", status, counted(m.Repeats, "copied record"))

@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/pipeline/dlq"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 func (a *app) dlqCommand() *cobra.Command {
@@ -34,13 +35,13 @@ and where the first open ones are in the source, as PARTITION:OFFSET. It writes 
 			return err
 		}
 		defer cluster.Close()
-		report, err := cluster.ListDeadLetters(cmd.Context(), plan)
+		report, err := dlq.List(cmd.Context(), cluster, plan)
 		if err != nil {
 			return err
 		}
 		return format.print(a.stdout, report, func(w io.Writer) {
 			if printDeadLetters(w, report); report.Open > report.Missing {
-				fmt.Fprintf(w, "\nMend the plan, then: migrate dlq replay %s\nRestart its workers with --allow-plan-change, or they go on making the same letters.\n", plan.File)
+				fmt.Fprintf(w, "\nMend the plan, then: migrate dlq replay %s\nRestart its workers with --allow-plan-change, or they go on making the same letters.\n", plan.Path)
 			}
 		})
 	}
@@ -67,14 +68,14 @@ record of its key. The exit code is 3 if a letter stays open.`,
 		}
 		defer cluster.Close()
 		progress := a.newProgress("replaying")
-		report, err := cluster.ReplayDeadLetters(cmd.Context(), plan, pipeline.ReplayOptions{Progress: func(done, total int64) { progress.update(done, total, "") }})
+		report, err := dlq.Replay(cmd.Context(), cluster, plan, dlq.Options{Progress: func(done, total int64) { progress.update(done, total, "") }})
 		progress.finish()
 		if err != nil {
 			return err
 		}
 		err = format.print(a.stdout, report, func(w io.Writer) {
 			if printDeadLetters(w, report); report.Open > report.Missing {
-				fmt.Fprintf(w, "\nMend the plan and replay again, or give these up with: migrate dlq accept %s --all\n", plan.File)
+				fmt.Fprintf(w, "\nMend the plan and replay again, or give these up with: migrate dlq accept %s --all\n", plan.Path)
 			}
 		})
 		if err != nil || report.Open == 0 {
@@ -86,7 +87,7 @@ record of its key. The exit code is 3 if a letter stays open.`,
 }
 
 func (a *app) dlqAcceptCommand() *cobra.Command {
-	var selection pipeline.DeadLetterSelection
+	var selection dlq.Selection
 	cmd := &cobra.Command{
 		Use:   "accept PLAN",
 		Short: "Give up dead letters that can never be mended",
@@ -115,7 +116,7 @@ Name them as migrate dlq list shows them. A letter must match each of the flags 
 			return err
 		}
 		defer cluster.Close()
-		report, err := cluster.AcceptDeadLetters(cmd.Context(), plan, selection)
+		report, err := dlq.Accept(cmd.Context(), cluster, plan, selection)
 		if err != nil {
 			return err
 		}
@@ -124,7 +125,7 @@ Name them as migrate dlq list shows them. A letter must match each of the flags 
 	return cmd
 }
 
-func parsePositions(texts []string) (positions []pipeline.Position, err error) {
+func parsePositions(texts []string) (positions []state.Position, err error) {
 	for _, text := range texts {
 		partitionText, offsetText, _ := strings.Cut(strings.TrimSpace(text), ":")
 		partition, partitionErr := strconv.ParseUint(partitionText, 10, 31)
@@ -132,12 +133,12 @@ func parsePositions(texts []string) (positions []pipeline.Position, err error) {
 		if partitionErr != nil || offsetErr != nil {
 			return nil, fmt.Errorf("--at takes PARTITION:OFFSET, such as 2:118, and not %q", text)
 		}
-		positions = append(positions, pipeline.Position{Partition: int32(partition), Offset: int64(offset)})
+		positions = append(positions, state.Position{Partition: int32(partition), Offset: int64(offset)})
 	}
 	return positions, nil
 }
 
-func printDeadLetters(w io.Writer, r *pipeline.DeadLetterReport) {
+func printDeadLetters(w io.Writer, r *dlq.Report) {
 	const mostGroups = 20
 	fmt.Fprintf(w, "%s   %s\n", r.Topic, cmp.Or(letterCounts(r.Counts), "no open dead letters"))
 	for _, g := range r.Groups[:min(len(r.Groups), mostGroups)] {
@@ -158,7 +159,7 @@ func printDeadLetters(w io.Writer, r *pipeline.DeadLetterReport) {
 	}
 }
 
-func letterCounts(c pipeline.DeadLetterCounts) string {
+func letterCounts(c dlq.Counts) string {
 	var parts []string
 	names := []string{"open", "replayed", "superseded", "filtered", "accepted"}
 	for i, n := range []int64{c.Open, c.Replayed, c.Superseded, c.Filtered, c.Accepted} {
@@ -169,7 +170,7 @@ func letterCounts(c pipeline.DeadLetterCounts) string {
 	return strings.Join(parts, ", ")
 }
 
-func firstPositions(positions []pipeline.Position) (text string) {
+func firstPositions(positions []state.Position) (text string) {
 	separator := "; first at "
 	for _, at := range positions {
 		text, separator = text+fmt.Sprintf("%s%d:%d", separator, at.Partition, at.Offset), ", "

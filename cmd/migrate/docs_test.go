@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/migrate/migrate/pipeline/sandbox"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/plan/load"
 )
 
 var (
@@ -122,7 +122,7 @@ func TestDocsShowValidPlans(t *testing.T) {
 			if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			plan, err := transform.LoadPlan(file)
+			plan, err := load.File(file)
 			if err != nil {
 				t.Fatal(err)
 			}

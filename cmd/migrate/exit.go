@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // Scripts depend on these.
@@ -50,7 +50,7 @@ func (a *app) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 		fmt.Fprintf(a.stderr, "migrate: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
 		return exitUsage
 	}
-	if refusal, ok := errors.AsType[*pipeline.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*finding.Refusal](err); ok {
 		a.complain(err.Error(), "exit_code", exitRefused, "problems", refusal.Problems)
 		return exitRefused
 	}

@@ -4,6 +4,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -90,7 +91,7 @@ func TestImportsFollowTheLayout(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, r := range importRules {
-		if r.folder != "" && !folders[r.folder] {
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(folders)), func(folder string) bool { return within(folder, r.folder) }) {
 			t.Errorf("a rule names %s, where there is no Go file", r.folder)
 		}
 	}
@@ -102,7 +103,7 @@ func TestImportRulesTellRightFromWrong(t *testing.T) {
 		allowed        bool
 	}{
 		{"transform/engine/cast/cast.go", "net/http", false},
-		{"transform/plan_test.go", module + "pipeline/sandbox", false},
+		{"transform/plan/plan_test.go", module + "pipeline/sandbox", false},
 		{"transform/engine/program/run.go", "github.com/hamba/avro/v2", false},
 		{"transform/engine/program/run_test.go", "github.com/hamba/avro/v2", true},
 		{"transform/format/avro/parse.go", "github.com/hamba/avro/v2", true},

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/load"
 )
 
 // onePlan checks the arguments of a command that acts on a job.
@@ -25,8 +26,8 @@ func onePlan(cmd *cobra.Command, args []string) error {
 
 // readPlan loads a plan in any state. A shell's completion stops at the folder of the plan's schemas,
 // and a job's name is easily taken for its plan, so the error points to the file that was likely meant.
-func readPlan(path string) (*transform.Plan, error) {
-	plan, err := transform.LoadPlan(path)
+func readPlan(path string) (*plan.Plan, error) {
+	plan, err := load.File(path)
 	if err == nil {
 		return plan, nil
 	}
@@ -39,7 +40,7 @@ func readPlan(path string) (*transform.Plan, error) {
 
 // loadPlan reads the plan that a command is to act on. If it is invalid or still under review,
 // its findings go to stderr and the answer is no.
-func (a *app) loadPlan(path string) (*transform.Plan, error) {
+func (a *app) loadPlan(path string) (*plan.Plan, error) {
 	plan, err := readPlan(path)
 	if err != nil {
 		return nil, err
@@ -55,7 +56,7 @@ func (a *app) loadPlan(path string) (*transform.Plan, error) {
 }
 
 // openJob loads a plan that is ready, and reaches the cluster. The caller closes it.
-func (a *app) openJob(ctx context.Context, path string) (*transform.Plan, *pipeline.Cluster, error) {
+func (a *app) openJob(ctx context.Context, path string) (*plan.Plan, *connect.Cluster, error) {
 	plan, err := a.loadPlan(path)
 	if err != nil {
 		return nil, nil, err
@@ -65,8 +66,8 @@ func (a *app) openJob(ctx context.Context, path string) (*transform.Plan, *pipel
 }
 
 // openNamedJob is like openJob, and also takes a plan that is being edited, as long as it names its job and topics.
-func (a *app) openNamedJob(ctx context.Context, path string) (*transform.Plan, *pipeline.Cluster, error) {
-	plan, err := transform.LoadPlan(path)
+func (a *app) openNamedJob(ctx context.Context, path string) (*plan.Plan, *connect.Cluster, error) {
+	plan, err := load.File(path)
 	if err != nil || plan.Name == "" || plan.Source.Topic == "" || plan.Target.Topic == "" {
 		return a.openJob(ctx, path) // which says what is wrong
 	}

@@ -9,7 +9,7 @@ import (
 
 type logFlags struct {
 	format, level *choice
-	// hideValues takes effect through [pipeline.Config.Value].
+	// hideValues takes effect through [connect.Config.Value].
 	hideValues bool
 }
 

@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/transform/planner/draft"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -43,11 +44,11 @@ The exit code is 3 if a plan is invalid or needs review, or if a job would stop 
 type planning struct {
 	*app
 	flags      *planFlags
-	cluster    *pipeline.Cluster
+	cluster    *connect.Cluster
 	connectErr error
 }
 
-func (p *planning) open(ctx context.Context) (*pipeline.Cluster, error) {
+func (p *planning) open(ctx context.Context) (*connect.Cluster, error) {
 	if p.cluster == nil && p.connectErr == nil {
 		if p.cluster, p.connectErr = p.connect(ctx); p.connectErr != nil {
 			p.connectErr = fmt.Errorf("%w\n  to work from files alone, add --offline", p.connectErr)
@@ -98,20 +99,20 @@ func (p *planning) run(ctx context.Context, paths []string) error {
 func (p *planning) draft(ctx context.Context, _ string) (*planReport, error) {
 	in := p.flags.draft
 	var err error
-	if in.DraftSchemas, err = p.flags.schemas(); err != nil {
+	if in.Schemas, err = p.flags.schemas(); err != nil {
 		return nil, err
 	}
-	if err := p.sampling(ctx, func(c *pipeline.Cluster, o pipeline.SampleOptions) error { return c.FindSchemas(ctx, &in, o) }); err != nil {
+	if err := p.sampling(ctx, func(c *connect.Cluster, o dryrun.Options) error { return dryrun.Complete(ctx, c, &in, o) }); err != nil {
 		return nil, err
 	}
-	draft, err := transform.DraftPlan(in)
+	drafted, err := draft.New(in)
 	if err != nil {
 		return nil, err
 	}
 	if in.File == "" {
-		return unsavedPlanReport(draft), nil
+		return unsavedPlanReport(drafted), nil
 	}
-	return writeDraft(draft)
+	return writeDraft(drafted)
 }
 
 func (p *planning) load(ctx context.Context, path string) (*planReport, error) {
@@ -126,19 +127,19 @@ func (p *planning) load(ctx context.Context, path string) (*planReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.sampling(ctx, func(c *pipeline.Cluster, o pipeline.SampleOptions) error { return c.FindNewSchemas(ctx, plan, &in, o) }); err != nil {
+	if err := p.sampling(ctx, func(c *connect.Cluster, o dryrun.Options) error { return dryrun.CompleteUpdate(ctx, c, plan, &in, o) }); err != nil {
 		return nil, err
 	}
-	draft, err := transform.UpdatePlan(path, in)
+	drafted, err := draft.Update(path, in)
 	if err != nil {
 		return nil, err
 	}
-	report, err := writeDraft(draft)
+	report, err := writeDraft(drafted)
 	report.upToDate = err == nil && report.Valid && len(report.Written) == 0
 	return report, err
 }
 
-func writeDraft(draft *transform.Draft) (*planReport, error) {
+func writeDraft(draft *draft.Draft) (*planReport, error) {
 	report := newPlanReport(draft.Plan)
 	written, err := draft.Write()
 	report.Written = append(report.Written, written...)
@@ -146,7 +147,7 @@ func writeDraft(draft *transform.Draft) (*planReport, error) {
 }
 
 // sampling does work that reads a sample of the source, with a progress bar. Offline it does nothing.
-func (p *planning) sampling(ctx context.Context, work func(*pipeline.Cluster, pipeline.SampleOptions) error) error {
+func (p *planning) sampling(ctx context.Context, work func(*connect.Cluster, dryrun.Options) error) error {
 	if p.flags.offline {
 		return nil
 	}
@@ -156,12 +157,12 @@ func (p *planning) sampling(ctx context.Context, work func(*pipeline.Cluster, pi
 	}
 	bar := p.newProgress("sampling")
 	defer bar.finish()
-	return work(cluster, pipeline.SampleOptions{Sample: int64(p.flags.sample), Progress: func(done, total int64) { bar.update(done, total, "") }})
+	return work(cluster, dryrun.Options{Sample: int64(p.flags.sample), Progress: func(done, total int64) { bar.update(done, total, "") }})
 }
 
 func (p *planning) tryOnCluster(ctx context.Context, report *planReport) error {
 	if !report.Valid {
 		return nil
 	}
-	return p.sampling(ctx, func(c *pipeline.Cluster, o pipeline.SampleOptions) error { return report.try(ctx, c, o) })
+	return p.sampling(ctx, func(c *connect.Cluster, o dryrun.Options) error { return report.try(ctx, c, o) })
 }

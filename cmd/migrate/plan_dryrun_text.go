@@ -5,10 +5,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/pipeline/dryrun"
 )
 
-func dryRunSummary(d *pipeline.DryRunReport) string {
+func dryRunSummary(d *dryrun.Report) string {
 	text := fmt.Sprintf("%s of about %s", thousands(d.Sampled), counted(d.Total, "record"))
 	switch {
 	case d.Complete && d.Sampled == 0:
@@ -25,7 +25,7 @@ func dryRunSummary(d *pipeline.DryRunReport) string {
 	return text + ", " + thousands(d.Failed) + " would go to the dead-letter topic"
 }
 
-func dryRunLines(d *pipeline.DryRunReport) []string {
+func dryRunLines(d *dryrun.Report) []string {
 	var failures, counts [][]string
 	unlisted := d.Failed
 	for _, f := range d.Failures {
@@ -60,16 +60,16 @@ func dryRunLines(d *pipeline.DryRunReport) []string {
 	return append(lines, aligned(counts)...)
 }
 
-func failureField(f pipeline.DryRunFailure) string {
+func failureField(f dryrun.Failure) string {
 	if f.Field == "" || f.Field == "$" {
 		return "(record)"
 	}
 	return f.Field
 }
 
-func failureText(f pipeline.DryRunFailure) string { return strings.TrimSpace(f.Value + " " + f.Reason) }
+func failureText(f dryrun.Failure) string { return strings.TrimSpace(f.Value + " " + f.Reason) }
 
-func recordLines(d *pipeline.DryRunReport) []string {
+func recordLines(d *dryrun.Report) []string {
 	const longest = 600 // the JSON report has all
 	var lines []string
 	for _, r := range d.Records {

@@ -6,12 +6,13 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/planner/draft"
 )
 
 type planFlags struct {
-	draft                    transform.DraftInput
+	draft                    draft.Input
 	old, new, oldKey, newKey []string
 	framing, strategy        *choice
 	accept, update, offline  bool
@@ -23,7 +24,7 @@ func (f *planFlags) register(flags *pflag.FlagSet) {
 	f.framing = newChoice("registry", "registry", "none")
 	f.strategy = newChoice("", "topic", "record", "topic_record")
 	f.format = reportFormat{newChoice("text", "text", "json", "markdown", "github")}
-	f.sample = pipeline.DefaultSample
+	f.sample = dryrun.DefaultSample
 
 	flags.SortFlags = false
 	flags.StringVar(&f.draft.Source, "source", "", "the `topic` to read")
@@ -100,19 +101,19 @@ func (f *planFlags) checkDraft() error {
 }
 
 // schemas reads the files that the flags name.
-func (f *planFlags) schemas() (transform.DraftSchemas, error) {
+func (f *planFlags) schemas() (draft.Schemas, error) {
 	var failures []error
-	read := func(paths []string) []*transform.Schema {
-		var schemas []*transform.Schema
+	read := func(paths []string) []*schema.Schema {
+		var schemas []*schema.Schema
 		for _, path := range paths {
-			schema, err := transform.ReadSchema(path)
+			schema, err := schema.ReadFile(path)
 			schemas, failures = append(schemas, schema), append(failures, err)
 		}
 		return schemas
 	}
-	in := transform.DraftSchemas{
-		Value:    transform.SchemaChange{From: read(f.old), To: read(f.new)},
-		Key:      transform.SchemaChange{From: read(f.oldKey), To: read(f.newKey)},
+	in := draft.Schemas{
+		Value:    draft.Side{From: read(f.old), To: read(f.new)},
+		Key:      draft.Side{From: read(f.oldKey), To: read(f.newKey)},
 		Unframed: f.framing.value == "none", Accept: f.accept,
 	}
 	return in, errors.Join(failures...)
@@ -129,7 +130,7 @@ func (s *sampleSize) Set(text string) error {
 	n, err := strconv.ParseInt(text, 10, 64)
 	switch {
 	case text == "all":
-		n = pipeline.SampleAll
+		n = dryrun.All
 	case err != nil || n < 1:
 		return errors.New("use a number of records from 1 up, or all")
 	}

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/transform/plan/mapping"
 )
 
 // annotation is a workflow command by which GitHub Actions marks a line of a pull request.
@@ -37,7 +37,7 @@ func (r *planReport) annotations() []annotation {
 		}
 		all = append(all, a)
 	}
-	steps := map[string]transform.Change{}
+	steps := map[string]mapping.Change{}
 	for _, e := range r.Entries {
 		for _, c := range e.Changes {
 			steps[c.Path] = c
@@ -63,7 +63,7 @@ func (r *planReport) annotations() []annotation {
 	return all
 }
 
-func dryRunAnnotations(d *pipeline.DryRunReport, steps map[string]transform.Change) []annotation {
+func dryRunAnnotations(d *dryrun.Report, steps map[string]mapping.Change) []annotation {
 	level := "warning"
 	if d.WouldStop {
 		level = "error"

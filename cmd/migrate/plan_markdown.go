@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/plan/mapping"
 )
 
 // All that comes from a plan, a schema or a record stands in a code span or a code block,
@@ -33,8 +33,8 @@ func (r *planReport) writeMarkdown(w io.Writer) {
 		codeBlock(w, "", "diff", append([]string{r.title(), ""}, r.changeLines()...))
 	}
 	codeBlock(w, "Findings", "text", r.findingLines())
-	codeBlock(w, "Loses data", "text", r.changesThat(func(c transform.Change) bool { return c.LosesData }))
-	codeBlock(w, "Can fail", "text", r.changesThat(func(c transform.Change) bool { return c.CanFail }))
+	codeBlock(w, "Loses data", "text", r.changesThat(func(c mapping.Change) bool { return c.LosesData }))
+	codeBlock(w, "Can fail", "text", r.changesThat(func(c mapping.Change) bool { return c.CanFail }))
 	if d := r.DryRun; d != nil {
 		fmt.Fprintf(w, "\n**Dry run:** %s\n", dryRunSummary(d))
 		codeBlock(w, "", "text", dryRunLines(d))
@@ -43,7 +43,7 @@ func (r *planReport) writeMarkdown(w io.Writer) {
 	codeBlock(w, "On the cluster", "text", r.preflightLines())
 }
 
-func (r *planReport) changesThat(keep func(transform.Change) bool) []string {
+func (r *planReport) changesThat(keep func(mapping.Change) bool) []string {
 	var rows [][]string
 	for _, e := range r.Entries {
 		for _, c := range e.Changes {

@@ -9,20 +9,23 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/mapping"
 )
 
 // reportFullOf has the text in every place that a plan, a schema or a record can fill.
 func reportFullOf(text string) planReports {
-	problems := []pipeline.Problem{{Rule: "rule", Message: text, Remedy: text}}
-	entry := entryReport{Record: text, Changes: []transform.Change{{Kind: "changed", Path: text, Summary: text, CanFail: true, LosesData: true}}}
+	problems := []finding.Finding{{Rule: "rule", Message: text, Remedy: text}}
+	entry := entryReport{Record: text, Changes: []mapping.Change{{Kind: "changed", Path: text, Summary: text, CanFail: true, LosesData: true}}}
 	return newPlanReports([]*planReport{{
-		File: text, Source: text, Where: text, Error: text, Valid: true, plan: &transform.Plan{},
+		File: text, Source: text, Where: text, Error: text, Valid: true, plan: &plan.Plan{},
 		Entries:   []entryReport{entry, entry},
-		Findings:  []transform.Finding{{Severity: "error", Rule: "rule", Message: text}},
-		DryRun:    &pipeline.DryRunReport{Failed: 1, Failures: []pipeline.DryRunFailure{{Field: text, Value: text, Remedy: text, Count: 1}}},
-		Preflight: &pipeline.PreflightReport{Refusals: problems, Notices: problems},
+		Findings:  []finding.Finding{{Severity: "error", Rule: "rule", Message: text}},
+		DryRun:    &dryrun.Report{Failed: 1, Failures: []dryrun.Failure{{Field: text, Value: text, Remedy: text, Count: 1}}},
+		Preflight: &preflight.Report{Refusals: problems, Notices: problems},
 	}})
 }
 

@@ -6,8 +6,14 @@ import (
 	"io"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/transform/compat"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/mapping"
+	"github.com/migrate/migrate/transform/planner/draft"
 )
 
 // planReports is the result of the plan command. Every --format renders the same one.
@@ -30,35 +36,35 @@ type planReport struct {
 	// Error says why the work on this plan could not be finished.
 	Error string `json:"error,omitempty"`
 
-	Entries     []entryReport       `json:"entries"`
-	Where       string              `json:"where,omitempty"`
-	TombstoneIf string              `json:"tombstone_if,omitempty"`
-	Examples    int                 `json:"examples"`
-	Findings    []transform.Finding `json:"findings"`
+	Entries     []entryReport     `json:"entries"`
+	Where       string            `json:"where,omitempty"`
+	TombstoneIf string            `json:"tombstone_if,omitempty"`
+	Examples    int               `json:"examples"`
+	Findings    []finding.Finding `json:"findings"`
 
-	DryRun    *pipeline.DryRunReport    `json:"dry_run,omitempty"`
-	Preflight *pipeline.PreflightReport `json:"preflight,omitempty"`
+	DryRun    *dryrun.Report    `json:"dry_run,omitempty"`
+	Preflight *preflight.Report `json:"preflight,omitempty"`
 
 	Written []string `json:"written"`
 	Draft   string   `json:"draft,omitempty"` // the text of a plan that is not written
 
-	plan     *transform.Plan
+	plan     *plan.Plan
 	upToDate bool
 }
 
 // entryReport is the key, or the value of one record type.
 type entryReport struct {
-	Key            bool               `json:"key"`
-	Record         string             `json:"record,omitempty"`
-	Subject        string             `json:"subject"`
-	SourceVersions int                `json:"source_versions"`
-	SourceFormats  []string           `json:"source_formats"`
-	TargetFormat   string             `json:"target_format"`
-	Unframed       bool               `json:"unframed"`
-	Changes        []transform.Change `json:"changes"`
-	Unchanged      int                `json:"unchanged"`
+	Key            bool             `json:"key"`
+	Record         string           `json:"record,omitempty"`
+	Subject        string           `json:"subject"`
+	SourceVersions int              `json:"source_versions"`
+	SourceFormats  []string         `json:"source_formats"`
+	TargetFormat   string           `json:"target_format"`
+	Unframed       bool             `json:"unframed"`
+	Changes        []mapping.Change `json:"changes"`
+	Unchanged      int              `json:"unchanged"`
 	// Verdicts are those of migrate check. Plain JSON has none, since no rule set applies to it.
-	Verdicts []transform.Verdict `json:"verdicts"`
+	Verdicts []compat.Verdict `json:"verdicts"`
 	// CorruptedInPlace lists the paths that consumers would misread although a registry accepts the change.
 	CorruptedInPlace []string `json:"corrupted_in_place,omitempty"`
 }
@@ -81,14 +87,14 @@ func (all planReports) print(out io.Writer, format reportFormat) error {
 }
 
 func unreadPlanReport(file string) *planReport {
-	return &planReport{File: file, Entries: []entryReport{}, Findings: []transform.Finding{}, Written: []string{}}
+	return &planReport{File: file, Entries: []entryReport{}, Findings: []finding.Finding{}, Written: []string{}}
 }
 
-func newPlanReport(plan *transform.Plan) *planReport {
-	r := unreadPlanReport(plan.File)
+func newPlanReport(plan *plan.Plan) *planReport {
+	r := unreadPlanReport(plan.Path)
 	r.plan, r.Name, r.Source, r.Target = plan, plan.Name, plan.Source.Topic, plan.Target.Topic
 	r.Valid, r.Ready, r.OK = plan.Valid(), plan.Ready(), plan.Ready()
-	r.Where, r.TombstoneIf, r.Examples = plan.Where, plan.TombstoneIf, plan.Examples
+	r.Where, r.TombstoneIf, r.Examples = plan.File.Where.Value, plan.File.TombstoneIf.Value, len(plan.File.Examples)
 	r.Findings = append(r.Findings, plan.Findings...)
 	if !r.Valid {
 		return r // its changes would be only a part
@@ -96,12 +102,12 @@ func newPlanReport(plan *transform.Plan) *planReport {
 	for _, out := range plan.Outputs() {
 		entry := entryReport{
 			Key: out.Key, Record: out.Schema.RecordName(), Subject: out.Subject, SourceVersions: len(out.Sources),
-			TargetFormat: out.Schema.Format(), Unframed: out.Unframed,
-			Changes: append([]transform.Change{}, out.Changes...), Unchanged: out.Unchanged,
+			TargetFormat: out.Schema.Format.Info().Name, Unframed: out.Unframed,
+			Changes: append([]mapping.Change{}, out.Changes...), Unchanged: out.Unchanged,
 		}
 		for _, source := range out.Sources {
-			if !slices.Contains(entry.SourceFormats, source.Format()) {
-				entry.SourceFormats = append(entry.SourceFormats, source.Format())
+			if !slices.Contains(entry.SourceFormats, source.Format.Info().Name) {
+				entry.SourceFormats = append(entry.SourceFormats, source.Format.Info().Name)
 			}
 		}
 		entry.Verdicts, entry.CorruptedInPlace = checkInPlace(out)
@@ -110,20 +116,20 @@ func newPlanReport(plan *transform.Plan) *planReport {
 	return r
 }
 
-func checkInPlace(out transform.Output) (verdicts []transform.Verdict, corrupted []string) {
+func checkInPlace(out plan.Output) (verdicts []compat.Verdict, corrupted []string) {
 	if !out.Unframed {
-		if report, err := transform.Check(out.Sources, out.Schema, transform.CheckOptions{Key: out.Key}); err == nil {
+		if report, err := compat.Check(out.Sources, out.Schema, compat.Options{Key: out.Key}); err == nil {
 			return report.Verdicts, report.Corrupted()
 		}
 	}
-	return []transform.Verdict{}, nil
+	return []compat.Verdict{}, nil
 }
 
 // unsavedPlanReport points into no file, since there is none.
-func unsavedPlanReport(draft *transform.Draft) *planReport {
+func unsavedPlanReport(draft *draft.Draft) *planReport {
 	r := newPlanReport(draft.Plan)
 	r.File, r.Draft = "", draft.Text
-	var nowhere transform.Finding
+	var nowhere finding.Finding
 	for i := range r.Findings {
 		r.Findings[i].Pos = nowhere.Pos
 	}
@@ -136,17 +142,19 @@ func unsavedPlanReport(draft *transform.Draft) *planReport {
 }
 
 // try adds what the cluster has to say about a valid plan.
-func (r *planReport) try(ctx context.Context, cluster *pipeline.Cluster, options pipeline.SampleOptions) (err error) {
-	if r.DryRun, err = cluster.DryRun(ctx, r.plan, options); err != nil {
+func (r *planReport) try(ctx context.Context, cluster *connect.Cluster, options dryrun.Options) (err error) {
+	if r.DryRun, err = dryrun.Run(ctx, cluster, r.plan, options); err != nil {
 		return err
 	}
-	if r.Preflight, err = cluster.Preflight(ctx, r.plan); err != nil {
+	survey, err := preflight.Check(ctx, cluster, r.plan, "", preflight.Overrides{})
+	if err != nil {
 		return err
 	}
+	r.Preflight = &survey.Report
 	r.OK = r.OK && !r.DryRun.WouldStop && len(r.Preflight.Refusals) == 0
 	// A missing permission cuts the checks short, and is a failure to do the work, as it is for a run.
 	err = r.Preflight.Err()
-	if _, refused := errors.AsType[*pipeline.Refusal](err); refused {
+	if _, refused := errors.AsType[*finding.Refusal](err); refused {
 		return nil
 	}
 	return err

@@ -12,8 +12,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/worker"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan/load"
 )
 
 func TestAMissingPermissionFailsPlanAsItFailsRun(t *testing.T) {
@@ -28,19 +31,19 @@ func TestAMissingPermissionFailsPlanAsItFailsRun(t *testing.T) {
 	kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.GroupAuthorizationFailed, Count: 2})
 	registry := srfake.New()
 	defer registry.Close()
-	cluster, err := pipeline.Connect(t.Context(), pipeline.Config{Brokers: kafka.ListenAddrs(), Registry: registry.URL()})
+	cluster, err := connect.Open(t.Context(), connect.Config{Brokers: kafka.ListenAddrs(), Registry: registry.URL()})
 	must(err)
 	defer cluster.Close()
 
 	dir := t.TempDir()
 	must(os.WriteFile(filepath.Join(dir, "a.avsc"), []byte(`{"type":"record","name":"A","fields":[{"name":"id","type":"long"}]}`), 0o600))
 	must(os.WriteFile(filepath.Join(dir, "plan.yaml"), []byte("version: 1\nname: job\nsource: {topic: a}\ntarget: {topic: b}\nvalue: {from: [a.avsc], to: a.avsc}\n"), 0o600))
-	plan, err := transform.LoadPlan(filepath.Join(dir, "plan.yaml"))
+	plan, err := load.File(filepath.Join(dir, "plan.yaml"))
 	must(err)
 
-	_, ran := cluster.Run(t.Context(), plan, pipeline.RunOptions{UntilCaughtUp: true})
-	for command, err := range map[string]error{"run": ran, "plan": newPlanReport(plan).try(t.Context(), cluster, pipeline.SampleOptions{})} {
-		if _, refused := errors.AsType[*pipeline.Refusal](err); err == nil || refused || !strings.Contains(err.Error(), "Read on group migrate.job") {
+	_, ran := worker.Run(t.Context(), cluster, plan, worker.Options{UntilCaughtUp: true})
+	for command, err := range map[string]error{"run": ran, "plan": newPlanReport(plan).try(t.Context(), cluster, dryrun.Options{})} {
+		if _, refused := errors.AsType[*finding.Refusal](err); err == nil || refused || !strings.Contains(err.Error(), "Read on group migrate.job") {
 			t.Errorf("%s: got %v", command, err)
 		}
 	}

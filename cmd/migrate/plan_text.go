@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan/mapping"
 )
 
 func (all planReports) writeText(w io.Writer) {
@@ -125,7 +125,7 @@ func (e entryReport) changeLines() []string {
 	return lines
 }
 
-func changeMarks(c transform.Change) []string {
+func changeMarks(c mapping.Change) []string {
 	var marks []string
 	if c.LosesData {
 		marks = append(marks, "loses data")
@@ -144,7 +144,7 @@ func (r *planReport) preflightLines() []string {
 		return nil
 	}
 	var lines []string
-	add := func(label string, problems []pipeline.Problem) {
+	add := func(label string, problems []finding.Finding) {
 		for _, p := range problems {
 			if lines = append(lines, label+p.Message); p.Remedy != "" {
 				lines = append(lines, "  "+p.Remedy)

@@ -17,7 +17,11 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/pipeline/cutover"
+	"github.com/migrate/migrate/pipeline/dlq"
+	"github.com/migrate/migrate/pipeline/status"
+	"github.com/migrate/migrate/pipeline/verify"
+	"github.com/migrate/migrate/pipeline/worker"
 )
 
 // TestReleased runs testdata/released/*.txtar, which hold what released versions stored and printed.
@@ -100,13 +104,13 @@ func eachTypedPath(path string, value any, visit func(string)) {
 // Some keys show only in rare states, which no script brings about. So each report is also printed with every field set.
 func TestReleasedKeysOfFullReports(t *testing.T) {
 	var reports struct {
-		Check   checkReport               `json:"check"`
-		Plan    planReports               `json:"plan"`
-		Run     pipeline.RunResult        `json:"run"`
-		Status  pipeline.StatusReport     `json:"status"`
-		DLQ     pipeline.DeadLetterReport `json:"dlq"`
-		Verify  pipeline.VerifyReport     `json:"verify"`
-		Cutover pipeline.CutoverReport    `json:"cutover"`
+		Check   checkReport    `json:"check"`
+		Plan    planReports    `json:"plan"`
+		Run     worker.Result  `json:"run"`
+		Status  status.Report  `json:"status"`
+		DLQ     dlq.Report     `json:"dlq"`
+		Verify  verify.Report  `json:"verify"`
+		Cutover cutover.Report `json:"cutover"`
 	}
 	fill(reflect.ValueOf(&reports).Elem())
 	printed, printErr := json.Marshal(reports)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 // commands lists the subcommands in the order of a migration, which is the order of the help.
@@ -34,7 +34,7 @@ type app struct {
 	stderr *console
 	// log and config are set from the flags just before a command's RunE is called.
 	log    *slog.Logger
-	config pipeline.Config
+	config connect.Config
 
 	connection connectionFlags
 	logging    logFlags

@@ -8,12 +8,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/worker"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var options pipeline.RunOptions
+	var options worker.Options
 	cmd := &cobra.Command{
 		Use:   "run PLAN",
 		Short: "Copy the source to the target through a plan, each record once",
@@ -40,8 +41,8 @@ To share the work, start more workers with other --worker names.`,
 
 		tuneCollector(200, 144<<20)
 		progress := a.newProgress("copying")
-		options.Progress = func(p pipeline.RunProgress) { progress.update(p.Done, p.Total, waitingNote(p.Waiting)) }
-		result, err := cluster.Run(cmd.Context(), plan, options)
+		options.Progress = func(p worker.Progress) { progress.update(p.Done, p.Total, waitingNote(p.Waiting)) }
+		result, err := worker.Run(cmd.Context(), cluster, plan, options)
 		progress.finish()
 		if err != nil {
 			return err
@@ -49,7 +50,7 @@ To share the work, start more workers with other --worker names.`,
 		if err := format.print(a.stdout, result, func(w io.Writer) { printRun(w, plan, result) }); err != nil {
 			return err
 		}
-		if options.UntilCaughtUp && result.End == pipeline.RunStopped {
+		if options.UntilCaughtUp && result.End == worker.Stopped {
 			// A script or a Kubernetes Job must not take half a copy for a whole one.
 			return errors.New("stopped before the job had caught up; run it again to go on")
 		}
@@ -58,16 +59,16 @@ To share the work, start more workers with other --worker names.`,
 	return cmd
 }
 
-func registerRunFlags(flags *pflag.FlagSet, o *pipeline.RunOptions) {
+func registerRunFlags(flags *pflag.FlagSet, o *worker.Options) {
 	flags.SortFlags = false
 	flags.BoolVar(&o.UntilCaughtUp, "until-caught-up", false, "exit when the job has copied all that the source holds now")
-	flags.StringVar(&o.Name, "worker", pipeline.DefaultWorker, "this worker's `name`; it replaces a running worker of the same name")
+	flags.StringVar(&o.Name, "worker", worker.DefaultName, "this worker's `name`; it replaces a running worker of the same name")
 	flags.IntVar(&o.Rate, "rate", 0, "read at most `N` source records a second in this worker (default no limit)")
-	flags.DurationVar(&o.CommitInterval, "commit-interval", pipeline.DefaultCommitInterval, "how long a transaction gathers records")
+	flags.DurationVar(&o.CommitInterval, "commit-interval", worker.DefaultCommitInterval, "how long a transaction gathers records")
 	flags.StringVar(&o.Listen, "listen", "", "serve /metrics, /healthz and /readyz at `host:port`")
 	flags.DurationVar(&o.TransactionTimeout, "transaction-timeout", 0,
 		"how long a dead worker can hold back the target's consumers (default 40s, or 3 commit intervals if longer)")
-	flags.DurationVar(&o.SessionTimeout, "session-timeout", pipeline.DefaultSessionTimeout, "how long a dead worker keeps its partitions")
+	flags.DurationVar(&o.SessionTimeout, "session-timeout", worker.DefaultSessionTimeout, "how long a dead worker keeps its partitions")
 	flags.BoolVar(&o.AllowPlanChange, "allow-plan-change", false, "go on with an edited plan; what is copied stays as it is")
 	flags.BoolVar(&o.AcceptLostRecords, "accept-lost-records", false, "go on past source records that were deleted before they were copied")
 	flags.BoolVar(&o.AcceptLostDeletes, "accept-lost-deletes", false, "go on although compaction may have removed tombstones before they were copied")
@@ -81,19 +82,19 @@ func waitingNote(reason string) string {
 	return "waiting: " + reason
 }
 
-func printRun(w io.Writer, plan *transform.Plan, r *pipeline.RunResult) {
+func printRun(w io.Writer, plan *plan.Plan, r *worker.Result) {
 	end := "stopped"
 	switch r.End {
-	case pipeline.RunCaughtUp:
+	case worker.CaughtUp:
 		end = "caught up"
-	case pipeline.RunFinished:
+	case worker.Finished:
 		end = "finished by the cut-over"
-	case pipeline.RunStopped:
+	case worker.Stopped:
 	}
 	fmt.Fprintf(w, "%s → %s   %s\n\n", plan.Source.Topic, plan.Target.Topic, end)
 	fmt.Fprintf(w, "  this run   %s\n  in all     %s\n", runCounts(r.Run), runCounts(r.Total))
 	if r.Total.DeadLettered > 0 {
-		fmt.Fprintf(w, "\nSee the dead letters with: migrate dlq list %s\n", plan.File)
+		fmt.Fprintf(w, "\nSee the dead letters with: migrate dlq list %s\n", plan.Path)
 	}
 	if len(r.Late) > 0 {
 		fmt.Fprintf(w, "\nA producer wrote to %s after the finish. These records are not copied, as they could overwrite newer ones:\n", plan.Source.Topic)
@@ -103,6 +104,6 @@ func printRun(w io.Writer, plan *transform.Plan, r *pipeline.RunResult) {
 	}
 }
 
-func runCounts(c pipeline.RunCounts) string {
+func runCounts(c state.Counts) string {
 	return fmt.Sprintf("%s copied, %s filtered, %s dead-lettered", thousands(c.Copied), thousands(c.Filtered), thousands(c.DeadLettered))
 }

@@ -20,7 +20,8 @@ import (
 
 	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
 	"github.com/migrate/migrate/pipeline/sandbox"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan/example"
 )
 
 // clusterCommands give a script a broker and a registry of its own:
@@ -93,12 +94,12 @@ func (c *scriptCluster) topic(args []string) {
 
 // register returns a function that frames JSON values with the schema.
 func (c *scriptCluster) register(subject, file string) func(json.RawMessage) []byte {
-	schema, err := transform.ReadSchema(c.MkAbs(file))
+	schema, err := schema.ReadFile(c.MkAbs(file))
 	c.Check(err)
 	id, err := c.box.Register(context.Background(), subject, schema)
 	c.Check(err)
 	return func(value json.RawMessage) []byte {
-		framed, err := schema.Encode(id, string(value))
+		framed, err := example.Encode(schema, id, string(value))
 		c.Check(err)
 		return framed
 	}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // dialect is one kind of SQL that a plan can be exported as.
@@ -15,7 +16,7 @@ type dialect struct {
 	// flags are those that only this dialect takes.
 	flags []string
 	// export returns the script, or else the parts of the plan that the dialect cannot express.
-	export func(*cobra.Command, *transform.Plan) (string, []transform.Finding, error)
+	export func(*cobra.Command, *plan.Plan) (string, []finding.Finding, error)
 }
 
 // dialects registers each dialect's flags.

@@ -5,14 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/sql/flink"
 )
 
 func (a *app) flinkDialect(cmd *cobra.Command) dialect {
-	var o transform.FlinkOptions
+	var o flink.Options
 	cmd.Flags().BoolVar(&o.Compacted, "compacted", false, "flink: the topic is compacted, so use upsert tables and carry tombstones")
 	cmd.Flags().BoolVar(&o.Bounded, "until-caught-up", false, "flink: end the job at what the source holds when it starts")
-	export := func(cmd *cobra.Command, plan *transform.Plan) (string, []transform.Finding, error) {
+	export := func(cmd *cobra.Command, plan *plan.Plan) (string, []finding.Finding, error) {
 		at, err := a.config.Endpoints()
 		if err != nil {
 			return "", nil, err
@@ -23,16 +26,17 @@ func (a *app) flinkDialect(cmd *cobra.Command) dialect {
 				return "", nil, err
 			}
 		}
-		return plan.FlinkSQL(o)
+		script, refused := flink.Export(plan, o)
+		return script, refused, nil
 	}
 	return dialect{flags: []string{"compacted", "until-caught-up"}, export: export}
 }
 
-func (a *app) askCompacted(ctx context.Context, plan *transform.Plan) (bool, error) {
+func (a *app) askCompacted(ctx context.Context, plan *plan.Plan) (bool, error) {
 	cluster, err := a.connect(ctx)
 	if err != nil {
 		return false, err
 	}
 	defer cluster.Close()
-	return cluster.Compacted(ctx, plan)
+	return dryrun.Compacted(ctx, cluster, plan)
 }

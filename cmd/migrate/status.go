@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/pipeline"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/status"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -33,7 +33,7 @@ It asks Kafka alone, and writes nothing. A warning does not change the exit code
 			return err
 		}
 		defer cluster.Close()
-		report, err := cluster.Status(cmd.Context(), plan)
+		report, err := status.Read(cmd.Context(), cluster, plan)
 		if err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ It asks Kafka alone, and writes nothing. A warning does not change the exit code
 	return cmd
 }
 
-func printStatus(w io.Writer, plan *transform.Plan, r *pipeline.StatusReport) {
+func printStatus(w io.Writer, plan *plan.Plan, r *status.Report) {
 	fmt.Fprintf(w, "%s → %s   %s\n", r.Source, r.Target, statusHeadline(r))
 	if len(r.Partitions) > 0 {
 		rows := [][]string{{"partition", "owner", "position", "lag", "copied", "filtered", "dead-lettered", "rate"}}
@@ -57,19 +57,19 @@ func printStatus(w io.Writer, plan *transform.Plan, r *pipeline.StatusReport) {
 	}
 }
 
-func statusHeadline(r *pipeline.StatusReport) string {
+func statusHeadline(r *status.Report) string {
 	lag := "caught up"
 	if r.Total.Lag > 0 {
 		lag = counted(r.Total.Lag, "offset") + " behind"
 	}
 	switch r.State {
-	case pipeline.JobNotStarted:
+	case status.NotStarted:
 		return "not started"
-	case pipeline.JobFinished:
+	case status.Finished:
 		return "finished by the cut-over at " + r.FinishedAt.Format(time.RFC3339)
-	case pipeline.JobStopped:
+	case status.Stopped:
 		return "stopped, " + lag
-	case pipeline.JobRunning:
+	case status.Running:
 	}
 	if left := r.Total.SecondsLeft; left != nil && *left > 0 {
 		lag += fmt.Sprintf(", %s left", time.Duration(*left)*time.Second)
@@ -77,7 +77,7 @@ func statusHeadline(r *pipeline.StatusReport) string {
 	return fmt.Sprintf("running on %s, %s", counted(len(r.Workers), "worker"), lag)
 }
 
-func statusRow(p pipeline.StatusProgress, first ...string) []string {
+func statusRow(p status.Progress, first ...string) []string {
 	rate := "-"
 	if p.Rate > 0 {
 		rate = thousands(int64(math.Round(p.Rate))) + "/s"
@@ -85,12 +85,12 @@ func statusRow(p pipeline.StatusProgress, first ...string) []string {
 	return append(first, thousands(p.Lag), thousands(p.Copied), thousands(p.Filtered), thousands(p.DeadLettered), rate)
 }
 
-func statusNotes(plan *transform.Plan, r *pipeline.StatusReport) (notes []string) {
-	if r.State == pipeline.JobNotStarted && len(r.Warnings) == 0 {
-		notes = append(notes, "Start it with: migrate run "+plan.File)
+func statusNotes(plan *plan.Plan, r *status.Report) (notes []string) {
+	if r.State == status.NotStarted && len(r.Warnings) == 0 {
+		notes = append(notes, "Start it with: migrate run "+plan.Path)
 	}
 	if r.OpenDeadLetters > 0 {
-		notes = append(notes, fmt.Sprintf("%s open; see: migrate dlq list %s", counted(r.OpenDeadLetters, "dead letter"), plan.File))
+		notes = append(notes, fmt.Sprintf("%s open; see: migrate dlq list %s", counted(r.OpenDeadLetters, "dead letter"), plan.Path))
 	}
 	for _, p := range r.Partitions {
 		for _, loss := range p.Lost {
@@ -105,7 +105,7 @@ func statusNotes(plan *transform.Plan, r *pipeline.StatusReport) (notes []string
 			hidden++
 			continue
 		}
-		notes = append(notes, "warning: "+warning.String())
+		notes = append(notes, "warning: "+warning.Lines())
 	}
 	if hidden > 0 {
 		notes = append(notes, fmt.Sprintf("and %s like these; see all with --format json", counted(hidden, "more warning")))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/pipeline"
+	"github.com/migrate/migrate/pipeline/verify"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -36,7 +36,7 @@ compaction has removed records. The exit code is 3 if it finds a fault.`,
 			tuneCollector(800, 224<<20)
 		}
 		progress := a.newProgress("verifying")
-		report, err := cluster.Verify(cmd.Context(), plan, pipeline.VerifyOptions{Progress: func(done, total int64) { progress.update(done, total, "") }})
+		report, err := verify.Run(cmd.Context(), cluster, plan, verify.Options{Progress: func(done, total int64) { progress.update(done, total, "") }})
 		progress.finish()
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ compaction has removed records. The exit code is 3 if it finds a fault.`,
 	return cmd
 }
 
-func printVerify(w io.Writer, r *pipeline.VerifyReport) {
+func printVerify(w io.Writer, r *verify.Report) {
 	var faults int64
 	for _, f := range r.Faults {
 		faults += f.Count
@@ -84,7 +84,7 @@ func printVerify(w io.Writer, r *pipeline.VerifyReport) {
 	printWarnings(w, r.Warnings)
 }
 
-func printFault(w io.Writer, r *pipeline.VerifyReport, e pipeline.VerifyExample) {
+func printFault(w io.Writer, r *verify.Report, e verify.Example) {
 	var place []string
 	if e.Source != nil {
 		place = append(place, fmt.Sprintf("%s partition %d offset %d", r.Source, e.Source.Partition, e.Source.Offset))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // DefaultWatch outlasts a few of a worker's commits.
@@ -56,7 +56,7 @@ type cutover struct {
 
 // Run makes the checks and, with Options.Execute, the changes. An answer of no
 // is in the report, and is no error.
-func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, o Options) (*Report, error) {
+func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*Report, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, o Option
 }
 
 // watch looks twice, as only growth shows that producers write: a record's timestamp is whatever they say.
-func watch(ctx context.Context, c *connect.Cluster, plan *transform.Plan, o Options) (*cutover, error) {
+func watch(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*cutover, error) {
 	first, err := inspect.Open(ctx, c, plan)
 	if err != nil {
 		return nil, err

@@ -8,9 +8,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // finishTimeout bounds how long workers wait for a finish whose writer has died.
@@ -67,9 +67,9 @@ func (k *cutover) confirmFinish(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !slices.Equal(ends, k.Source.Ends):
-		return refusal.New(ruleQuiet, "a producer wrote to "+k.Source.Name+" after the checks", "stop it, let the job catch up, and try again")
+		return finding.Refuse(ruleQuiet, "a producer wrote to "+k.Source.Name+" after the checks", "stop it, let the job catch up, and try again")
 	case now.Job.RevisionOrZero() != k.Job.Job.Revision || now.Finish != nil:
-		return refusal.New("job-changed", "the job changed after the checks", "try again")
+		return finding.Refuse("job-changed", "the job changed after the checks", "try again")
 	}
 	return nil
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/cutover"
-	"github.com/migrate/migrate/pipeline/internal/refusal"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
 	"github.com/migrate/migrate/pipeline/worker"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 func TestChecklist(t *testing.T) {
@@ -77,7 +77,7 @@ func TestAWriteJustBeforeTheFinishUndoesIt(t *testing.T) {
 	f.CatchUp()
 	f.during(func(request kmsg.Request) bool { return request.Key() == kmsg.InitProducerID.Int16() }, func() { f.Produce(f.Order(0, 3)) })
 	_, err := cutover.Run(t.Context(), f.Conn, f.Current, options{Finish: true, Execute: true, Watch: time.Millisecond})
-	if no, ok := errors.AsType[*refusal.Error](err); !ok || no.Problems[0].Rule != "source-quiet" || f.Inspect().Finish != nil {
+	if no, ok := errors.AsType[*finding.Refusal](err); !ok || no.Problems[0].Rule != "source-quiet" || f.Inspect().Finish != nil {
 		t.Fatalf("got %v", err)
 	}
 	f.CatchUp()

@@ -5,8 +5,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/stamp"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 // locate finds the group's place in each target partition.

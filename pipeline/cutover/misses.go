@@ -10,9 +10,9 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/engine/transcode"
 )
 
 const ruleWouldMiss = "would-miss-records"
@@ -119,7 +119,7 @@ func (m *mover) copiedBelow(ctx context.Context, partition int32, last int64, ho
 			return true, err
 		}
 		verdict, err := router.Route(ctx, r, &made)
-		if _, bad := errors.AsType[*transform.RecordError](err); bad || verdict.Filtered {
+		if _, bad := errors.AsType[*transcode.RecordError](err); bad || verdict.Filtered {
 			continue
 		}
 		if err != nil || r.Offset < horizons[made.Partition] {

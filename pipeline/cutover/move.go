@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 const (
@@ -47,7 +47,7 @@ func (k *cutover) planMoves(ctx context.Context) error {
 		}
 	}
 	for _, g := range groups {
-		m := &mover{cutover: k, group: g, Move: Move{Group: g.name, From: []SourceOffset{}, To: []TargetOffset{}, Problems: []refusal.Problem{}}}
+		m := &mover{cutover: k, group: g, Move: Move{Group: g.name, From: []SourceOffset{}, To: []TargetOffset{}, Problems: []finding.Finding{}}}
 		if err := m.plan(ctx, letters); err != nil {
 			return fmt.Errorf("group %s: %w", g.name, err)
 		}
@@ -60,7 +60,7 @@ func (k *cutover) planMoves(ctx context.Context) error {
 }
 
 func (m *mover) refuse(rule, remedy, format string, args ...any) {
-	m.Problems = append(m.Problems, refusal.Problem{Rule: rule, Message: fmt.Sprintf(format, args...), Remedy: remedy})
+	m.Problems = append(m.Problems, finding.New(rule, remedy, format, args...))
 }
 
 func (m *mover) plan(ctx context.Context, letters []roaring64.Bitmap) error {
@@ -166,7 +166,7 @@ func (k *cutover) commit(ctx context.Context, m *Move) error {
 	}
 	err := k.Cluster.Admin.CommitAllOffsets(ctx, m.Group, offsets)
 	if errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) {
-		return refusal.New(ruleLiveMembers, fmt.Sprintf("a consumer joined group %s before its offsets were committed", m.Group), remedyStop)
+		return finding.Refuse(ruleLiveMembers, fmt.Sprintf("a consumer joined group %s before its offsets were committed", m.Group), remedyStop)
 	}
 	if err != nil {
 		return fmt.Errorf("commit the offsets of group %s on %s: %w", m.Group, k.Target.Name, err)

@@ -3,7 +3,7 @@ package cutover
 import (
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // Report answers "is it safe to switch?".
@@ -70,7 +70,7 @@ type Move struct {
 	// From holds the group's offsets by source partition, and To those by target partition.
 	From     []SourceOffset    `json:"from"`
 	To       []TargetOffset    `json:"to"`
-	Problems []refusal.Problem `json:"problems"`
+	Problems []finding.Finding `json:"problems"`
 }
 
 // SourceOffset is where a group stands in a source partition.

@@ -12,9 +12,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"pgregory.net/rapid"
 
-	"github.com/migrate/migrate/pipeline/internal/stamp"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 func TestMain(m *testing.M) {

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Selection names dead letters: All of them, or those that match each of the other fields that is set.
@@ -35,7 +35,7 @@ func (s Selection) matches(l *inspect.Letter) bool {
 
 // Accept gives up open dead letters for good: they no longer count, and no replay
 // takes them. Of the plan it needs only the names.
-func Accept(ctx context.Context, c *connect.Cluster, plan *transform.Plan, selection Selection) (*Report, error) {
+func Accept(ctx context.Context, c *connect.Cluster, plan *plan.Plan, selection Selection) (*Report, error) {
 	if err := selection.Check(); err != nil {
 		return nil, err
 	}
@@ -89,5 +89,5 @@ func (s Selection) choose(ctx context.Context, job *inspect.Job, report *Report)
 	} else if matched {
 		return chosen, nil
 	}
-	return nil, refusal.New("no-such-letter", message, "none was accepted; see them with: migrate dlq list "+job.Plan.File)
+	return nil, finding.Refuse("no-such-letter", message, "none was accepted; see them with: migrate dlq list "+job.Plan.Path)
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/dlq"
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/worker"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 const (
@@ -36,7 +36,7 @@ type (
 type fixture struct {
 	*stage.Stage
 	t      *testing.T
-	mended *transform.Plan
+	mended *plan.Plan
 }
 
 func newFixture(t *testing.T, e edits, partitions int32, configs ...string) *fixture {
@@ -178,7 +178,7 @@ func (f *fixture) replayMeanwhile() func() (*dlq.Report, error) {
 
 func wantRefusal(t *testing.T, err error, rule string) {
 	t.Helper()
-	if refused, ok := errors.AsType[*refusal.Error](err); !ok || refused.Problems[0].Rule != rule {
+	if refused, ok := errors.AsType[*finding.Refusal](err); !ok || refused.Problems[0].Rule != rule {
 		t.Fatalf("got %v, want a refusal by rule %s", err, rule)
 	}
 }

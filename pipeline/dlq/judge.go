@@ -3,20 +3,20 @@ package dlq
 import (
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/preflight"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/engine/transcode"
 )
 
 // judge overrules the plan's answer for a letter that is not, or may not be, the latest record of its key.
 func (k *keys) judge(a *attempt) {
 	switch s := k.letters[a.source]; {
 	case s == nil: // its topic did not have it a moment ago
-		a.failure = &transform.RecordError{Reason: "the dead-letter topic changed during the replay", Remedy: "replay again"}
+		a.failure = &transcode.RecordError{Reason: "the dead-letter topic changed during the replay", Remedy: "replay again"}
 	case s.superseded:
 		*a = attempt{entry: entry{source: a.source, outcome: state.Superseded}}
 	case a.copy != nil && a.copy.Value != nil && !k.proven(s, a.copy.Partition):
-		a.failure = &transform.RecordError{
+		a.failure = &transcode.RecordError{
 			Reason: "its key may have been deleted since: the tombstone would be gone by now",
 			Remedy: "if the key should exist, have its producer write it again; then give up the letter with migrate dlq accept",
 		}

@@ -9,11 +9,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/internal/deadletter"
 	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/deadletter"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Counts are of dead letters, by what has become of them.
@@ -69,7 +69,7 @@ type Report struct {
 
 type cause struct{ field, reason string }
 
-func newReport(plan *transform.Plan) *Report {
+func newReport(plan *plan.Plan) *Report {
 	return &Report{Job: plan.Name, Topic: deadletter.Topic(plan.Target.Topic), Groups: []*Group{}, byCause: map[cause]*Group{}}
 }
 
@@ -95,7 +95,7 @@ func (r *Report) close(open int64) *Report {
 }
 
 // List groups all of a job's dead letters. Of the plan it needs only the names. It writes nothing.
-func List(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*Report, error) {
+func List(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (*Report, error) {
 	job, err := inspect.Load(ctx, c, plan, state.Options{Resolutions: true})
 	if err != nil {
 		return nil, err

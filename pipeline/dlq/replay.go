@@ -10,12 +10,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Options shape a replay.
@@ -34,9 +35,9 @@ type replay struct {
 
 // Replay puts a job's open dead letters through a plan, which need not be the one
 // that its workers run. A letter that still fails stays open, and that is no error.
-func Replay(ctx context.Context, c *connect.Cluster, plan *transform.Plan, o Options) (*Report, error) {
+func Replay(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*Report, error) {
 	if !plan.Ready() {
-		return nil, refusal.New("plan-not-ready", "plan "+plan.File+" is not ready", "see its findings with: migrate plan "+plan.File)
+		return nil, finding.Refuse("plan-not-ready", "plan "+plan.Path+" is not ready", "see its findings with: migrate plan "+plan.Path)
 	}
 	job, err := inspect.Load(ctx, c, plan, state.Options{})
 	if err != nil {
@@ -95,7 +96,7 @@ func requireStopped(ctx context.Context, job *inspect.Job) error {
 	for i, w := range workers {
 		names[i] = w.Name
 	}
-	return refusal.New("workers-running",
+	return finding.Refuse("workers-running",
 		fmt.Sprintf("topic %s is compacted, so a replay needs the job's workers stopped: %s", job.Job.Target.Topic, strings.Join(names, ", ")),
 		"stop them first; one that was killed counts until its session times out")
 }
@@ -103,7 +104,7 @@ func requireStopped(ctx context.Context, job *inspect.Job) error {
 // attempt is an open letter after the plan: an entry to commit, or the reason why there is none.
 type attempt struct {
 	entry
-	failure *transform.RecordError
+	failure *transcode.RecordError
 }
 
 func (r *replay) run(ctx context.Context, o Options) error {
@@ -141,10 +142,10 @@ func (r *replay) run(ctx context.Context, o Options) error {
 func (r *replay) try(ctx context.Context, letter *inspect.Letter) (attempt, error) {
 	a, made := attempt{entry: entry{source: letter.Source()}}, new(kgo.Record)
 	verdict, err := r.router.Route(ctx, letter.Original, made)
-	_, unplanned := errors.AsType[*transform.UnplannedSchemaError](err)
+	_, unplanned := errors.AsType[*transcode.UnplannedSchemaError](err)
 	switch {
 	case unplanned:
-		a.failure = &transform.RecordError{Reason: err.Error()}
+		a.failure = &transcode.RecordError{Reason: err.Error()}
 	case errors.As(err, &a.failure):
 	case err != nil:
 		return a, err
@@ -179,7 +180,7 @@ func (r *replay) settle(ctx context.Context, batch []attempt) error {
 		}
 		return nil
 	default:
-		batch[slices.IndexFunc(batch, func(a attempt) bool { return a.failure == nil })].failure = &transform.RecordError{
+		batch[slices.IndexFunc(batch, func(a attempt) bool { return a.failure == nil })].failure = &transcode.RecordError{
 			Reason: fmt.Sprintf("topic %s rejected the record: %v", r.target.Topic, err), Remedy: "change the topic's settings",
 		}
 	}

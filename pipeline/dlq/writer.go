@@ -12,8 +12,8 @@ import (
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
 	"github.com/migrate/migrate/pipeline/internal/orphan"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 const (
@@ -207,7 +207,7 @@ func (w *writer) explain(err error) error {
 		return fmt.Errorf("%w\n  missing permission: Write on transactional id %s", err, state.ReplayID(w.job.Plan.Name))
 	case slices.ContainsFunc(overtakenErrors, func(known error) bool { return errors.Is(err, known) }):
 		return fmt.Errorf("%w: another dlq replay or accept of job %s has started, or this one stalled (%w)\n  what is committed stays; see what is left with: migrate dlq list %s",
-			ErrOvertaken, w.job.Plan.Name, err, w.job.Plan.File)
+			ErrOvertaken, w.job.Plan.Name, err, w.job.Plan.Path)
 	}
 	return err
 }

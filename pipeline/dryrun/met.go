@@ -9,9 +9,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/route"
+	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/planner/draft"
 )
 
 // mostSamples is how many records of each type and schema are kept for the planner.
@@ -20,13 +23,13 @@ const mostSamples = 100
 // met gathers the schemas of a sample's keys or values, with a few records of each.
 type met struct {
 	key   bool
-	kinds map[metKind]*earliest[transform.Sample]
+	kinds map[metKind]*earliest[draft.Sample]
 	// unframed holds records with no schema id.
-	unframed earliest[transform.Sample]
+	unframed earliest[draft.Sample]
 }
 
 type metKind struct {
-	id     transform.SchemaID
+	id     framing.ID
 	record string
 }
 
@@ -36,8 +39,8 @@ func meet(ctx context.Context, c *connect.Cluster, topic string, options Options
 	if err != nil {
 		return nil, nil, err
 	}
-	keys = &met{key: true, kinds: map[metKind]*earliest[transform.Sample]{}}
-	values = &met{kinds: map[metKind]*earliest[transform.Sample]{}}
+	keys = &met{key: true, kinds: map[metKind]*earliest[draft.Sample]{}}
+	values = &met{kinds: map[metKind]*earliest[draft.Sample]{}}
 	_, err = s.read(ctx, func(r *kgo.Record) error {
 		return errors.Join(keys.add(ctx, c, r, r.Key), values.add(ctx, c, r, r.Value))
 	})
@@ -48,10 +51,11 @@ func (m *met) add(ctx context.Context, c *connect.Cluster, r *kgo.Record, data [
 	if len(data) == 0 {
 		return nil
 	}
-	sample, kept := transform.Sample{Data: data, Headers: route.AppendHeaders(nil, r.Headers), Key: m.key}, &m.unframed
-	if id, framed := transform.WriterSchemaID(data, sample.Headers, m.key); framed {
+	headers := route.AppendHeaders(nil, r.Headers)
+	sample, kept := draft.Sample{Body: transcode.Body(data, headers, m.key)}, &m.unframed
+	if id, framed := transcode.WriterID(data, headers, m.key); framed {
 		sample.Schema, err = c.Registry.Lookup(ctx, id)
-		if errors.Is(err, transform.ErrNoSuchSchema) {
+		if errors.Is(err, transcode.ErrNoSuchSchema) {
 			return nil // a broken record, or a key that only looks framed
 		}
 		if err != nil {
@@ -59,12 +63,12 @@ func (m *met) add(ctx context.Context, c *connect.Cluster, r *kgo.Record, data [
 		}
 		kind := metKind{id, sample.RecordName()}
 		if m.kinds[kind] == nil {
-			m.kinds[kind] = &earliest[transform.Sample]{}
+			m.kinds[kind] = &earliest[draft.Sample]{}
 		}
 		kept = m.kinds[kind]
 	}
-	kept.offer(positionOf(r), mostSamples, func() transform.Sample {
-		sample.Data = slices.Clone(data) // or it would keep a whole fetch in memory
+	kept.offer(positionOf(r), mostSamples, func() draft.Sample {
+		sample.Body = slices.Clone(sample.Body) // or it would keep a whole fetch in memory
 		return sample
 	})
 	return nil
@@ -77,8 +81,8 @@ func (m *met) sorted() []metKind {
 }
 
 // schemas lists one for each type and id, in the order of their ids.
-func (m *met) schemas() []*transform.Schema {
-	var schemas []*transform.Schema
+func (m *met) schemas() []*schema.Schema {
+	var schemas []*schema.Schema
 	for _, kind := range m.sorted() {
 		schemas = append(schemas, m.kinds[kind].items[0].Schema)
 	}
@@ -96,7 +100,7 @@ func (m *met) recordNames() []string {
 	return slices.Compact(names)
 }
 
-func (m *met) samples() []transform.Sample {
+func (m *met) samples() []draft.Sample {
 	samples := slices.Clone(m.unframed.items)
 	for _, kind := range m.sorted() {
 		samples = append(samples, m.kinds[kind].items...)

@@ -11,12 +11,14 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 const (
@@ -27,15 +29,15 @@ const (
 // run puts records through a plan, in the way of a worker, and counts what becomes of them.
 type run struct {
 	conn   *connect.Cluster
-	plan   *transform.Plan
+	plan   *plan.Plan
 	router *route.Router
 	limit  route.Limit
 
 	report   Report
-	schemas  map[transform.SchemaID]*SchemaCount
+	schemas  map[framing.ID]*SchemaCount
 	failures map[failureKind]*Failure
 	// shown holds the first record that each writer schema gave.
-	shown map[transform.SchemaID]migrated
+	shown map[framing.ID]migrated
 }
 
 type failureKind struct{ field, reason string }
@@ -43,7 +45,7 @@ type failureKind struct{ field, reason string }
 type migrated struct{ before, after *kgo.Record }
 
 // Run reports what the plan would make of a sample of its source. The plan may still be under review.
-func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, options Options) (*Report, error) {
+func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, options Options) (*Report, error) {
 	s, err := openSample(ctx, c, plan.Source.Topic, options)
 	if err != nil {
 		return nil, err
@@ -58,7 +60,7 @@ func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, options 
 	}
 	r := &run{
 		conn: c, plan: plan, limit: rules.Limit,
-		schemas: map[transform.SchemaID]*SchemaCount{}, failures: map[failureKind]*Failure{}, shown: map[transform.SchemaID]migrated{},
+		schemas: map[framing.ID]*SchemaCount{}, failures: map[failureKind]*Failure{}, shown: map[framing.ID]migrated{},
 	}
 	rules.Limit = route.Limit{} // checked here, to count the records that are too large as one kind
 	r.router = route.New(rules)
@@ -74,7 +76,7 @@ func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, options 
 }
 
 // compile binds the plan to the target as it is, or as a run would create it.
-func compile(ctx context.Context, c *connect.Cluster, plan *transform.Plan, source *topic.Info) (route.Rules, error) {
+func compile(ctx context.Context, c *connect.Cluster, plan *plan.Plan, source *topic.Info) (route.Rules, error) {
 	target, err := topic.Describe(ctx, c, plan.Target.Topic)
 	if err != nil {
 		return route.Rules{}, err
@@ -92,7 +94,7 @@ func compile(ctx context.Context, c *connect.Cluster, plan *transform.Plan, sour
 
 func (r *run) try(ctx context.Context, src *kgo.Record) error {
 	r.report.Sampled++
-	writer, framed := transform.WriterSchemaID(src.Value, route.AppendHeaders(nil, src.Headers), false)
+	writer, framed := transcode.WriterID(src.Value, route.AppendHeaders(nil, src.Headers), false)
 	if framed {
 		if err := r.countSchema(ctx, writer); err != nil {
 			return err
@@ -122,10 +124,10 @@ func (r *run) try(ctx context.Context, src *kgo.Record) error {
 	return nil
 }
 
-func (r *run) countSchema(ctx context.Context, id transform.SchemaID) error {
+func (r *run) countSchema(ctx context.Context, id framing.ID) error {
 	if r.schemas[id] == nil {
 		schema, err := r.conn.Registry.Lookup(ctx, id)
-		if errors.Is(err, transform.ErrNoSuchSchema) {
+		if errors.Is(err, transcode.ErrNoSuchSchema) {
 			return nil // it will be among the failures
 		}
 		if err != nil {
@@ -139,13 +141,13 @@ func (r *run) countSchema(ctx context.Context, id transform.SchemaID) error {
 
 // fail counts a record that the plan cannot migrate. Any other error, such as an outage, ends the dry run.
 func (r *run) fail(src *kgo.Record, err error) error {
-	if unplanned, ok := errors.AsType[*transform.UnplannedSchemaError](err); ok {
+	if unplanned, ok := errors.AsType[*transcode.UnplannedSchemaError](err); ok {
 		r.report.WouldStop = true
 		reason := "the plan does not cover " + unplanned.Schema
-		r.count(src, failureKind{"", reason}, &transform.RecordError{Reason: reason, Remedy: "take it in with: migrate plan " + r.plan.File + " --update"})
+		r.count(src, failureKind{"", reason}, &transcode.RecordError{Reason: reason, Remedy: "take it in with: migrate plan " + r.plan.Path + " --update"})
 		return nil
 	}
-	if bad, ok := errors.AsType[*transform.RecordError](err); ok {
+	if bad, ok := errors.AsType[*transcode.RecordError](err); ok {
 		r.count(src, failureKind{bad.Field, bad.Reason}, bad)
 		return nil
 	}
@@ -153,7 +155,7 @@ func (r *run) fail(src *kgo.Record, err error) error {
 }
 
 func (r *run) failForSize(src *kgo.Record, err error) error {
-	bad, ok := errors.AsType[*transform.RecordError](err)
+	bad, ok := errors.AsType[*transcode.RecordError](err)
 	if !ok {
 		return err
 	}
@@ -162,7 +164,7 @@ func (r *run) failForSize(src *kgo.Record, err error) error {
 	return nil
 }
 
-func (r *run) count(src *kgo.Record, kind failureKind, bad *transform.RecordError) {
+func (r *run) count(src *kgo.Record, kind failureKind, bad *transcode.RecordError) {
 	r.report.Failed++
 	f := r.failures[kind]
 	if f == nil && len(r.failures) >= mostFailures {
@@ -177,7 +179,7 @@ func (r *run) count(src *kgo.Record, kind failureKind, bad *transform.RecordErro
 	}
 }
 
-func (r *run) finish(ctx context.Context, program *transform.Program) (*Report, error) {
+func (r *run) finish(ctx context.Context, program *transcode.Program) (*Report, error) {
 	report := &r.report
 	if budget := r.plan.MaxDeadLetters; report.Failed > 0 && (!r.plan.DeadLetter || budget > 0 && report.Failed > budget) {
 		report.WouldStop = true
@@ -203,11 +205,11 @@ func (r *run) finish(ctx context.Context, program *transform.Program) (*Report, 
 	return report, nil
 }
 
-func (r *run) show(ctx context.Context, program *transform.Program, m migrated) (Record, error) {
+func (r *run) show(ctx context.Context, program *transcode.Program, m migrated) (Record, error) {
 	var errs []error
 	text := func(data []byte, of *kgo.Record, key bool) string {
 		headers := route.AppendHeaders(nil, of.Headers)
-		if _, framed := transform.WriterSchemaID(data, headers, key); !framed && !key {
+		if _, framed := transcode.WriterID(data, headers, key); !framed && !key {
 			return string(data) // plain JSON
 		}
 		shown, err := program.Show(ctx, data, headers, key)
@@ -221,6 +223,20 @@ func (r *run) show(ctx context.Context, program *transform.Program, m migrated) 
 	return record, errors.Join(errs...)
 }
 
-func compareIDs(a, b transform.SchemaID) int {
+func compareIDs(a, b framing.ID) int {
 	return cmp.Or(cmp.Compare(a.Number, b.Number), slices.Compare(a.GUID[:], b.GUID[:]))
+}
+
+// Compacted reports whether a plan's target is compacted or, if there is no such topic yet, whether its source is.
+func Compacted(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (bool, error) {
+	for _, name := range []string{plan.Target.Topic, plan.Source.Topic} {
+		info, err := topic.Describe(ctx, c, name)
+		if err != nil {
+			return false, err
+		}
+		if info != nil {
+			return info.Configs.Compacted(), nil
+		}
+	}
+	return false, nil
 }

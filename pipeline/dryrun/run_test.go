@@ -15,18 +15,18 @@ import (
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/planner/draft"
 )
 
 func record(name, idType string) string {
 	return fmt.Sprintf(`{"type":"record","name":%q,"fields":[{"name":"id","type":%q},{"name":"note","type":"string","default":""}]}`, name, idType)
 }
 
-func draftFromCluster(t *testing.T, c *testcluster.Cluster) *transform.Draft {
+func draftFromCluster(t *testing.T, c *testcluster.Cluster) *draft.Draft {
 	t.Helper()
-	in := transform.DraftInput{Source: "src", Target: "dst"}
+	in := draft.Input{Source: "src", Target: "dst"}
 	check(t, Complete(t.Context(), c.Conn, &in, Options{}))
-	d, err := transform.DraftPlan(in)
+	d, err := draft.New(in)
 	check(t, err)
 	return d
 }

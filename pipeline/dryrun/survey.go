@@ -10,7 +10,9 @@ import (
 
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/registry"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/planner/draft"
 )
 
 // The values of a plan's subject_strategy.
@@ -35,12 +37,12 @@ func newSurvey(ctx context.Context, c *connect.Cluster, source string, options O
 }
 
 // Complete fills in the schemas that the input for a new plan lacks, and its samples.
-func Complete(ctx context.Context, c *connect.Cluster, in *transform.DraftInput, options Options) error {
+func Complete(ctx context.Context, c *connect.Cluster, in *draft.Input, options Options) error {
 	s, err := newSurvey(ctx, c, in.Source, options)
 	if err != nil {
 		return err
 	}
-	if err := s.completeSources(ctx, &in.DraftSchemas); err != nil {
+	if err := s.completeSources(ctx, &in.Schemas); err != nil {
 		return err
 	}
 	if len(in.Value.From) == 0 {
@@ -63,7 +65,7 @@ func Complete(ctx context.Context, c *connect.Cluster, in *transform.DraftInput,
 
 // CompleteUpdate does the same for a plan that is there. It takes a target from the registry only
 // where the plan's own is an earlier version of the subject: one that is not registered yet is newer.
-func CompleteUpdate(ctx context.Context, c *connect.Cluster, plan *transform.Plan, in *transform.DraftSchemas, options Options) error {
+func CompleteUpdate(ctx context.Context, c *connect.Cluster, plan *plan.Plan, in *draft.Schemas, options Options) error {
 	s, err := newSurvey(ctx, c, plan.Source.Topic, options)
 	if err != nil {
 		return err
@@ -97,8 +99,9 @@ func CompleteUpdate(ctx context.Context, c *connect.Cluster, plan *transform.Pla
 	return err
 }
 
-func (s *survey) completeSources(ctx context.Context, in *transform.DraftSchemas) (err error) {
-	in.Samples = slices.Concat(s.keys.samples(), s.values.samples())
+func (s *survey) completeSources(ctx context.Context, in *draft.Schemas) (err error) {
+	in.Key.Samples = s.keys.samples()
+	in.Value.Samples = s.values.samples()
 	if len(in.Value.From) == 0 {
 		in.Value.From, err = s.valueSources(ctx)
 	}
@@ -106,7 +109,7 @@ func (s *survey) completeSources(ctx context.Context, in *transform.DraftSchemas
 }
 
 // valueSources returns every version of the source's subjects, after any other schema in the sample.
-func (s *survey) valueSources(ctx context.Context) ([]*transform.Schema, error) {
+func (s *survey) valueSources(ctx context.Context) ([]*schema.Schema, error) {
 	listed, err := s.versions(ctx, s.source+"-value")
 	if err != nil || len(listed) > 0 && len(unlisted(s.values, listed)) == 0 {
 		return listed, err
@@ -124,13 +127,13 @@ func (s *survey) valueSources(ctx context.Context) ([]*transform.Schema, error) 
 	return append(unlisted(s.values, listed), listed...), nil
 }
 
-func (s *survey) keySources(ctx context.Context) ([]*transform.Schema, error) {
+func (s *survey) keySources(ctx context.Context) ([]*schema.Schema, error) {
 	listed, err := s.versions(ctx, s.source+"-key")
 	return append(unlisted(s.keys, listed), listed...), err
 }
 
 // valueTargets takes the latest version of each of the target's subjects.
-func (s *survey) valueTargets(ctx context.Context, in *transform.DraftInput) error {
+func (s *survey) valueTargets(ctx context.Context, in *draft.Input) error {
 	strategies := []string{byTopic, byTopicRecord}
 	switch {
 	case in.Subject != "" || in.SubjectStrategy != "":
@@ -161,7 +164,7 @@ func (s *survey) valueTargets(ctx context.Context, in *transform.DraftInput) err
 	return fmt.Errorf("the registry has no schema for %s, such as under the subject %s; name the new schema with --new FILE", in.Target, subject)
 }
 
-func (s *survey) targetSubjects(ctx context.Context, strategy, topic, subject string, names []string) ([][]*transform.Schema, error) {
+func (s *survey) targetSubjects(ctx context.Context, strategy, topic, subject string, names []string) ([][]*schema.Schema, error) {
 	if strategy != byTopic {
 		return s.recordSubjects(ctx, strategy, topic, names)
 	}
@@ -169,11 +172,11 @@ func (s *survey) targetSubjects(ctx context.Context, strategy, topic, subject st
 	if len(versions) == 0 {
 		return nil, err
 	}
-	return [][]*transform.Schema{versions}, nil
+	return [][]*schema.Schema{versions}, nil
 }
 
 // recordSubjects returns the versions of each record type that a topic has under a record-name strategy.
-func (s *survey) recordSubjects(ctx context.Context, strategy, topic string, names []string) ([][]*transform.Schema, error) {
+func (s *survey) recordSubjects(ctx context.Context, strategy, topic string, names []string) ([][]*schema.Schema, error) {
 	prefix := ""
 	if names = slices.Clone(names); strategy == byTopicRecord {
 		prefix = topic + "-"
@@ -191,7 +194,7 @@ func (s *survey) recordSubjects(ctx context.Context, strategy, topic string, nam
 		}
 	}
 	slices.Sort(names)
-	var types [][]*transform.Schema
+	var types [][]*schema.Schema
 	for _, name := range slices.Compact(names) {
 		if name == "" {
 			continue
@@ -203,7 +206,7 @@ func (s *survey) recordSubjects(ctx context.Context, strategy, topic string, nam
 		for i, v := range versions {
 			versions[i] = v.WithRecord(name)
 		}
-		if versions = slices.DeleteFunc(versions, func(v *transform.Schema) bool { return v == nil }); len(versions) > 0 {
+		if versions = slices.DeleteFunc(versions, func(v *schema.Schema) bool { return v == nil }); len(versions) > 0 {
 			types = append(types, versions)
 		}
 	}
@@ -211,7 +214,7 @@ func (s *survey) recordSubjects(ctx context.Context, strategy, topic string, nam
 }
 
 // completeKey leaves the key alone unless a schema is given for it, or the target's differs from the source's.
-func (s *survey) completeKey(ctx context.Context, target string, key *transform.SchemaChange) (err error) {
+func (s *survey) completeKey(ctx context.Context, target string, key *draft.Side) (err error) {
 	asked := len(key.From)+len(key.To) > 0
 	from, to := key.From, key.To
 	if len(to) == 0 {
@@ -237,7 +240,7 @@ func (s *survey) completeKey(ctx context.Context, target string, key *transform.
 }
 
 // versions returns those of a subject, oldest first, or none if there is no such subject.
-func (s *survey) versions(ctx context.Context, subject string) ([]*transform.Schema, error) {
+func (s *survey) versions(ctx context.Context, subject string) ([]*schema.Schema, error) {
 	versions, err := s.registry.Versions(ctx, subject)
 	if errors.Is(err, registry.ErrNotFound) {
 		return nil, nil
@@ -245,20 +248,20 @@ func (s *survey) versions(ctx context.Context, subject string) ([]*transform.Sch
 	if err != nil {
 		return nil, err
 	}
-	schemas := make([]*transform.Schema, len(versions))
+	schemas := make([]*schema.Schema, len(versions))
 	for i, v := range versions {
-		if schemas[i], err = transform.ParseSchema(v.Text); err != nil {
+		if schemas[i], err = schema.ParseText(v.Text); err != nil {
 			return nil, fmt.Errorf("%w; name the schemas to use with --old and --new", err)
 		}
 	}
 	return schemas, nil
 }
 
-func unlisted(m *met, listed []*transform.Schema) []*transform.Schema {
-	return slices.DeleteFunc(m.schemas(), func(s *transform.Schema) bool { return indexOf(listed, s) >= 0 })
+func unlisted(m *met, listed []*schema.Schema) []*schema.Schema {
+	return slices.DeleteFunc(m.schemas(), func(s *schema.Schema) bool { return indexOf(listed, s) >= 0 })
 }
 
-func indexOf(schemas []*transform.Schema, s *transform.Schema) int {
+func indexOf(schemas []*schema.Schema, s *schema.Schema) int {
 	fingerprint := s.Fingerprint()
-	return slices.IndexFunc(schemas, func(other *transform.Schema) bool { return other.Fingerprint() == fingerprint })
+	return slices.IndexFunc(schemas, func(other *schema.Schema) bool { return other.Fingerprint() == fingerprint })
 }

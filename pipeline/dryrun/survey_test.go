@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/planner/draft"
 )
 
 // subjects lists a plan's outputs with the number of their source versions.
-func subjects(plan *transform.Plan) string {
+func subjects(plan *plan.Plan) string {
 	var all []string
 	for _, out := range plan.Outputs() {
 		all = append(all, fmt.Sprint(out.Subject, ":", len(out.Sources)))
@@ -66,15 +68,15 @@ func TestKeyIsPlannedOnlyIfTheTargetsDiffers(t *testing.T) {
 
 func TestUpdateNeverGoesBackToAnOlderTarget(t *testing.T) {
 	c := dirtyTopic(t)
-	own, err := transform.ParseSchema(transform.SchemaText{Text: record("R", "double")})
+	own, err := schema.ParseText(schema.Text{Text: record("R", "double")})
 	check(t, err)
-	in := transform.DraftInput{File: filepath.Join(t.TempDir(), "p.yaml"), Source: "src", Target: "dst"}
-	in.Value.To = []*transform.Schema{own}
+	in := draft.Input{File: filepath.Join(t.TempDir(), "p.yaml"), Source: "src", Target: "dst"}
+	in.Value.To = []*schema.Schema{own}
 	check(t, Complete(t.Context(), c.Conn, &in, Options{}))
-	d, err := transform.DraftPlan(in)
+	d, err := draft.New(in)
 	check(t, err)
 	newTargets := func() int {
-		var update transform.DraftSchemas
+		var update draft.Schemas
 		check(t, CompleteUpdate(t.Context(), c.Conn, d.Plan, &update, Options{}))
 		return len(update.Value.To)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
+	"github.com/migrate/migrate/pipeline/verify"
 )
 
 // migration is the plan of copy_test.go, with a filter and dead letters.
@@ -36,7 +36,7 @@ func (m *migration) produce(records []peerRecord) {
 	m.peerProduce(m.source, peerSchema{}, peerSchema{Type: "AVRO", Text: copyOld}, records)
 }
 
-func (m *migration) verify(code int) (report pipeline.VerifyReport) {
+func (m *migration) verify(code int) (report verify.Report) {
 	m.t.Helper()
 	must(m.t, json.Unmarshal([]byte(m.run(code, "verify", m.plan, "--format", "json").stdout.String()), &report))
 	return report

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/transcode"
 )
 
 // Confluent's serializers register schemas and frame records in ways of their own, such as Protobuf as a base64 descriptor.
@@ -44,11 +45,11 @@ func TestSchemasOfConfluentsSerializersAreFound(t *testing.T) {
 			}
 
 			record := e.ReadCommitted(topic)[0]
-			var headers []transform.Header
+			var headers []expression.Header
 			for _, h := range record.Headers {
-				headers = append(headers, transform.Header(h))
+				headers = append(headers, expression.Header(h))
 			}
-			id, ok := transform.WriterSchemaID(record.Value, headers, false)
+			id, ok := transcode.WriterID(record.Value, headers, false)
 			if !ok || (id.Number == 0) != tc.schema.InHeader {
 				t.Fatalf("writer schema id = %v, %v", id, ok)
 			}

@@ -13,9 +13,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/migrate/migrate/pipeline/internal/deadletter"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/deadletter"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 // Kafka 3.6 split the difference into before and after, and 4.0 removed it.

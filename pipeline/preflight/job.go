@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 const (
@@ -23,7 +23,7 @@ func CheckTopics(job *state.Job, source, target *topic.Info) error {
 	if !r.checkRecreated(job, source, target, false) {
 		r.checkRouting(job.Routing, target)
 	}
-	return refusal.Of(r.Refusals...)
+	return finding.RefuseAll(r.Refusals...)
 }
 
 func (r *Report) checkRecreated(job *state.Job, source, target *topic.Info, accepted bool) (recreated bool) {

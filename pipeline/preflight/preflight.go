@@ -5,15 +5,14 @@ package preflight
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/internal/deadletter"
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/deadletter"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Overrides are an operator's ways on, where a job would refuse to continue.
@@ -31,16 +30,16 @@ type Overrides struct {
 // Report is what the checks found.
 type Report struct {
 	// Notices are worth knowing, and do not stop a run.
-	Notices []refusal.Problem `json:"notices"`
+	Notices []finding.Finding `json:"notices"`
 	// Refusals each stop a run.
-	Refusals []refusal.Problem `json:"refusals"`
+	Refusals []finding.Finding `json:"refusals"`
 }
 
 // Err is nil if a run may start. A missing permission is a failure to do the
 // work, and all else is a refusal.
 func (r *Report) Err() error {
-	err := refusal.Of(r.Refusals...)
-	if slices.ContainsFunc(r.Refusals, func(p refusal.Problem) bool { return p.Rule == rulePermission }) {
+	err := finding.RefuseAll(r.Refusals...)
+	if slices.ContainsFunc(r.Refusals, func(p finding.Finding) bool { return p.Rule == rulePermission }) {
 		return errors.New(err.Error())
 	}
 	return err
@@ -48,7 +47,7 @@ func (r *Report) Err() error {
 
 // add reports a problem, as a refusal if it is unsafe and else as a notice.
 func (r *Report) add(unsafe bool, rule, remedy, format string, args ...any) {
-	problem := refusal.Problem{Rule: rule, Message: fmt.Sprintf(format, args...), Remedy: remedy}
+	problem := finding.New(rule, remedy, format, args...)
 	if unsafe {
 		r.Refusals = append(r.Refusals, problem)
 	} else {
@@ -73,7 +72,7 @@ type Survey struct {
 	SourceEnds []int64
 
 	cluster   *connect.Cluster
-	plan      *transform.Plan
+	plan      *plan.Plan
 	worker    string
 	overrides Overrides
 
@@ -88,10 +87,10 @@ type Survey struct {
 // Check looks at the cluster and the registry, and changes nothing. The worker
 // is the one that is about to start, or empty if the plan is only under review.
 // The error is for checks that could not be made.
-func Check(ctx context.Context, c *connect.Cluster, plan *transform.Plan, worker string, o Overrides) (*Survey, error) {
+func Check(ctx context.Context, c *connect.Cluster, plan *plan.Plan, worker string, o Overrides) (*Survey, error) {
 	for {
 		s := &Survey{
-			Report:  Report{Notices: []refusal.Problem{}, Refusals: []refusal.Problem{}},
+			Report:  Report{Notices: []finding.Finding{}, Refusals: []finding.Finding{}},
 			cluster: c, plan: plan, worker: worker, overrides: o,
 		}
 		if err := s.check(ctx); err != nil {

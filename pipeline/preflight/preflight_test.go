@@ -13,12 +13,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 const (
@@ -31,7 +31,7 @@ type (
 	edits = testjob.Edits
 )
 
-func rules(problems []refusal.Problem) string {
+func rules(problems []finding.Finding) string {
 	var names []string
 	for _, p := range problems {
 		names = append(names, p.Rule)
@@ -168,7 +168,7 @@ func TestRegistryThatRefusesTheSchema(t *testing.T) {
 		return asked
 	})
 	err := check(t, j, edits{}).Err()
-	if _, refused := errors.AsType[*refusal.Error](err); !refused || !strings.Contains(err.Error(), "item_count has no default") {
+	if _, refused := errors.AsType[*finding.Refusal](err); !refused || !strings.Contains(err.Error(), "item_count has no default") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -184,7 +184,7 @@ func TestMissingPermissionsAreNamed(t *testing.T) {
 		j.CreateTopic(source, 1)
 		j.Kafka.Fault(fault)
 		err := check(t, j, edits{}).Err()
-		if _, refused := errors.AsType[*refusal.Error](err); err == nil || refused || !strings.Contains(err.Error(), text) {
+		if _, refused := errors.AsType[*finding.Refusal](err); err == nil || refused || !strings.Contains(err.Error(), text) {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

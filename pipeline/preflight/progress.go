@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 // Source is the source topic at one time. Starts must be listed before the

@@ -4,10 +4,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/preflight"
 )
 

@@ -6,10 +6,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 // sampleSize is how many records are read of a partition, half of them at each end.
@@ -26,7 +28,7 @@ func (s *Survey) sampleEnds(ctx context.Context, t *topic.Info, starts, ends []i
 // sourceSample describes records that the job has yet to copy.
 type sourceSample struct {
 	oldest, newest time.Time // zero if none has a timestamp
-	keyIDs         map[transform.SchemaID]bool
+	keyIDs         map[framing.ID]bool
 }
 
 func (s *Survey) sampleSource(ctx context.Context) (*sourceSample, error) {
@@ -37,16 +39,16 @@ func (s *Survey) sampleSource(ctx context.Context) (*sourceSample, error) {
 			starts[p] = max(start, s.State.Partitions[int32(p)].Position)
 		}
 	}
-	sample := &sourceSample{keyIDs: map[transform.SchemaID]bool{}}
+	sample := &sourceSample{keyIDs: map[framing.ID]bool{}}
 	return sample, s.sampleEnds(ctx, s.source, starts, s.SourceEnds, func(r *kgo.Record) {
-		if id, ok := transform.WriterSchemaID(r.Key, route.AppendHeaders(nil, r.Headers), true); ok {
+		if id, ok := transcode.WriterID(r.Key, route.AppendHeaders(nil, r.Headers), true); ok {
 			sample.keyIDs[id] = true
 		}
 		sample.addTime(r.Timestamp, s.plan.Source)
 	})
 }
 
-func (s *sourceSample) addTime(t time.Time, window transform.Source) {
+func (s *sourceSample) addTime(t time.Time, window planfile.Source) {
 	if t.UnixMilli() < 0 || !window.Until.IsZero() && !t.Before(window.Until) {
 		return
 	}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
 	"github.com/migrate/migrate/pipeline/registry"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 const (
@@ -28,9 +30,9 @@ func (s *Survey) checkRegistry(ctx context.Context) error {
 	return nil
 }
 
-func (s *Survey) testOutput(ctx context.Context, out transform.Output) error {
+func (s *Survey) testOutput(ctx context.Context, out plan.Output) error {
 	standing, err := s.cluster.Registry.Test(ctx, out)
-	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+	if refused, ok := errors.AsType[*finding.Refusal](err); ok {
 		s.Refusals = append(s.Refusals, refused.Problems...)
 		return nil
 	}
@@ -42,7 +44,7 @@ func (s *Survey) testOutput(ctx context.Context, out transform.Output) error {
 
 type keySchema struct {
 	id     uint32
-	schema *transform.Schema
+	schema *schema.Schema
 }
 
 // checkKeys compares copied keys with those that the target's producers will
@@ -80,8 +82,8 @@ func (s *Survey) checkKeys(ctx context.Context, sample *sourceSample) error {
 	return err
 }
 
-func (s *Survey) keyOutput() transform.Output {
-	return transform.Output{Key: true, Subject: s.plan.Target.Topic + "-key", Schema: s.copiedKey.schema}
+func (s *Survey) keyOutput() plan.Output {
+	return plan.Output{Key: true, Subject: s.plan.Target.Topic + "-key", Schema: s.copiedKey.schema}
 }
 
 // keySchemas returns the schemas of the source's keys, by id. Only a source with
@@ -96,13 +98,13 @@ func (s *Survey) keySchemas(ctx context.Context, sample *sourceSample) ([]keySch
 		return nil, err
 	}
 	if len(sample.keyIDs) == 0 {
-		sample.keyIDs[transform.SchemaID{Number: latest.ID}] = true
+		sample.keyIDs[framing.ID{Number: latest.ID}] = true
 	}
 	var found []keySchema
 	for id := range sample.keyIDs {
 		schema, err := schemas.Lookup(ctx, id)
 		if err == nil && id.Number == 0 {
-			id.Number, err = schemas.Find(ctx, transform.Output{Key: true, Subject: subject, Schema: schema})
+			id.Number, err = schemas.Find(ctx, plan.Output{Key: true, Subject: subject, Schema: schema})
 		}
 		if err == nil {
 			found = append(found, keySchema{id.Number, schema})
@@ -123,7 +125,7 @@ func (s *Survey) register(ctx context.Context) ([]uint32, error) {
 			return nil, err
 		}
 		if id != s.copiedKey.id && !s.resumes() {
-			return nil, refusal.New(ruleKeySchema,
+			return nil, finding.Refuse(ruleKeySchema,
 				fmt.Sprintf("the registry gave the key schema id %d under subject %s, and the copied keys have %d", id, out.Subject, s.copiedKey.id), remedyKeySchema)
 		}
 	}

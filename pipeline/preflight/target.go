@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/route"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/route"
 )
 
 const rulePartitions = "partitions"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/framing"
 )
 
 const (
@@ -19,11 +19,11 @@ const (
 
 // cache holds what never changes in a registry: the schema of an id, and of a subject's version.
 type cache struct {
-	schemas  sync.Map // transform.SchemaID → *transform.Schema
+	schemas  sync.Map // framing.ID → *schema.Schema
 	versions sync.Map // sr.SubjectVersion → sr.SubjectSchema
 
 	mu     sync.Mutex
-	misses map[transform.SchemaID]time.Time
+	misses map[framing.ID]time.Time
 }
 
 func (c *cache) version(at sr.SubjectVersion) (sr.SubjectSchema, bool) {
@@ -32,17 +32,17 @@ func (c *cache) version(at sr.SubjectVersion) (sr.SubjectSchema, bool) {
 	return s, ok
 }
 
-func (c *cache) missedLately(id transform.SchemaID) bool {
+func (c *cache) missedLately(id framing.ID) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return time.Since(c.misses[id]) < missLife
 }
 
-func (c *cache) miss(id transform.SchemaID) {
+func (c *cache) miss(id framing.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.misses == nil || len(c.misses) >= mostMisses {
-		c.misses = map[transform.SchemaID]time.Time{}
+		c.misses = map[framing.ID]time.Time{}
 	}
 	c.misses[id] = time.Now()
 }

@@ -12,11 +12,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/engine/transcode"
 )
 
 // ErrNotFound is in the chain of an error when the registry said that it has no such schema, subject or version.
-var ErrNotFound = transform.ErrNoSuchSchema
+var ErrNotFound = transcode.ErrNoSuchSchema
 
 // OutageError means that no usable answer came. It says nothing about the schema that was asked for.
 type OutageError struct {

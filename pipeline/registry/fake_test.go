@@ -11,8 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/framing"
 )
 
 type fake struct {
@@ -40,10 +40,10 @@ func must[T any](v T, err error) func(*testing.T) T {
 	}
 }
 
-func (f *fake) seed(subject, text string, refs ...sr.SchemaReference) transform.SchemaID {
+func (f *fake) seed(subject, text string, refs ...sr.SchemaReference) framing.ID {
 	f.t.Helper()
 	id, _, err := f.RegisterSchema(subject, sr.Schema{Schema: text, References: refs})
-	return transform.SchemaID{Number: uint32(must(id, err)(f.t))}
+	return framing.ID{Number: uint32(must(id, err)(f.t))}
 }
 
 // answer gives a fixed answer to the next requests whose "METHOD path" begins with prefix, and counts all such requests.
@@ -83,7 +83,7 @@ func kind(err error) string {
 	if _, ok := errors.AsType[*OutageError](err); ok {
 		kinds = append(kinds, "outage")
 	}
-	if r, ok := errors.AsType[*refusal.Error](err); ok {
+	if r, ok := errors.AsType[*finding.Refusal](err); ok {
 		kinds = append(kinds, r.Problems[0].Rule)
 	}
 	if err != nil && kinds == nil {

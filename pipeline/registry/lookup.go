@@ -12,33 +12,34 @@ import (
 	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
 )
 
-// Lookup returns the parsed schema of an id or GUID, from the cache if it can. It serves as [transform.Binding].Lookup.
-func (c *Client) Lookup(ctx context.Context, id transform.SchemaID) (*transform.Schema, error) {
+// Lookup returns the parsed schema of an id or GUID, from the cache if it can. It serves as [transcode.Binding].Lookup.
+func (c *Client) Lookup(ctx context.Context, id framing.ID) (*schema.Schema, error) {
 	if known, ok := c.cache.schemas.Load(id); ok {
-		return known.(*transform.Schema), nil
+		return known.(*schema.Schema), nil
 	}
 	text, err := c.Text(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	schema, err := transform.ParseSchema(text)
+	parsed, err := schema.ParseText(text)
 	if err != nil {
-		return nil, refusal.New("unreadable-schema", fmt.Sprintf("the registry's %s cannot be read: %v", describe(id), err),
+		return nil, finding.Refuse("unreadable-schema", fmt.Sprintf("the registry's %s cannot be read: %v", describe(id), err),
 			"records written with it cannot be migrated; check that this is the registry that their producer uses")
 	}
-	known, _ := c.cache.schemas.LoadOrStore(id, schema)
-	return known.(*transform.Schema), nil
+	known, _ := c.cache.schemas.LoadOrStore(id, parsed)
+	return known.(*schema.Schema), nil
 }
 
 // Text returns the schema of an id or GUID, with its references at their pinned versions.
-func (c *Client) Text(ctx context.Context, id transform.SchemaID) (transform.SchemaText, error) {
+func (c *Client) Text(ctx context.Context, id framing.ID) (schema.Text, error) {
 	// Ids are Java ints. A registry answers a larger one like a path that it does not have.
 	if id.Number > math.MaxInt32 || c.cache.missedLately(id) {
-		return transform.SchemaText{}, noSuch(id)
+		return schema.Text{}, noSuch(id)
 	}
 	stored, err := call(ctx, c, "read "+describe(id), func(ctx context.Context, api *sr.Client) (sr.SubjectSchema, error) {
 		if id.GUID != uuid.Nil {
@@ -49,10 +50,10 @@ func (c *Client) Text(ctx context.Context, id transform.SchemaID) (transform.Sch
 	})
 	if errors.Is(err, ErrNotFound) {
 		c.cache.miss(id)
-		return transform.SchemaText{}, noSuch(id)
+		return schema.Text{}, noSuch(id)
 	}
 	if err != nil {
-		return transform.SchemaText{}, err
+		return schema.Text{}, err
 	}
 	return c.resolve(ctx, describe(id), stored)
 }
@@ -76,11 +77,11 @@ func withSchema(s sr.SubjectSchema, err error) (sr.SubjectSchema, error) {
 	return s, err
 }
 
-func noSuch(id transform.SchemaID) error {
+func noSuch(id framing.ID) error {
 	return fmt.Errorf("%s: %w", describe(id), ErrNotFound)
 }
 
-func describe(id transform.SchemaID) string {
+func describe(id framing.ID) string {
 	if id.GUID != uuid.Nil {
 		return "schema " + uuid.UUID(id.GUID).String()
 	}
@@ -92,7 +93,7 @@ type Version struct {
 	Subject string
 	Version int
 	ID      uint32
-	Text    transform.SchemaText
+	Text    schema.Text
 }
 
 // Versions returns the live versions of a subject, oldest first.
@@ -158,19 +159,19 @@ func (c *Client) stored(ctx context.Context, at sr.SubjectVersion) (sr.SubjectSc
 }
 
 // resolve fetches what a schema refers to, at any depth.
-func (c *Client) resolve(ctx context.Context, name string, s sr.SubjectSchema) (transform.SchemaText, error) {
-	r := resolver{client: c, root: name, seen: map[sr.SubjectVersion]*transform.SchemaText{}}
+func (c *Client) resolve(ctx context.Context, name string, s sr.SubjectSchema) (schema.Text, error) {
+	r := resolver{client: c, root: name, seen: map[sr.SubjectVersion]*schema.Text{}}
 	return r.text(ctx, name, s)
 }
 
 type resolver struct {
 	client *Client
 	root   string
-	seen   map[sr.SubjectVersion]*transform.SchemaText // nil while that version is being resolved
+	seen   map[sr.SubjectVersion]*schema.Text // nil while that version is being resolved
 }
 
-func (r *resolver) text(ctx context.Context, name string, s sr.SubjectSchema) (transform.SchemaText, error) {
-	text := transform.SchemaText{Type: s.Type.String(), Name: name, Text: s.Schema.Schema}
+func (r *resolver) text(ctx context.Context, name string, s sr.SubjectSchema) (schema.Text, error) {
+	text := schema.Text{Type: s.Type.String(), Name: name, Text: s.Schema.Schema}
 	for _, ref := range s.References {
 		child, err := r.reference(ctx, pinned(s.Subject, ref))
 		if err != nil {
@@ -182,10 +183,10 @@ func (r *resolver) text(ctx context.Context, name string, s sr.SubjectSchema) (t
 	return text, nil
 }
 
-func (r *resolver) reference(ctx context.Context, at sr.SubjectVersion) (transform.SchemaText, error) {
+func (r *resolver) reference(ctx context.Context, at sr.SubjectVersion) (schema.Text, error) {
 	if text, ok := r.seen[at]; ok {
 		if text == nil {
-			return transform.SchemaText{}, r.broken(at, "refers back to itself")
+			return schema.Text{}, r.broken(at, "refers back to itself")
 		}
 		return *text, nil
 	}
@@ -193,10 +194,10 @@ func (r *resolver) reference(ctx context.Context, at sr.SubjectVersion) (transfo
 	stored, err := r.client.stored(ctx, at)
 	if errors.Is(err, ErrNotFound) {
 		// Not ErrNotFound: the records are sound, and must not become dead letters.
-		return transform.SchemaText{}, r.broken(at, "the registry does not have")
+		return schema.Text{}, r.broken(at, "the registry does not have")
 	}
 	if err != nil {
-		return transform.SchemaText{}, err
+		return schema.Text{}, err
 	}
 	text, err := r.text(ctx, "", stored)
 	r.seen[at] = &text
@@ -204,7 +205,7 @@ func (r *resolver) reference(ctx context.Context, at sr.SubjectVersion) (transfo
 }
 
 func (r *resolver) broken(at sr.SubjectVersion, how string) error {
-	return refusal.New("broken-reference", fmt.Sprintf("%s refers to subject %s version %d, which %s", r.root, at.Subject, at.Version, how),
+	return finding.Refuse("broken-reference", fmt.Sprintf("%s refers to subject %s version %d, which %s", r.root, at.Subject, at.Version, how),
 		"restore that version in the registry")
 }
 

@@ -7,7 +7,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
 )
 
 func ref(name, subject string, version int) sr.SchemaReference {
@@ -20,7 +21,7 @@ func TestReferencesResolveAtTheirPinnedVersions(t *testing.T) {
 	f.seed("money", record("Money", "cents", "long"))
 	f.seed("line", record("Line", "price", "Money"), money)
 	addresses := []string{record("Address", "fee", "Money"), record("Address", "fee", "Money", "zip", "string")}
-	var ids []transform.SchemaID
+	var ids []framing.ID
 	for i, address := range addresses {
 		f.seed("address", address, money)
 		ids = append(ids, f.seed("orders-value", record("Order", "to", "Address", "line", "Line"), ref("Address", "address", i+1), ref("Line", "line", 1)))
@@ -71,15 +72,15 @@ func TestLookupByGUID(t *testing.T) {
 	f, c := newFake(t)
 	f.seed("s", `"long"`)
 	stored, _ := f.GetSchema("s", 1)
-	if text := must(c.Text(t.Context(), transform.SchemaID{GUID: uuid.MustParse(stored.GUID)}))(t); text.Text != `"long"` {
+	if text := must(c.Text(t.Context(), framing.ID{GUID: uuid.MustParse(stored.GUID)}))(t); text.Text != `"long"` {
 		t.Errorf("got %+v", text)
 	}
 	f.answer("GET /schemas/guids", always, http.StatusNotFound, `{"error_code":404,"message":"HTTP 404 Not Found"}`)
-	if _, err := c.Text(t.Context(), transform.SchemaID{GUID: [16]byte{1}}); kind(err) != "not found" {
+	if _, err := c.Text(t.Context(), framing.ID{GUID: [16]byte{1}}); kind(err) != "not found" {
 		t.Errorf("a registry without GUIDs: %v", err)
 	}
 	f.answer("GET /schemas/ids", always, http.StatusNotFound, `{"error_code":404,"message":"HTTP 404 Not Found"}`)
-	if _, err := c.Text(t.Context(), transform.SchemaID{GUID: [16]byte{2}}); kind(err) != "outage" {
+	if _, err := c.Text(t.Context(), framing.ID{GUID: [16]byte{2}}); kind(err) != "outage" {
 		t.Errorf("a server that is no registry: %v", err)
 	}
 }
@@ -94,7 +95,7 @@ func TestContextsKeepTheirOwnIDsAndReferences(t *testing.T) {
 
 	byURL := must(newClient(t, f.URL()+"/contexts/.eu").Text(t.Context(), id))(t)
 	bySubject := must(c.Latest(t.Context(), ":.eu:orders-value"))(t).Text
-	for _, text := range []transform.SchemaText{byURL, bySubject} {
+	for _, text := range []schema.Text{byURL, bySubject} {
 		if len(text.References) != 1 || text.References[0].Text != money {
 			t.Errorf("got %+v", text)
 		}
@@ -111,7 +112,7 @@ func TestFaultsOfTheSchemaAreNotFaultsOfTheRecord(t *testing.T) {
 	f.answer("GET /schemas/ids/51", always, http.StatusOK, loop)
 	f.answer("GET /subjects/loop", always, http.StatusOK, loop)
 	for _, id := range []uint32{50, 51} {
-		if _, err := c.Lookup(t.Context(), transform.SchemaID{Number: id}); kind(err) != "broken-reference" {
+		if _, err := c.Lookup(t.Context(), framing.ID{Number: id}); kind(err) != "broken-reference" {
 			t.Errorf("schema %d: %v", id, err)
 		}
 	}

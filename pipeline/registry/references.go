@@ -8,7 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // link turns an output's schema into the registry's form, in which a reference is a subject and a version.
@@ -16,7 +17,7 @@ import (
 // A plan knows a reference only by name and text. It is sought under the subjects that the output's subject
 // already uses for that name, so that a schema which its team registered keeps its id. Otherwise its name
 // is its subject, as with Confluent's serializers.
-func (c *Client) link(ctx context.Context, out transform.Output, create bool) (sr.Schema, error) {
+func (c *Client) link(ctx context.Context, out plan.Output, create bool) (sr.Schema, error) {
 	text := out.Schema.Text()
 	l := linker{client: c, holder: out.Subject, create: create, homes: map[string][]string{}, linked: map[string]sr.SchemaReference{}}
 	if len(text.References) > 0 {
@@ -64,7 +65,7 @@ func (l *linker) learnHomes(ctx context.Context) error {
 	return nil
 }
 
-func (l *linker) schema(ctx context.Context, text transform.SchemaText) (sr.Schema, error) {
+func (l *linker) schema(ctx context.Context, text schema.Text) (sr.Schema, error) {
 	schema := sr.Schema{Schema: text.Text}
 	if err := schema.Type.UnmarshalText([]byte(text.Type)); err != nil {
 		return schema, err
@@ -83,7 +84,7 @@ func (l *linker) schema(ctx context.Context, text transform.SchemaText) (sr.Sche
 	return schema, nil
 }
 
-func (l *linker) reference(ctx context.Context, text transform.SchemaText) (sr.SchemaReference, error) {
+func (l *linker) reference(ctx context.Context, text schema.Text) (sr.SchemaReference, error) {
 	schema, err := l.schema(ctx, text)
 	if err != nil {
 		return sr.SchemaReference{}, err

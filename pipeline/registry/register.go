@@ -9,23 +9,23 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Find returns the id that an output's schema has under its subject, or [ErrNotFound]. It writes nothing.
-func (c *Client) Find(ctx context.Context, out transform.Output) (uint32, error) {
+func (c *Client) Find(ctx context.Context, out plan.Output) (uint32, error) {
 	return c.place(ctx, out, false)
 }
 
 // Register returns the id of an output's schema, and first registers it and its references if they are not there.
 // A schema that is there already needs no right to write. One that the registry will not take is a refusal.
-func (c *Client) Register(ctx context.Context, out transform.Output) (uint32, error) {
+func (c *Client) Register(ctx context.Context, out plan.Output) (uint32, error) {
 	return c.place(ctx, out, true)
 }
 
-// RegisterAll registers a plan's outputs, and returns their ids for [transform.Binding].
-func (c *Client) RegisterAll(ctx context.Context, outputs []transform.Output) ([]uint32, error) {
+// RegisterAll registers a plan's outputs, and returns their ids for [transcode.Binding].
+func (c *Client) RegisterAll(ctx context.Context, outputs []plan.Output) ([]uint32, error) {
 	ids := make([]uint32, len(outputs))
 	for i, out := range outputs {
 		var err error
@@ -36,7 +36,7 @@ func (c *Client) RegisterAll(ctx context.Context, outputs []transform.Output) ([
 	return ids, nil
 }
 
-func (c *Client) place(ctx context.Context, out transform.Output, create bool) (uint32, error) {
+func (c *Client) place(ctx context.Context, out plan.Output, create bool) (uint32, error) {
 	schema, err := c.link(ctx, out, create)
 	if err != nil {
 		return 0, err
@@ -79,7 +79,7 @@ type Standing struct {
 }
 
 // Test asks whether [Client.Register] would succeed, and writes nothing. The error is a refusal if it would not.
-func (c *Client) Test(ctx context.Context, out transform.Output) (Standing, error) {
+func (c *Client) Test(ctx context.Context, out plan.Output) (Standing, error) {
 	schema, err := c.link(ctx, out, false)
 	if errors.Is(err, ErrNotFound) {
 		return Standing{Untested: "the schemas that it refers to are not registered yet"}, c.writable(ctx, out.Subject)
@@ -128,7 +128,7 @@ func (c *Client) writable(ctx context.Context, subject string) error {
 	if err != nil || mode == sr.ModeReadWrite {
 		return ctx.Err()
 	}
-	return refusal.New("registry-read-only", fmt.Sprintf("subject %s is in mode %s, and does not hold the target schema", subject, mode),
+	return finding.Refuse("registry-read-only", fmt.Sprintf("subject %s is in mode %s, and does not hold the target schema", subject, mode),
 		"register the schema in the way that this registry allows, or set the subject's mode to READWRITE")
 }
 
@@ -141,7 +141,7 @@ func asRefusal(err error, subject string) error {
 	case http.StatusConflict:
 		return incompatible(subject, r.Message)
 	case http.StatusUnprocessableEntity:
-		return refusal.New("schema-rejected", fmt.Sprintf("the registry rejects the schema for subject %s: %s", subject, r.Message),
+		return finding.Refuse("schema-rejected", fmt.Sprintf("the registry rejects the schema for subject %s: %s", subject, r.Message),
 			"mend the schema file, or the subject's settings in the registry")
 	}
 	return err
@@ -152,5 +152,5 @@ func incompatible(subject, why string) error {
 	if why != "" {
 		message += ": " + why
 	}
-	return refusal.New("schema-incompatible", message, "use a new target topic or subject, or change the subject's compatibility level")
+	return finding.Refuse("schema-incompatible", message, "use a new target topic or subject, or change the subject's compatibility level")
 }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 var (
@@ -16,14 +18,14 @@ var (
 	orderText   = record("Order", "to", "Address")
 )
 
-func output(t *testing.T, text string, references ...transform.SchemaText) transform.Output {
-	schema := must(transform.ParseSchema(transform.SchemaText{Type: "AVRO", Name: "target", Text: text, References: references}))(t)
-	return transform.Output{Subject: "orders-value", Schema: schema}
+func output(t *testing.T, text string, references ...schema.Text) plan.Output {
+	schema := must(schema.ParseText(schema.Text{Type: "AVRO", Name: "target", Text: text, References: references}))(t)
+	return plan.Output{Subject: "orders-value", Schema: schema}
 }
 
-func orderOutput(t *testing.T) transform.Output {
-	money := transform.SchemaText{Type: "AVRO", Name: "Money", Text: moneyText}
-	return output(t, orderText, transform.SchemaText{Type: "AVRO", Name: "Address", Text: addressText, References: []transform.SchemaText{money}})
+func orderOutput(t *testing.T) plan.Output {
+	money := schema.Text{Type: "AVRO", Name: "Money", Text: moneyText}
+	return output(t, orderText, schema.Text{Type: "AVRO", Name: "Address", Text: addressText, References: []schema.Text{money}})
 }
 
 func TestRegisterBringsItsReferences(t *testing.T) {
@@ -36,7 +38,7 @@ func TestRegisterBringsItsReferences(t *testing.T) {
 		t.Errorf("the test wrote something, or claims a result: %+v", standing)
 	}
 	id := must(c.Register(t.Context(), out))(t)
-	if text := must(c.Text(t.Context(), transform.SchemaID{Number: id}))(t); text.Text != orderText || text.References[0].References[0].Text != moneyText {
+	if text := must(c.Text(t.Context(), framing.ID{Number: id}))(t); text.Text != orderText || text.References[0].References[0].Text != moneyText {
 		t.Errorf("registered %+v", text)
 	}
 	if standing := must(c.Test(t.Context(), out))(t); standing != (Standing{ID: id}) {
@@ -53,7 +55,7 @@ func TestSchemaThatItsTeamRegisteredKeepsItsID(t *testing.T) {
 	if err := f.SetMode("", sr.ModeReadOnly); err != nil {
 		t.Fatal(err)
 	}
-	if ids := must(c.RegisterAll(t.Context(), []transform.Output{orderOutput(t)}))(t); ids[0] != want.Number {
+	if ids := must(c.RegisterAll(t.Context(), []plan.Output{orderOutput(t)}))(t); ids[0] != want.Number {
 		t.Errorf("ids = %v, want %d", ids, want.Number)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/framing"
 )
 
 func TestOnlyTheRegistrysOwnAnswerMeansNotFound(t *testing.T) {
@@ -32,7 +32,7 @@ func TestOnlyTheRegistrysOwnAnswerMeansNotFound(t *testing.T) {
 	} {
 		f, c := newFake(t)
 		requests := f.answer("GET", always, tc.status, tc.body)
-		_, err := c.Lookup(t.Context(), transform.SchemaID{Number: 7})
+		_, err := c.Lookup(t.Context(), framing.ID{Number: 7})
 		if kind(err) != tc.want || requests.Load() != 1 || strings.Contains(err.Error(), "<html>") {
 			t.Errorf("%s: %q after %d requests, want %q after one: %v", name, kind(err), requests.Load(), tc.want, err)
 		}
@@ -157,7 +157,7 @@ func TestUnknownIDIsRememberedBriefly(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, f *fake, c *Client) {
 		requests := f.answer("GET", 0, 0, "")
 		for _, id := range []uint32{1, 1, 1, 1 << 31} {
-			if _, err := c.Lookup(t.Context(), transform.SchemaID{Number: id}); kind(err) != "not found" || requests.Load() != 1 {
+			if _, err := c.Lookup(t.Context(), framing.ID{Number: id}); kind(err) != "not found" || requests.Load() != 1 {
 				t.Fatalf("schema %d, after %d requests: %v", id, requests.Load(), err)
 			}
 		}

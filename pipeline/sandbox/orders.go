@@ -10,7 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan/example"
 )
 
 // The sample orders. Their topic has been through three schemas: the creation time was a plain long,
@@ -36,7 +37,7 @@ var schemas embed.FS
 // writer is a registered schema.
 type writer struct {
 	id     uint32
-	schema *transform.Schema
+	schema *schema.Schema
 }
 
 func (s *Sandbox) fill(ctx context.Context) error {
@@ -71,7 +72,7 @@ func (s *Sandbox) registerFile(ctx context.Context, topic, name string) (w write
 	if err != nil {
 		return w, err
 	}
-	if w.schema, err = transform.ParseSchema(transform.SchemaText{Type: "AVRO", Name: name, Text: string(text)}); err != nil {
+	if w.schema, err = schema.ParseText(schema.Text{Type: "AVRO", Name: name, Text: string(text)}); err != nil {
 		return w, err
 	}
 	w.id, err = s.Register(ctx, topic+"-value", w.schema)
@@ -100,7 +101,7 @@ func orderRecords(writers [sourceVersions]writer, now time.Time) ([]*kgo.Record,
 			return nil, err
 		}
 		r.Key = []byte(id)
-		if r.Value, err = writers[version].schema.Encode(writers[version].id, string(text)); err != nil {
+		if r.Value, err = example.Encode(writers[version].schema, writers[version].id, string(text)); err != nil {
 			return nil, fmt.Errorf("order %s: %w", id, err)
 		}
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Options shape a sandbox. The zero value has the sample orders, on free ports.
@@ -74,14 +75,14 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 	return nil
 }
 
-// Config returns the sandbox's addresses, for pipeline.Connect.
+// Config returns the sandbox's addresses, for connect.Open.
 func (s *Sandbox) Config() connect.Config {
 	return s.config
 }
 
 // Register puts a schema and its references into the registry, and returns its id.
-func (s *Sandbox) Register(ctx context.Context, subject string, schema *transform.Schema) (uint32, error) {
-	return s.conn.Registry.Register(ctx, transform.Output{Subject: subject, Schema: schema})
+func (s *Sandbox) Register(ctx context.Context, subject string, schema *schema.Schema) (uint32, error) {
+	return s.conn.Registry.Register(ctx, plan.Output{Subject: subject, Schema: schema})
 }
 
 // Close stops the broker and the registry, and with them all their data.

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Phase is where a job is in its life.
@@ -63,7 +63,7 @@ type Report struct {
 	OpenDeadLetters int64             `json:"open_dead_letters"`
 	Workers         []inspect.Worker  `json:"workers"`
 	Partitions      []Partition       `json:"partitions"`
-	Warnings        []refusal.Problem `json:"warnings"`
+	Warnings        []finding.Finding `json:"warnings"`
 }
 
 // survey is a Report with the facts that it rests on.
@@ -71,7 +71,7 @@ type survey struct {
 	*Report
 	*state.Snapshot
 	cluster *connect.Cluster
-	plan    *transform.Plan
+	plan    *plan.Plan
 	now     time.Time
 	// sourceInfo and target are nil if the topic is missing, and source is also nil if it is not the job's.
 	sourceInfo, target *topic.Info
@@ -79,9 +79,9 @@ type survey struct {
 }
 
 // Read needs of the plan only its name and its topics, so it may be one that is being edited.
-func Read(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*Report, error) {
+func Read(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (*Report, error) {
 	s := &survey{cluster: c, plan: plan, Report: &Report{
-		Job: plan.Name, Source: plan.Source.Topic, Target: plan.Target.Topic, Partitions: []Partition{}, Warnings: []refusal.Problem{},
+		Job: plan.Name, Source: plan.Source.Topic, Target: plan.Target.Topic, Partitions: []Partition{}, Warnings: []finding.Finding{},
 	}}
 	if err := s.load(ctx); err != nil {
 		return nil, err

@@ -12,12 +12,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/status"
 	"github.com/migrate/migrate/pipeline/worker"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 type fixture struct {
@@ -42,7 +42,7 @@ func (f *fixture) read() *status.Report {
 func (f *fixture) want(phase status.Phase, warnings ...string) *status.Report {
 	f.t.Helper()
 	r := f.read()
-	matches := func(got refusal.Problem, want string) bool { return strings.HasPrefix(got.Rule+": "+got.Message, want) }
+	matches := func(got finding.Finding, want string) bool { return strings.HasPrefix(got.Rule+": "+got.Message, want) }
 	if r.State != phase || !slices.EqualFunc(r.Warnings, warnings, matches) {
 		f.t.Fatalf("the job is %s with %+v; want %s with %q", r.State, r.Warnings, phase, warnings)
 	}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // stalledAfter is twice the time after which even an idle worker commits.
@@ -18,7 +18,7 @@ const stalledAfter = 2 * time.Minute
 func nearly[N ~int64](limit N) N { return limit / 4 * 3 }
 
 func (s *survey) add(rule, remedy, format string, args ...any) {
-	s.Warnings = append(s.Warnings, refusal.Problem{Rule: rule, Message: fmt.Sprintf(format, args...), Remedy: remedy})
+	s.Warnings = append(s.Warnings, finding.New(rule, remedy, format, args...))
 }
 
 func (s *survey) warn(ctx context.Context) error {
@@ -27,7 +27,7 @@ func (s *survey) warn(ctx context.Context) error {
 	case s.State == Finished:
 		return s.warnOfLateRecords(ctx)
 	case s.State != NotStarted:
-		if refused, ok := errors.AsType[*refusal.Error](preflight.CheckTopics(s.Snapshot.Job, s.sourceInfo, s.target)); ok {
+		if refused, ok := errors.AsType[*finding.Refusal](preflight.CheckTopics(s.Snapshot.Job, s.sourceInfo, s.target)); ok {
 			s.Warnings = append(s.Warnings, refused.Problems...)
 		}
 	case s.source == nil:
@@ -52,7 +52,7 @@ func (s *survey) warn(ctx context.Context) error {
 
 func (s *survey) warnOfPlan() {
 	if !s.plan.Ready() {
-		s.add("plan-not-ready", "see its findings with: migrate plan "+s.plan.File, "plan %s is not ready", s.plan.File)
+		s.add("plan-not-ready", "see its findings with: migrate plan "+s.plan.Path, "plan %s is not ready", s.plan.Path)
 	}
 	if !s.plan.Valid() || s.State == NotStarted || s.plan.Hash() == s.PlanHash {
 		return

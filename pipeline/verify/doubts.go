@@ -3,7 +3,7 @@ package verify
 import (
 	"maps"
 
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 // doubtKind is what is odd about the latest record of a key, so far.

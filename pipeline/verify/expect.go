@@ -7,11 +7,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/stamp"
-	"github.com/migrate/migrate/pipeline/internal/state"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // fate is what should have become of a source record.
@@ -105,10 +105,10 @@ func (o *oracle) foresee(ctx context.Context, progress *state.Partition, r *kgo.
 
 func (o *oracle) failure(ctx context.Context, e expectation, r *kgo.Record, err error) (expectation, error) {
 	place := fmt.Sprintf("%s partition %d offset %d", o.Source.Name, r.Partition, r.Offset)
-	if _, ok := errors.AsType[*transform.UnplannedSchemaError](err); ok {
-		return e, refusal.New("unplanned-schema", fmt.Sprintf("%s: %v", place, err), "verify against the registry that the job ran against")
+	if _, ok := errors.AsType[*transcode.UnplannedSchemaError](err); ok {
+		return e, finding.Refuse("unplanned-schema", fmt.Sprintf("%s: %v", place, err), "verify against the registry that the job ran against")
 	}
-	if _, ok := errors.AsType[*transform.RecordError](err); !ok {
+	if _, ok := errors.AsType[*transcode.RecordError](err); !ok {
 		return e, fmt.Errorf("%s: %w", place, err)
 	}
 	e.fate = failed
@@ -119,12 +119,12 @@ func (o *oracle) failure(ctx context.Context, e expectation, r *kgo.Record, err 
 }
 
 func (o *oracle) schemaGone(ctx context.Context, r *kgo.Record, data []byte, key bool) bool {
-	id, framed := transform.WriterSchemaID(data, route.AppendHeaders(nil, r.Headers), key)
+	id, framed := transcode.WriterID(data, route.AppendHeaders(nil, r.Headers), key)
 	if !framed {
 		return false
 	}
 	_, err := o.Cluster.Registry.Lookup(ctx, id)
-	return errors.Is(err, transform.ErrNoSuchSchema)
+	return errors.Is(err, transcode.ErrNoSuchSchema)
 }
 
 // frame is the same under every plan.

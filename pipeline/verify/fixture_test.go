@@ -9,10 +9,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/stamp"
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
+	"github.com/migrate/migrate/pipeline/job/stamp"
 )
 
 const (

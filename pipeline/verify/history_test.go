@@ -10,12 +10,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/migrate/migrate/pipeline/internal/deadletter"
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
+	"github.com/migrate/migrate/pipeline/job/deadletter"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/worker"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 func TestRetentionOnEitherSide(t *testing.T) {
@@ -86,7 +86,7 @@ func TestAnEarlierPlan(t *testing.T) {
 
 	f.Current = f.Plan(testjob.Edits{Step: mend})
 	_, err := Run(t.Context(), f.Conn, f.Current, Options{})
-	if no, ok := errors.AsType[*refusal.Error](err); !ok || no.Problems[0].Rule != "plan-changed" {
+	if no, ok := errors.AsType[*finding.Refusal](err); !ok || no.Problems[0].Rule != "plan-changed" {
 		t.Fatalf("a plan that has copied nothing: %v", err)
 	}
 	f.Fill(1, 4, 6)
@@ -241,7 +241,7 @@ func TestARecreatedTopicIsRefused(t *testing.T) {
 	_, err = f.Admin.CreateTopic(t.Context(), 1, 1, nil, target)
 	f.Must(err)
 	_, err = Run(t.Context(), f.Conn, f.Current, Options{})
-	if no, ok := errors.AsType[*refusal.Error](err); !ok || no.Problems[0].Rule != "recreated-topic" {
+	if no, ok := errors.AsType[*finding.Refusal](err); !ok || no.Problems[0].Rule != "recreated-topic" {
 		t.Errorf("got %v", err)
 	}
 }

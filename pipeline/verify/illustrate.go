@@ -12,10 +12,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/stamp"
-	"github.com/migrate/migrate/pipeline/internal/state"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/engine/datum"
 )
 
 const (
@@ -61,7 +61,7 @@ func (o *oracle) illustrateOne(ctx context.Context, kind Kind, e *Example) error
 	}
 	all := o.differences(ctx, want, got)
 	for _, d := range all[:min(len(all), maxDifferences)] {
-		e.Differences = append(e.Differences, transform.Difference{Field: d.Field, Want: o.Cluster.Value(d.Want), Got: o.Cluster.Value(d.Got)})
+		e.Differences = append(e.Differences, datum.Difference{Field: d.Field, Want: o.Cluster.Value(d.Want), Got: o.Cluster.Value(d.Got)})
 	}
 	return nil
 }
@@ -90,10 +90,10 @@ func (o *oracle) wanted(ctx context.Context, source, got *kgo.Record) (*kgo.Reco
 	return &want, err
 }
 
-func (o *oracle) differences(ctx context.Context, want, got *kgo.Record) []transform.Difference {
+func (o *oracle) differences(ctx context.Context, want, got *kgo.Record) []datum.Difference {
 	found := append(o.diffPart(ctx, "key", want.Key, got.Key), o.diffPart(ctx, "value", want.Value, got.Value)...)
 	add := func(field, want, got string) {
-		found = append(found, transform.Difference{Field: field, Want: want, Got: got})
+		found = append(found, datum.Difference{Field: field, Want: want, Got: got})
 	}
 	if want.Partition != got.Partition {
 		add("partition", fmt.Sprint(want.Partition), fmt.Sprint(got.Partition))
@@ -108,13 +108,13 @@ func (o *oracle) differences(ctx context.Context, want, got *kgo.Record) []trans
 }
 
 // diffPart falls back on the bytes where they cannot be decoded, or decode to the same.
-func (o *oracle) diffPart(ctx context.Context, part string, want, got []byte) []transform.Difference {
+func (o *oracle) diffPart(ctx context.Context, part string, want, got []byte) []datum.Difference {
 	if bytes.Equal(want, got) && (want == nil) == (got == nil) {
 		return nil
 	}
 	found, err := o.rules.Program.Diff(ctx, want, got, part == "key")
 	if err != nil || len(found) == 0 {
-		return []transform.Difference{{Field: part, Want: showBytes(want), Got: showBytes(got)}}
+		return []datum.Difference{{Field: part, Want: showBytes(want), Got: showBytes(got)}}
 	}
 	for i := range found {
 		found[i].Field = strings.TrimSuffix(part+"."+found[i].Field, ".")

@@ -7,7 +7,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 // merge walks one source partition beside its copies.

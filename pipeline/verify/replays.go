@@ -1,6 +1,6 @@
 package verify
 
-import "github.com/migrate/migrate/pipeline/internal/state"
+import "github.com/migrate/migrate/pipeline/job/state"
 
 // settleReplays pairs the copies of replayed dead letters with the state's record of them.
 func (m *merge) settleReplays() {

@@ -3,8 +3,8 @@ package verify
 import (
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/internal/state"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/engine/datum"
 )
 
 // Report is the outcome of a verification.
@@ -69,8 +69,8 @@ type Example struct {
 	Target  *state.Position `json:"target"`
 	Message string          `json:"message"`
 	// Key is that of the record, for people.
-	Key         string                 `json:"key,omitempty"`
-	Differences []transform.Difference `json:"differences,omitempty"`
+	Key         string             `json:"key,omitempty"`
+	Differences []datum.Difference `json:"differences,omitempty"`
 }
 
 // Reason is why something could not be checked.

@@ -19,11 +19,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 const (
@@ -57,7 +57,7 @@ type verifier struct {
 }
 
 // Run compares a job's target with its source. It writes nothing.
-func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, o Options) (*Report, error) {
+func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*Report, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel() // ends the cursors that an error leaves behind
 	v, err := prepare(ctx, c, plan)
@@ -89,14 +89,14 @@ func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, o Option
 	return report, nil
 }
 
-func prepare(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*verifier, error) {
+func prepare(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (*verifier, error) {
 	job, err := inspect.Open(ctx, c, plan)
 	if err != nil {
 		return nil, err
 	}
 	v := &verifier{Job: job, planHash: plan.Hash(), replayed: map[int32][]int64{}}
 	if !v.hasRunPlan() {
-		return nil, refusal.New("plan-changed", fmt.Sprintf("job %s has never run this plan: it runs %s, and this is %s", plan.Name, job.Job.PlanHash, v.planHash),
+		return nil, finding.Refuse("plan-changed", fmt.Sprintf("job %s has never run this plan: it runs %s, and this is %s", plan.Name, job.Job.PlanHash, v.planHash),
 			"verify with the plan that the job runs")
 	}
 	if v.rules, err = job.Rules(ctx); err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // claim takes the worker's name. It comes before anything that fences the
@@ -105,7 +105,7 @@ func (w *worker) admit(follower *state.Follower) (*state.Snapshot, error) {
 		return nil, fmt.Errorf("%w: another worker named %q has taken over job %s\n  to run several workers, give each its own --worker name",
 			ErrFenced, w.options.Name, w.plan.Name)
 	case snapshot.Job.Revision != w.job.Revision:
-		return nil, refusal.New("plan-changed", fmt.Sprintf("another worker has changed the plan of job %s, or started it over", w.plan.Name),
+		return nil, finding.Refuse("plan-changed", fmt.Sprintf("another worker has changed the plan of job %s, or started it over", w.plan.Name),
 			"start this worker again with that worker's plan")
 	}
 	w.status.snapshot.Store(snapshot)
@@ -116,7 +116,7 @@ func (w *worker) admit(follower *state.Follower) (*state.Snapshot, error) {
 }
 
 func (w *worker) stateGone() error {
-	return refusal.New("lost-state", "the job's progress in "+state.Topic(w.plan.Name)+" was deleted",
+	return finding.Refuse("lost-state", "the job's progress in "+state.Topic(w.plan.Name)+" was deleted",
 		"copy into a new target under a new plan name, or delete the target and run again")
 }
 

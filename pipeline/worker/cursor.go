@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 // cursor is the progress of an owned partition.

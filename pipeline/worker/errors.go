@@ -10,9 +10,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // ErrFenced is wrapped by the error of a worker that another of the same name has replaced.
@@ -54,7 +54,7 @@ var finalErrors = []error{
 }
 
 func isFinal(err error) bool {
-	return is[*refusal.Error](err) || is[permanentError](err) || isAny(err, finalErrors...)
+	return is[*finding.Refusal](err) || is[permanentError](err) || isAny(err, finalErrors...)
 }
 
 func is[E error](err error) bool {
@@ -89,18 +89,18 @@ func (w *worker) place(at state.Position) string {
 }
 
 // refuseRecord stops the job at a record that failed.
-func (w *worker) refuseRecord(rule string, at state.Position, cause *transform.RecordError, remedy string) error {
+func (w *worker) refuseRecord(rule string, at state.Position, cause *transcode.RecordError, remedy string) error {
 	shown := *cause
 	shown.Value = w.cluster.Value(cause.Value)
 	remedies := slices.DeleteFunc([]string{cause.Remedy, remedy}, func(s string) bool { return s == "" })
-	return refusal.New(rule, w.place(at)+": "+shown.Error(), "all before it is copied; "+strings.Join(remedies, ", or "))
+	return finding.Refuse(rule, w.place(at)+": "+shown.Error(), "all before it is copied; "+strings.Join(remedies, ", or "))
 }
 
 // schemaFailure is for a record whose schema could not be had or is not in the
 // plan. That is never the record's fault, so it never makes a dead letter.
 func (w *worker) schemaFailure(at state.Position, err error) error {
-	if is[*transform.UnplannedSchemaError](err) {
-		return refusal.New("unplanned-schema", w.place(at)+": "+err.Error(),
+	if is[*transcode.UnplannedSchemaError](err) {
+		return finding.Refuse("unplanned-schema", w.place(at)+": "+err.Error(),
 			"all before it is copied; go on with the updated plan and --allow-plan-change")
 	}
 	err = fmt.Errorf("%s: %w", w.place(at), err)

@@ -15,11 +15,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/worker"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 const (
@@ -39,7 +39,7 @@ var deadLetters = edits{Rest: "on_error: dead_letter"}
 type fixture struct {
 	*testjob.Job
 	t    *testing.T
-	plan *transform.Plan
+	plan *plan.Plan
 	logs *logs
 }
 
@@ -128,7 +128,7 @@ func (r *running) stop() *worker.Result {
 func (r *running) refuses(rule string, texts ...string) {
 	r.t.Helper()
 	err := r.wait()
-	if refused, ok := errors.AsType[*refusal.Error](err); !ok || refused.Problems[0].Rule != rule {
+	if refused, ok := errors.AsType[*finding.Refusal](err); !ok || refused.Problems[0].Rule != rule {
 		r.t.Fatalf("the worker ended with %+v, %v; want a refusal by rule %s", r.result, err, rule)
 	}
 	for _, text := range texts {

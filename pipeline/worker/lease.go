@@ -10,10 +10,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // lease is a session's work on one assignment, for as long as every transaction commits.
@@ -188,7 +188,7 @@ func (l *lease) poll(ctx context.Context) (_ []*kgo.Record, err error) {
 	l.records, err = l.reader.poll(ctx, l.records[:0], limit)
 	l.drained = len(l.records) == 0
 	if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
-		return nil, refusal.New("source-truncated", "the source lost records that the job had read: "+loss.Error(),
+		return nil, finding.Refuse("source-truncated", "the source lost records that the job had read: "+loss.Error(),
 			"the target may hold copies that the source no longer has; compare them with migrate verify")
 	}
 	if l.limiter != nil {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/preflight"
 )
 

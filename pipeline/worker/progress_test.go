@@ -7,8 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/pipeline/worker"
 )

@@ -6,11 +6,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/stamp"
-	"github.com/migrate/migrate/pipeline/internal/state"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // mostSuspects keeps a round of one request for each well within a transaction.
@@ -52,7 +52,7 @@ func (s *session) writeFailure(record *kgo.Record, err error) error {
 	case record.Topic == s.target.Name:
 		return &rejectedError{cause: err, suspects: map[state.Position]bool{}}
 	}
-	return refusal.New("rejected", fmt.Sprintf("topic %s rejected a record: %v", record.Topic, err),
+	return finding.Refuse("rejected", fmt.Sprintf("topic %s rejected a record: %v", record.Topic, err),
 		"nothing is lost; lift the topic's limit on size or timestamps, and run again")
 }
 
@@ -67,7 +67,7 @@ func (s *session) try(record *kgo.Record, at state.Position) error {
 	}
 	err := s.producer.flush()
 	if rejected, ok := errors.AsType[*rejectedError](err); ok {
-		s.rejections.proven[at] = &transform.RecordError{
+		s.rejections.proven[at] = &transcode.RecordError{
 			Reason: fmt.Sprintf("topic %s rejected the record, of %d bytes: %v", s.target.Name, size, rejected.cause),
 			Remedy: "change the topic's settings",
 		}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/engine/transcode"
 )
 
 // minShareBytes is the least work for which waking another core pays.
@@ -81,7 +81,7 @@ func (r *routers) routeRun(ctx context.Context, router *route.Router, records []
 	}
 }
 
-func asRecordError(err error) *transform.RecordError {
-	recordErr, _ := errors.AsType[*transform.RecordError](err)
+func asRecordError(err error) *transcode.RecordError {
+	recordErr, _ := errors.AsType[*transcode.RecordError](err)
 	return recordErr
 }

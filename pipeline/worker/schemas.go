@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/migrate/migrate/pipeline/registry"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
 )
 
 // schemaPatience outlasts the slowest answer that a patient registry client waits for.
@@ -17,13 +18,13 @@ var errSlowRegistry = errors.New("the schema registry is slow to answer")
 // schemaOutage says that the registry gave no usable answer about a schema.
 type schemaOutage struct {
 	error
-	id transform.SchemaID
+	id framing.ID
 }
 
 func (e schemaOutage) Unwrap() error { return e.error }
 
 // lookup asks the registry during a transaction, and so only briefly.
-func (w *worker) lookup(ctx context.Context, id transform.SchemaID) (*transform.Schema, error) {
+func (w *worker) lookup(ctx context.Context, id framing.ID) (*schema.Schema, error) {
 	defer w.status.waitIfLong(onRegistry, "for the schema registry")()
 	schema, err := w.cluster.Registry.Lookup(ctx, id)
 	switch {

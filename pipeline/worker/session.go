@@ -9,13 +9,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/migrate/migrate/pipeline/internal/deadletter"
 	"github.com/migrate/migrate/pipeline/internal/orphan"
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/deadletter"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // requestTimeout bounds a few requests in a row, so that an outage gets its line in the log.
@@ -138,7 +138,7 @@ func (s *session) describeTopics(ctx context.Context) (err error) {
 		name := deadletter.Topic(s.target.Name)
 		letters, err := topic.Describe(ctx, s.cluster, name)
 		if letters == nil {
-			return cmp.Or(err, s.missing(refusal.New("dead-letter-topic", "topic "+name+" was deleted", "run again to create it, empty")))
+			return cmp.Or(err, s.missing(finding.Refuse("dead-letter-topic", "topic "+name+" was deleted", "run again to create it, empty")))
 		}
 		s.letterLimit = route.LimitOf(name, letters.Configs)
 	}

@@ -21,11 +21,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"golang.org/x/time/rate"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // The pause before a new session doubles from the first of these to the second, until one commits.
@@ -37,7 +37,7 @@ const (
 // worker holds what outlasts a session.
 type worker struct {
 	cluster *connect.Cluster
-	plan    *transform.Plan
+	plan    *plan.Plan
 	options Options
 	log     *slog.Logger
 	// process tells this run from another under the same name.
@@ -61,13 +61,13 @@ type worker struct {
 // Run checks that the job is safe to run, creates what it needs, and copies until
 // ctx ends, the job is finished, or it is caught up if the options say so. When
 // ctx ends it commits what it has read, and that is no error.
-func Run(ctx context.Context, c *connect.Cluster, plan *transform.Plan, options Options) (*Result, error) {
+func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, options Options) (*Result, error) {
 	options, err := options.Complete()
 	if err != nil {
 		return nil, err
 	}
 	if !plan.Ready() {
-		return nil, refusal.New("plan-not-ready", "plan "+plan.File+" is not ready", "see its findings with: migrate plan "+plan.File)
+		return nil, finding.Refuse("plan-not-ready", "plan "+plan.Path+" is not ready", "see its findings with: migrate plan "+plan.Path)
 	}
 	w := &worker{
 		cluster: c, plan: plan, options: options, process: rand.Text(),
@@ -158,7 +158,7 @@ func (w *worker) start(ctx context.Context) error {
 	}
 }
 
-func (w *worker) logNotices(notices []refusal.Problem) {
+func (w *worker) logNotices(notices []finding.Finding) {
 	for _, n := range notices {
 		attributes := []any{"rule", n.Rule}
 		if n.Remedy != "" {

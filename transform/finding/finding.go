@@ -1,4 +1,4 @@
-// Package finding is what the checks of a plan have to say: plain data, kept apart from tool errors.
+// Package finding is what the checks of a plan or a job have to say: plain data, kept apart from tool errors.
 package finding
 
 import (
@@ -36,9 +36,10 @@ func (p Pos) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, max(p.Column, 1))
 }
 
-// Finding is one thing wrong with a plan, or worth knowing about it.
+// Finding is one thing wrong with a plan or a job, or worth knowing about it.
 type Finding struct {
-	Severity Severity `json:"severity"`
+	// Severity is empty for a job's findings, where the list that holds one says how much it weighs.
+	Severity Severity `json:"severity,omitempty"`
 	Rule     string   `json:"rule"` // a stable, readable id such as "unknown-field"
 	Pos
 	Path    string `json:"path,omitempty"` // the field concerned, if there is one
@@ -58,6 +59,19 @@ func (f Finding) String() string {
 		return place + ": " + text
 	}
 	return text
+}
+
+// New returns a finding about a job, with a message made as by fmt.Sprintf.
+func New(rule, remedy, format string, args ...any) Finding {
+	return Finding{Rule: rule, Message: fmt.Sprintf(format, args...), Remedy: remedy}
+}
+
+// Lines gives the message, with the remedy indented on the next line.
+func (f Finding) Lines() string {
+	if f.Remedy == "" {
+		return f.Message
+	}
+	return f.Message + "\n  " + f.Remedy
 }
 
 // List is a set of findings.

@@ -13,14 +13,18 @@ import (
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
-// Plan is a checked plan. If Findings has an error, the other fields may be incomplete.
+// Plan is a checked plan. Unless it is Valid, the other fields may be incomplete.
 type Plan struct {
+	Path string
+	planfile.Job
 	File     *planfile.Plan
 	Key      *Section // nil: key bytes are copied
 	Values   []*Section
 	Findings finding.List
 
 	Where, TombstoneIf *mapping.Condition
+
+	valid bool
 }
 
 // Section is the `key`, or the `value` for one record type.
@@ -48,12 +52,13 @@ func (t *Type) Model() *model.Type {
 
 // Load reads a plan from its text and checks it. Schema files are found relative to path.
 func Load(path string, text []byte, files schema.Files) *Plan {
-	p := &Plan{}
+	p := &Plan{Path: path}
 	p.File, p.Findings = planfile.Parse(path, text)
 	if p.File == nil {
 		p.File = &planfile.Plan{File: path}
 		return p
 	}
+	p.Job = p.File.Job
 	complete := len(p.File.Values) > 0
 	read := func(entry *planfile.Entry) *Section {
 		s := p.readSection(entry, files)
@@ -70,8 +75,20 @@ func Load(path string, text []byte, files schema.Files) *Plan {
 		p.check()
 	}
 	p.Findings = p.Findings.Sorted()
+	p.valid = !p.Findings.Has(finding.Error)
 	return p
 }
+
+// Valid reports whether the plan can be compiled. It may still need review, or fail its examples.
+func (p *Plan) Valid() bool { return p.valid }
+
+// Ready reports whether the plan may be run: it has no error, and nothing is left to review.
+func (p *Plan) Ready() bool {
+	return !p.Findings.Has(finding.Error) && !p.Findings.Has(finding.Review)
+}
+
+// Rekeys reports whether the plan migrates keys, and does not copy them.
+func (p *Plan) Rekeys() bool { return p.Key != nil }
 
 // Sections returns the value sections, and then the key's.
 func (p *Plan) Sections() []*Section {

@@ -125,7 +125,8 @@ func faults(in Input, steps []*planfile.Step) finding.List {
 	}
 	Accept(entry.Steps)
 	plan, found := planfile.Parse("plan.yaml", planfile.Marshal(&planfile.Plan{
-		Name: "job", Source: planfile.Source{Topic: "a"}, Target: planfile.Target{Topic: "b"}, Values: []*planfile.Entry{entry},
+		Job:    planfile.Job{Name: "job", Source: planfile.Source{Topic: "a"}, Target: planfile.Target{Topic: "b"}},
+		Values: []*planfile.Entry{entry},
 	}))
 	if !found.Has(finding.Error) {
 		var versions []mapping.Version

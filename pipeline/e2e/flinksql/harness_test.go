@@ -20,10 +20,14 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
-	"github.com/migrate/migrate/pipeline"
 	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/worker"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/example"
+	"github.com/migrate/migrate/transform/plan/load"
+	"github.com/migrate/migrate/transform/sql/flink"
 )
 
 const quickJIT = "-XX:TieredStopAtLevel=1"
@@ -31,13 +35,13 @@ const quickJIT = "-XX:TieredStopAtLevel=1"
 type env struct {
 	*kafkatest.Client
 	t        *testing.T
-	config   pipeline.Config
+	config   connect.Config
 	registry *sr.Client
 }
 
 // job is a plan with its source filled, and its SQL pointed at a target of its own.
 type job struct {
-	plan            *transform.Plan
+	plan            *plan.Plan
 	sql, flinkTopic string
 	compacted       bool
 }
@@ -57,13 +61,13 @@ func newEnv(t *testing.T) *env {
 	t.Cleanup(fake.Close)
 	registry, err := sr.NewClient(sr.URLs(fake.URL()))
 	must(t, err)
-	return &env{kafkatest.Dial(t, kgo.SeedBrokers(kafka.Addresses()...)), t, pipeline.Config{Brokers: kafka.Addresses(), Registry: fake.URL()}, registry}
+	return &env{kafkatest.Dial(t, kgo.SeedBrokers(kafka.Addresses()...)), t, connect.Config{Brokers: kafka.Addresses(), Registry: fake.URL()}, registry}
 }
 
 func (e *env) prepare(path string) *job {
-	plan, err := transform.LoadPlan(path)
+	plan, err := load.File(path)
 	must(e.t, err)
-	sql, refused, err := plan.FlinkSQL(transform.FlinkOptions{Brokers: e.config.Brokers, Registry: e.config.Registry, Bounded: true})
+	sql, refused := flink.Export(plan, flink.Options{Brokers: e.config.Brokers, Registry: e.config.Registry, Bounded: true})
 	if err != nil || refused != nil {
 		e.t.Fatal(err, refused, plan.Findings)
 	}
@@ -82,7 +86,7 @@ func (e *env) prepare(path string) *job {
 }
 
 // records reads testdata/NAME.jsonl, whose lines have the source version, the key and the value.
-func (e *env) records(plan *transform.Plan, name string) []*kgo.Record {
+func (e *env) records(plan *plan.Plan, name string) []*kgo.Record {
 	text, err := os.ReadFile(filepath.Join("testdata", name+".jsonl"))
 	must(e.t, err)
 	var records []*kgo.Record
@@ -104,7 +108,7 @@ func (e *env) records(plan *transform.Plan, name string) []*kgo.Record {
 			schema := plan.Outputs()[0].Sources[in.Version-1]
 			id, err := e.registry.RegisterSchema(e.t.Context(), r.Topic+"-value", sr.Schema{Schema: schema.Text().Text}, -1, -1)
 			must(e.t, err)
-			r.Value, err = schema.Encode(uint32(id), string(in.Value))
+			r.Value, err = example.Encode(schema, uint32(id), string(in.Value))
 			must(e.t, err)
 		}
 		records = append(records, r)
@@ -122,10 +126,10 @@ func (e *env) produceAborted(r kgo.Record) {
 }
 
 func (e *env) run(j *job) {
-	cluster, err := pipeline.Connect(e.t.Context(), e.config)
+	cluster, err := connect.Open(e.t.Context(), e.config)
 	must(e.t, err)
 	defer cluster.Close()
-	_, err = cluster.Run(e.t.Context(), j.plan, pipeline.RunOptions{UntilCaughtUp: true})
+	_, err = worker.Run(e.t.Context(), cluster, j.plan, worker.Options{UntilCaughtUp: true})
 	must(e.t, err)
 }
 

@@ -10,7 +10,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/load"
+	"github.com/migrate/migrate/transform/sql/iceberg"
 )
 
 var update = flag.Bool("update", false, "write the golden SQL into the cases")
@@ -35,7 +37,7 @@ type migration struct {
 	*txtar.Archive
 	path   string
 	folder string // the plan's
-	plan   *transform.Plan
+	plan   *plan.Plan
 }
 
 func eachMigration(t *testing.T, test func(*testing.T, migration)) {
@@ -53,7 +55,7 @@ func eachMigration(t *testing.T, test func(*testing.T, migration)) {
 					t.Fatal(err)
 				}
 			}
-			m.plan = must(transform.LoadPlan(filepath.Join(m.folder, name)))(t)
+			m.plan = must(load.File(filepath.Join(m.folder, name)))(t)
 			test(t, m)
 		})
 	}
@@ -80,7 +82,11 @@ func (m migration) file(name string) string {
 
 func (m migration) script(t *testing.T, rewrite bool) string {
 	t.Helper()
-	sql, findings, err := m.plan.IcebergSQL(transform.IcebergOptions{Table: table, From: m.file("from"), Rewrite: rewrite})
+	source, err := iceberg.SourceNamed(m.plan, m.file("from"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sql, findings := iceberg.Export(m.plan, iceberg.Options{Table: must(iceberg.ParseTable(table))(t), Source: source, Rewrite: rewrite})
 	if err != nil || findings != nil {
 		t.Fatal(err, findings)
 	}

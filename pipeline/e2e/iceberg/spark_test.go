@@ -14,7 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan/example"
 )
 
 const (
@@ -68,7 +71,7 @@ func TestOnSpark(t *testing.T) {
 		for i, record := range slices.Collect(strings.Lines(m.file("misfits"))) {
 			t.Run(fmt.Sprint("misfit", i+1), func(t *testing.T) {
 				row, _, err := job.run(t, record)
-				if _, ok := errors.AsType[*transform.RecordError](err); !ok {
+				if _, ok := errors.AsType[*transcode.RecordError](err); !ok {
 					t.Fatalf("the job does not fail on %s: %v", record, err)
 				}
 				create(t, m.file("columns"), row)
@@ -92,8 +95,8 @@ func TestOnSpark(t *testing.T) {
 
 // job is the program that migrate run would use.
 type job struct {
-	program *transform.Program
-	source  *transform.Schema
+	program *transcode.Program
+	source  *schema.Schema
 }
 
 const sourceID, targetID = 1, 2
@@ -102,19 +105,19 @@ func newJob(t *testing.T, m migration) job {
 	output := m.plan.Outputs()[0]
 	source := output.Sources[len(output.Sources)-1]
 	if from := m.file("from"); from != "" {
-		source = must(transform.ReadSchema(filepath.Join(m.folder, from)))(t)
+		source = must(schema.ReadFile(filepath.Join(m.folder, from)))(t)
 	}
-	lookup := func(_ context.Context, id transform.SchemaID) (*transform.Schema, error) {
-		return map[uint32]*transform.Schema{sourceID: source, targetID: output.Schema}[id.Number], nil
+	lookup := func(_ context.Context, id framing.ID) (*schema.Schema, error) {
+		return map[uint32]*schema.Schema{sourceID: source, targetID: output.Schema}[id.Number], nil
 	}
-	return job{must(m.plan.Compile(transform.Binding{Lookup: lookup, OutputIDs: []uint32{targetID}}))(t), source}
+	return job{must(transcode.Compile(m.plan, transcode.Binding{Lookup: lookup, OutputIDs: []uint32{targetID}}))(t), source}
 }
 
 // run returns a record in full, and what the job makes of it. That is empty if it writes no value.
 func (j job) run(t *testing.T, record string) (row, result string, err error) {
-	data := must(j.source.Encode(sourceID, record))(t)
+	data := must(example.Encode(j.source, sourceID, record))(t)
 	row = must(j.program.Show(t.Context(), data, nil, false))(t)
-	r, err := j.program.NewRunner().Apply(t.Context(), &transform.Record{Key: []byte("k"), Value: data})
+	r, err := j.program.NewRunner().Apply(t.Context(), &transcode.Record{Key: []byte("k"), Value: data})
 	if err == nil && !r.Filtered && r.Value != nil {
 		result = must(j.program.Show(t.Context(), r.Value, nil, false))(t)
 	}

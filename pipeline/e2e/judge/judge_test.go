@@ -13,7 +13,8 @@ import (
 	"testing"
 
 	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/compat"
+	"github.com/migrate/migrate/transform/format/schema"
 )
 
 const pairsPerLibrary = 4000
@@ -30,7 +31,7 @@ type pair struct {
 
 func TestAvroVerdictsAreApacheAvros(t *testing.T) {
 	t.Parallel()
-	compare(t, judged(t, "avro"), []string{"backward", "forward"}, func(string, pair, *transform.CheckReport) string { return "" })
+	compare(t, judged(t, "avro"), []string{"backward", "forward"}, func(string, pair, *compat.Report) string { return "" })
 }
 
 func TestIcebergVerdictsAreIcebergs(t *testing.T) {
@@ -42,23 +43,23 @@ func TestIcebergVerdictsAreIcebergs(t *testing.T) {
 var specOnly = regexp.MustCompile(`Cannot change column type: \S+ (date -> timestamp(_ns)?$|unknown -> )|no way to turn unknown`)
 
 // documentedDifference names the reason, of those in docs/check.md, for which we may differ from Iceberg's library.
-func documentedDifference(rules string, p pair, ours *transform.CheckReport) string {
+func documentedDifference(rules string, p pair, ours *compat.Report) string {
 	switch {
 	case rules == "iceberg-v3" && ours.Allows(rules) && specOnly.MatchString(p.theirs[rules]):
 		return "a promotion that only the specification has"
-	case slices.ContainsFunc(ours.Comparisons[0].Changes, func(c transform.CheckedChange) bool { return c.Guess }):
+	case slices.ContainsFunc(ours.Comparisons[0].Changes, func(c compat.Change) bool { return c.Guess }):
 		return "a guessed rename or move"
 	}
 	return ""
 }
 
-func compare(t *testing.T, pairs []pair, ruleSets []string, excuse func(string, pair, *transform.CheckReport) string) {
+func compare(t *testing.T, pairs []pair, ruleSets []string, excuse func(string, pair, *compat.Report) string) {
 	counts := map[string]map[string]int{}
 	for _, rules := range ruleSets {
 		counts[rules] = map[string]int{}
 	}
 	for _, p := range pairs {
-		ours, err := transform.Check([]*transform.Schema{parse(t, p.Old)}, parse(t, p.New), transform.CheckOptions{})
+		ours, err := compat.Check([]*schema.Schema{parse(t, p.Old)}, parse(t, p.New), compat.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -80,9 +81,9 @@ func compare(t *testing.T, pairs []pair, ruleSets []string, excuse func(string, 
 	}
 }
 
-func parse(t *testing.T, text string) *transform.Schema {
+func parse(t *testing.T, text string) *schema.Schema {
 	t.Helper()
-	schema, err := transform.ParseSchema(transform.SchemaText{Text: text})
+	schema, err := schema.ParseText(schema.Text{Text: text})
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}

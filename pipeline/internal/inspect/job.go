@@ -10,14 +10,14 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/refusal"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/stamp"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/registry"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Job is a job that has run, at one time. The topics' ends were listed after
@@ -25,18 +25,18 @@ import (
 type Job struct {
 	*state.Snapshot
 	Source, Target *Log
-	Plan           *transform.Plan
+	Plan           *plan.Plan
 	Cluster        *connect.Cluster
 }
 
 // Load is like Open for the state alone: Source and Target are nil.
-func Load(ctx context.Context, c *connect.Cluster, plan *transform.Plan, o state.Options) (*Job, error) {
+func Load(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o state.Options) (*Job, error) {
 	snapshot, err := state.Load(ctx, c, plan.Name, o)
 	if err != nil {
 		return nil, err
 	}
 	if snapshot.Job == nil {
-		return nil, refusal.New("not-started", fmt.Sprintf("job %s has never run on this cluster", plan.Name), "start it with: migrate run "+plan.File)
+		return nil, finding.Refuse("not-started", fmt.Sprintf("job %s has never run on this cluster", plan.Name), "start it with: migrate run "+plan.Path)
 	}
 	if err := CheckName(snapshot.Job, plan); err != nil {
 		return nil, err
@@ -45,16 +45,16 @@ func Load(ctx context.Context, c *connect.Cluster, plan *transform.Plan, o state
 }
 
 // CheckName refuses a plan that has the name of a job, and other topics.
-func CheckName(job *state.Job, plan *transform.Plan) error {
+func CheckName(job *state.Job, plan *plan.Plan) error {
 	if job.Source.Topic == plan.Source.Topic && job.Target.Topic == plan.Target.Topic {
 		return nil
 	}
-	return refusal.New("name-taken", fmt.Sprintf("job %s copies %s to %s, and this plan names %s and %s",
+	return finding.Refuse("name-taken", fmt.Sprintf("job %s copies %s to %s, and this plan names %s and %s",
 		plan.Name, job.Source.Topic, job.Target.Topic, plan.Source.Topic, plan.Target.Topic), "use the plan that the job runs")
 }
 
 // Open refuses a job that has never run, or whose topics are no longer the ones that it copied.
-func Open(ctx context.Context, c *connect.Cluster, plan *transform.Plan) (*Job, error) {
+func Open(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (*Job, error) {
 	j, err := Load(ctx, c, plan, state.Options{Resolutions: true})
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func OpenKnown(ctx context.Context, c *connect.Cluster, known state.Identity) (*
 }
 
 func replaced(format string, args ...any) error {
-	return refusal.New("recreated-topic", fmt.Sprintf(format, args...),
+	return finding.Refuse("recreated-topic", fmt.Sprintf(format, args...),
 		"the job's offsets no longer apply; unless the migration is over, start it again with migrate run --accept-recreated-topic")
 }
 
@@ -116,7 +116,7 @@ func (j *Job) Rules(ctx context.Context) (route.Rules, error) {
 	for _, out := range j.Plan.Outputs() {
 		id, err := j.Cluster.Registry.Find(ctx, out)
 		if errors.Is(err, registry.ErrNotFound) {
-			return route.Rules{}, refusal.New("schema-missing", fmt.Sprintf("subject %s does not hold the plan's target schema", out.Subject),
+			return route.Rules{}, finding.Refuse("schema-missing", fmt.Sprintf("subject %s does not hold the plan's target schema", out.Subject),
 				"use the registry that the job ran against; if the subject was deleted, register the schema again")
 		}
 		if err != nil {

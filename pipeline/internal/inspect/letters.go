@@ -7,9 +7,9 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
-	"github.com/migrate/migrate/pipeline/internal/deadletter"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/deadletter"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 // Letter is a dead letter with what became of it. The Outcome of an open one is empty.

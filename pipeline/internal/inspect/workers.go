@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/internal/state"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 

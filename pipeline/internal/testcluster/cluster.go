@@ -12,7 +12,9 @@ import (
 
 	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/example"
 )
 
 // Cluster lasts as long as its test. CreateTopic, Produce, ReadCommitted, NewClient and Admin come from [kafkatest.Client].
@@ -49,7 +51,7 @@ func New(t testing.TB, options ...kfake.Opt) *Cluster {
 // Writer is a registered schema.
 type Writer struct {
 	ID     uint32
-	Schema *transform.Schema
+	Schema *schema.Schema
 
 	t testing.TB
 }
@@ -57,17 +59,17 @@ type Writer struct {
 // Register registers an Avro schema under a subject.
 func (c *Cluster) Register(subject, avro string) Writer {
 	c.t.Helper()
-	return c.RegisterText(subject, transform.SchemaText{Type: "AVRO", Name: subject, Text: avro})
+	return c.RegisterText(subject, schema.Text{Type: "AVRO", Name: subject, Text: avro})
 }
 
 // RegisterText registers a schema of any format under a subject, with its references.
-func (c *Cluster) RegisterText(subject string, text transform.SchemaText) Writer {
+func (c *Cluster) RegisterText(subject string, text schema.Text) Writer {
 	c.t.Helper()
-	schema, err := transform.ParseSchema(text)
+	schema, err := schema.ParseText(text)
 	if err != nil {
 		c.t.Fatalf("parsing the schema for %s: %v", subject, err)
 	}
-	id, err := c.Conn.Registry.Register(c.t.Context(), transform.Output{Subject: subject, Schema: schema})
+	id, err := c.Conn.Registry.Register(c.t.Context(), plan.Output{Subject: subject, Schema: schema})
 	if err != nil {
 		c.t.Fatalf("registering: %v", err)
 	}
@@ -77,7 +79,7 @@ func (c *Cluster) RegisterText(subject string, text transform.SchemaText) Writer
 // Encode returns a value, given as JSON, framed as a producer would send it.
 func (w Writer) Encode(json string) []byte {
 	w.t.Helper()
-	framed, err := w.Schema.Encode(w.ID, json)
+	framed, err := example.Encode(w.Schema, w.ID, json)
 	if err != nil {
 		w.t.Fatalf("encoding %s: %v", json, err)
 	}

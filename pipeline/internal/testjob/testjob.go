@@ -13,7 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/load"
 )
 
 // The names of the job and its topics.
@@ -61,7 +62,7 @@ func Start(t testing.TB, options ...kfake.Opt) *Job {
 type Edits struct{ Source, Target, Step, Rest string }
 
 // Plan writes and loads the job's plan, which must be ready.
-func (j *Job) Plan(e Edits) *transform.Plan {
+func (j *Job) Plan(e Edits) *plan.Plan {
 	j.t.Helper()
 	if e.Step != "" {
 		e.Step = "    - " + e.Step + "\n"
@@ -82,7 +83,7 @@ value:
 	for name, content := range map[string]string{"plan.yaml": text, "old.avsc": Old, "new.avsc": New, "old-key.avsc": OldKey, "new-key.avsc": NewKey} {
 		j.Must(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
-	plan, err := transform.LoadPlan(filepath.Join(dir, "plan.yaml"))
+	plan, err := load.File(filepath.Join(dir, "plan.yaml"))
 	j.Must(err)
 	if !plan.Ready() {
 		j.t.Fatalf("the plan is not ready: %v", plan.Findings)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/magiconair/properties"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/textfile"
 )
 
 // settings are the properties from all sources. They remember which were read, so that a security
@@ -35,7 +35,7 @@ func loadSettings(config Config, log *slog.Logger) (*settings, error) {
 	if config.File == "" {
 		return s, nil
 	}
-	text, err := transform.ReadText(config.File)
+	text, err := textfile.Read(config.File)
 	if err != nil {
 		return nil, fmt.Errorf("reading connection settings: %w", err)
 	}

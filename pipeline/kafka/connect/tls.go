@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/textfile"
 )
 
 // tlsSettings reads the ssl.* settings under a prefix, in both dialects.
@@ -114,7 +114,7 @@ func readStoreFile(path, password string, keyPassword *string) (material, error)
 func readPEMPath(path string, keyPassword *string) (material, error) {
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		text, err := transform.ReadText(path)
+		text, err := textfile.Read(path)
 		if err != nil {
 			return material{}, err
 		}
@@ -123,7 +123,7 @@ func readPEMPath(path string, keyPassword *string) (material, error) {
 	var all material
 	for _, entry := range entries {
 		// Such folders also hold other things.
-		if text, err := transform.ReadText(filepath.Join(path, entry.Name())); err == nil {
+		if text, err := textfile.Read(filepath.Join(path, entry.Name())); err == nil {
 			m, _ := readPEM(text, nil)
 			all.certificates = append(all.certificates, m.certificates...)
 		}

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/migrate/migrate/pipeline/registry"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/format/textfile"
 )
 
 // tokenSource returns a bearer token that is valid now. It is safe for concurrent use.
@@ -38,7 +38,7 @@ func readTokenSource(s tlsSettings, names tokenSettings) (tokenSource, error) {
 	}
 	if endpoint.Scheme == "file" {
 		return func(context.Context) (string, error) {
-			token, err := transform.ReadText(endpoint.Path)
+			token, err := textfile.Read(endpoint.Path)
 			return strings.TrimSpace(token), err
 		}, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/model/value"
 )
 
 // Decode returns a key or value of either topic as a plain value. What has no schema id is text.
@@ -46,4 +47,26 @@ func (p *Program) decodeFramed(ctx context.Context, f frame, data []byte, key bo
 		return nil, err
 	}
 	return datum.Decode(s.Format, root, payload)
+}
+
+// Show returns a key or value of either topic as JSON. One without a schema id is shown as a string.
+func (p *Program) Show(ctx context.Context, data []byte, headers []expression.Header, key bool) (string, error) {
+	v, err := p.Decode(ctx, data, headers, key)
+	if err != nil {
+		return "", err
+	}
+	return string(value.AppendJSON(nil, v)), nil
+}
+
+// Diff lists the fields in which two keys or two values differ. It can be empty for different bytes.
+func (p *Program) Diff(ctx context.Context, want, got []byte, key bool) ([]datum.Difference, error) {
+	wanted, err := p.Decode(ctx, want, nil, key)
+	if err != nil {
+		return nil, err
+	}
+	found, err := p.Decode(ctx, got, nil, key)
+	if err != nil {
+		return nil, err
+	}
+	return datum.Diff(wanted, found), nil
 }

@@ -45,7 +45,7 @@ type pair struct {
 // Compile readies a plan that has no errors.
 func Compile(p *plan.Plan, b Binding) (*Program, error) {
 	for _, f := range p.Findings {
-		if f.Severity == finding.Error {
+		if !p.Valid() && f.Severity == finding.Error {
 			return nil, fmt.Errorf("the plan is invalid: %s", f)
 		}
 	}

@@ -78,3 +78,23 @@ func (s *Schema) Fingerprint() string {
 	sum := sha256.Sum256([]byte(s.Format.Info().RegistryType + "\n" + s.Document.Canonical()))
 	return hex.EncodeToString(sum[:16])
 }
+
+// RecordName is the full name of the schema's record type. It is empty if that has none.
+func (s *Schema) RecordName() string {
+	root, err := s.Codec()
+	if err != nil {
+		return ""
+	}
+	return root.Type().Name
+}
+
+// WithRecord returns the schema with the record type of that full name chosen, or nil if it has no such type.
+func (s *Schema) WithRecord(name string) *Schema {
+	if chosen, err := s.WithRoot(name); err == nil {
+		s = chosen
+	}
+	if s.RecordName() != name {
+		return nil
+	}
+	return s
+}

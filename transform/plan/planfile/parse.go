@@ -59,17 +59,15 @@ func (d *document) plan() *Plan {
 	s.require("value", "add it, with the schema files as from and to")
 	s.choice("version", strconv.Itoa(Version))
 
-	p := &Plan{
-		File:           d.file,
-		Name:           s.kafkaName("name", CheckName),
-		Source:         d.source(s.get("source")),
-		Target:         d.target(s.get("target")),
-		Key:            d.entry(s.get("key"), `"key"`),
-		Where:          d.expression(s.get("where"), "where"),
-		TombstoneIf:    d.expression(s.get("tombstone_if"), "tombstone_if"),
-		DeadLetter:     s.choice("on_error", "fail", "dead_letter") == "dead_letter",
-		MaxDeadLetters: s.count("max_dead_letters", 64),
-	}
+	p := &Plan{File: d.file}
+	p.Name = s.kafkaName("name", CheckName)
+	p.Source = d.source(s.get("source"))
+	p.Target = d.target(s.get("target"))
+	p.Key = d.entry(s.get("key"), `"key"`)
+	p.Where = d.expression(s.get("where"), "where")
+	p.TombstoneIf = d.expression(s.get("tombstone_if"), "tombstone_if")
+	p.DeadLetter = s.choice("on_error", "fail", "dead_letter") == "dead_letter"
+	p.MaxDeadLetters = s.count("max_dead_letters", 64)
 	for _, l := range s.several("value") {
 		if e := d.entry(l, `"value"`); e != nil {
 			p.Values = append(p.Values, e)

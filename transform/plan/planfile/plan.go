@@ -13,10 +13,8 @@ const Version = 1
 
 // Plan is a plan file as plain data.
 type Plan struct {
-	File   string // where it was read from
-	Name   string
-	Source Source
-	Target Target
+	File string // where it was read from
+	Job
 
 	Key    *Entry   // nil: key bytes are copied
 	Values []*Entry // one for each record type
@@ -24,10 +22,17 @@ type Plan struct {
 	Where       Text
 	TombstoneIf Text
 
+	Examples []Example
+}
+
+// Job is what a plan says about its job, as opposed to its records.
+type Job struct {
+	Name   string
+	Source Source
+	Target Target
+
 	DeadLetter     bool  // on_error is dead_letter, not fail
 	MaxDeadLetters int64 // max_dead_letters; 0 is no limit
-
-	Examples []Example
 }
 
 // Source is the `source` section.

@@ -1,175 +1,113 @@
-// Package draft writes what a plan lacks, given schemas: its entries, their schema files and
-// their steps. A first draft is an empty plan, extended.
 package draft
 
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"os"
 
 	"github.com/migrate/migrate/transform/finding"
-	"github.com/migrate/migrate/transform/format/schema"
-	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/format/textfile"
+	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/load"
 	"github.com/migrate/migrate/transform/plan/planfile"
-	"github.com/migrate/migrate/transform/planner"
 )
 
-// Side is what is known of a topic's keys or of its values.
-type Side struct {
-	From    []*schema.Schema // oldest first
-	To      []*schema.Schema // one for each record type
-	Samples []Sample
-}
-
-// Input is what to take into a plan.
+// Input is what a new plan is made from.
 type Input struct {
-	Value, Key Side
-	// Unframed says that the value's sources describe records with no registry framing.
-	Unframed bool
-	// Accept confirms the new guesses that are complete.
-	Accept bool
+	// File is where the plan is to go, with its schema files in a folder beside it. The default is <Target>.yaml.
+	File string
+	// Name names the job. The default is Target.
+	Name           string
+	Source, Target string // topics
+	// Subject and SubjectStrategy are as in a plan's `target`. One at most is set.
+	Subject, SubjectStrategy string
+	Schemas
 }
 
-// Result is what goes with an extended plan.
-type Result struct {
-	// Schemas are the files that the plan now names and the disk lacks, by path.
-	Schemas  map[string]string
-	Warnings finding.List
-	// SeveralTargets says that the values go to more than one schema.
-	SeveralTargets bool
+// Draft is a new or updated plan that is not on the disk yet.
+type Draft struct {
+	// Plan is the draft, checked as if it were written.
+	Plan *plan.Plan
+	Text string
+
+	files Files
 }
 
-// Extend adds to a plan without taking anything from it, except a target that Input replaces.
-// It changes nothing on the disk.
-func Extend(p *planfile.Plan, in Input) (*Result, error) {
-	dir := newFolder(p.File)
-	byName := p.Target.SubjectStrategy != "" && p.Target.SubjectStrategy != "topic"
-	values := section{folder: dir, side: in.Value, byName: byName, unframed: in.Unframed, accept: in.Accept}
-	var err error
-	if p.Values, err = values.extend(p.Values); err != nil {
-		return nil, err
-	}
-	var keyEntries []*planfile.Entry
-	if p.Key != nil {
-		keyEntries = append(keyEntries, p.Key)
-	}
-	keys := section{folder: dir, side: in.Key, key: true, accept: in.Accept, valueFields: values.sourceFields()}
-	if keyEntries, err = keys.extend(keyEntries); err != nil {
-		return nil, err
-	}
-	if len(keyEntries) > 0 {
-		p.Key = keyEntries[0]
-	}
-	result := &Result{Schemas: dir.added}
-	for _, t := range values.types {
-		result.SeveralTargets = result.SeveralTargets || t.to.fingerprint != values.types[0].to.fingerprint
-	}
-	for _, to := range values.unused {
-		result.Warnings = append(result.Warnings, finding.Finding{
-			Severity: finding.Warning, Rule: "unused-target", Pos: finding.Pos{File: p.File},
-			Message: fmt.Sprintf("no source type is named like the target %s, so the plan leaves it out", to.name()),
-			Remedy:  "if it takes the place of one, give it the old name as an alias",
-		})
-	}
-	return result, nil
-}
-
-// section extends `key` or `value`.
-type section struct {
-	folder   *folder
-	side     Side
-	key      bool
-	byName   bool // records of different names are different types, not versions of one
-	unframed bool
-	accept   bool
-	// valueFields are those that a new key can be made from.
-	valueFields []string
-
-	types  []*recordType
-	unused []version // targets
-}
-
-// recordType is an entry with its schemas.
-type recordType struct {
-	entry  *planfile.Entry
-	from   []version // those of entry.From, then the new ones
-	to     version
-	newTo  bool
-	doubts string // about the pairing of from and to
-}
-
-func (s *section) extend(entries []*planfile.Entry) ([]*planfile.Entry, error) {
-	for _, e := range entries {
-		t, err := s.folder.load(e)
-		if err != nil {
-			return nil, err
-		}
-		s.types = append(s.types, t)
-	}
-	if err := s.takeSchemas(); err != nil {
-		return nil, err
-	}
-	entries = nil
-	for _, t := range s.types {
-		if t.newTo || len(t.from) > len(t.entry.From) {
-			s.name(t)
-			s.propose(t)
-		}
-		entries = append(entries, t.entry)
-	}
-	return entries, nil
-}
-
-// name gives files to the schemas that are new to an entry.
-func (s *section) name(t *recordType) {
-	prefix := ""
-	if s.key {
-		prefix = "key-"
-	} else if len(s.types) > 1 && !t.to.hasNamedRoots() {
-		prefix = safeName(t.to.root.Type().ShortName()) + "/"
-	}
-	for i := len(t.entry.From); i < len(t.from); i++ {
-		t.entry.From = append(t.entry.From, s.folder.add(t.from[i], prefix+"source", true))
-	}
-	if t.newTo {
-		t.entry.To = s.folder.add(t.to, prefix+"target", false)
-	}
-}
-
-func (s *section) propose(t *recordType) {
-	from := make([]*model.Type, len(t.from))
-	for i, v := range t.from {
-		from[i] = v.root.Type()
-	}
-	proposal := planner.Propose(planner.Input{
-		From: from, To: t.to.root.Type(), Key: s.key, ValueFields: s.valueFields, Existing: t.entry.Steps,
-		Samples: sampler(t.from, s.side.Samples),
-	})
-	if s.accept {
-		planner.Accept(proposal.Steps)
-	}
-	t.entry.Steps = slices.Concat(t.entry.Steps, proposal.Steps)
-	if doubt := cmp.Or(t.doubts, proposal.Review); !t.entry.Review.IsSet() {
-		t.entry.Review = planfile.Text{Value: doubt}
-	}
-}
-
-// sourceFields lists the top-level fields of each type's latest version.
-func (s *section) sourceFields() []string {
-	var names []string
-	for _, t := range s.types {
-		if record := t.from[len(t.from)-1].root.Type().Struct; record != nil {
-			for _, f := range record.Fields {
-				names = append(names, f.Name)
-			}
+// Check returns an error if no plan can have these names.
+func (in *Input) Check() error {
+	for _, topic := range []string{in.Source, in.Target} {
+		if err := planfile.CheckTopic(topic); err != nil {
+			return fmt.Errorf("a topic cannot be called %q; it needs %w", topic, err)
 		}
 	}
-	return names
+	if err := planfile.CheckName(cmp.Or(in.Name, in.Target)); err != nil {
+		return fmt.Errorf("a job cannot be called %q; it needs %w", cmp.Or(in.Name, in.Target), err)
+	}
+	if in.Source == in.Target {
+		return fmt.Errorf("the target is the source, %s; name a new topic", in.Source)
+	}
+	return nil
 }
 
-func (s *section) noun() string {
-	if s.key {
-		return "key"
+// New proposes a plan. The same input gives the same bytes. Where a schema file's
+// name is taken by another schema, the draft uses the next free one.
+func New(in Input) (*Draft, error) {
+	if err := in.Check(); err != nil {
+		return nil, err
 	}
-	return "value"
+	if len(in.Value.From) == 0 {
+		return nil, fmt.Errorf("there is no schema for the values of %s", in.Source)
+	}
+	if _, err := os.Lstat(in.File); err == nil {
+		return nil, fmt.Errorf("%s is already there, and is never overwritten; name another file, or extend it with: migrate plan %[1]s --update", in.File)
+	}
+	p := &planfile.Plan{
+		File: cmp.Or(in.File, in.Target+".yaml"),
+		Job: planfile.Job{
+			Name:   cmp.Or(in.Name, in.Target),
+			Source: planfile.Source{Topic: in.Source},
+			Target: planfile.Target{Topic: in.Target, Subject: in.Subject, SubjectStrategy: in.SubjectStrategy},
+		},
+	}
+	result, err := extend(p, in.Schemas)
+	if err != nil {
+		return nil, err
+	}
+	if p.Target.Subject == "" && p.Target.SubjectStrategy == "" && result.SeveralTargets {
+		p.Target.SubjectStrategy = "topic_record" // or the types would be versions of one subject
+	}
+	return newDraft(Files{Plan: p.File, Text: planfile.Marshal(p), Schemas: result.Schemas}, result.Warnings), nil
+}
+
+func newDraft(files Files, warnings finding.List) *Draft {
+	checked := load.Text(files.Plan, files.Text, files.Schemas)
+	checked.Findings = append(checked.Findings, warnings...)
+	return &Draft{Plan: checked, Text: string(files.Text), files: files}
+}
+
+// Write puts the draft on the disk, and returns the files that it wrote, the plan first. It
+// overwrites nothing but the plan that an update was made from, and that only if it has changed.
+func (d *Draft) Write() ([]string, error) { return d.files.Write() }
+
+// Update takes new source versions, record types and targets into the plan at path, with the
+// steps that they need. Every step, comment and line ending that is there stays as it is.
+// A plan whose shape is at fault comes back unchanged, with its findings.
+func Update(path string, in Schemas) (*Draft, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	p, findings := planfile.Parse(path, []byte(text))
+	if findings.Has(finding.Error) {
+		return newDraft(Files{Plan: path, Replaces: text, Text: []byte(text)}, nil), nil
+	}
+	result, err := extend(p, in)
+	if err != nil {
+		return nil, err
+	}
+	edited, err := planfile.Edit([]byte(text), p)
+	if err != nil {
+		return nil, fmt.Errorf("cannot update %s: %w", path, err)
+	}
+	return newDraft(Files{Plan: path, Replaces: text, Text: edited, Schemas: result.Schemas}, result.Warnings), nil
 }

@@ -36,6 +36,22 @@ type exporter struct {
 	root *mapping.Arm // it makes the target's record
 }
 
+// SourceNamed returns the source schema that the plan lists under a name, or the last one for no name.
+func SourceNamed(p *plan.Plan, name string) (*plan.Type, error) {
+	section := p.Values[0]
+	if name == "" {
+		return section.Latest(), nil
+	}
+	var names []string
+	for _, t := range section.From {
+		if t.Name == name {
+			return t, nil
+		}
+		names = append(names, t.Name)
+	}
+	return nil, fmt.Errorf("the plan has no source schema %q; use one of %s", name, strings.Join(names, ", "))
+}
+
 // Export takes a plan that is ready. It returns the script, or else all that has no SQL form.
 func Export(p *plan.Plan, options Options) (string, finding.List) {
 	e := &exporter{Options: options, plan: p}

@@ -11,19 +11,19 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/route"
-	"github.com/migrate/migrate/pipeline/internal/state"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/pipeline/worker"
-	"github.com/migrate/migrate/transform"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Stage is the test job with its source topic and its current plan.
 type Stage struct {
 	*testjob.Job
-	Current *transform.Plan
+	Current *plan.Plan
 
 	t testing.TB
 }
