@@ -3,140 +3,215 @@
 package e2e
 
 import (
-	"context"
+	"cmp"
+	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/hamba/avro/v2"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 )
 
-// requireExactCopy works out from the source, with hamba, every byte that the target and the dead letters must hold.
-func (j *liveJob) requireExactCopy() {
-	j.t.Helper()
-	originals, schemaID := j.committed(j.source), j.targetSchemaID()
-	var copies, letters []string
-	for _, r := range originals {
-		switch value, filtered, failed := j.migrated(r.Value, schemaID); {
-		case failed:
-			letters = append(letters, describeRecord(r.Partition, r.Offset, r, r.Value, r.Headers))
-		case !filtered:
-			copies = append(copies, describeRecord(r.Partition, r.Offset, r, value, r.Headers))
+// repeats counts the records that a read_uncommitted consumer sees beyond the first of each.
+type repeats struct {
+	copies, letters int
+}
+
+// entry is a copy or a dead letter, as it is or as it should be.
+type entry struct {
+	// The order holds within a stream.
+	stream
+	sourceOffset int64
+	content      string
+}
+
+type stream struct {
+	replayed                   bool
+	sourcePartition, partition int32
+}
+
+func compareStreams(a, b entry) int {
+	if a.replayed != b.replayed {
+		if a.replayed {
+			return 1
 		}
+		return -1
 	}
-	if len(copies) == 0 || len(letters) == 0 {
-		j.t.Fatalf("the source's %d records make %d copies and %d dead letters, which shows too little", len(originals), len(copies), len(letters))
-	}
-	j.requireRecords(j.committed(j.target), "migrate.source", stampPattern, copies)
-	j.requireRecords(j.committed(j.target+".dlq"), "migrate.error", `"partition":(\d+),"offset":(\d+),"field":"customer"`, letters)
-
-	counts := fmt.Sprintf(`"copied":%d,"filtered":%d,"dead_lettered":%d`, len(copies), len(originals)-len(copies)-len(letters), len(letters))
-	status := j.run(0, "status", j.plan, "--format", "json")
-	if !strings.Contains(strings.Join(strings.Fields(status.stdout.String()), ""), counts) {
-		j.t.Errorf("the job's counts are not %s: %s", counts, status)
-	}
-	j.run(0, "verify", j.plan) // must raise no false alarm over what faults leave behind
-	j.t.Log(counts)
+	return cmp.Or(cmp.Compare(a.sourcePartition, b.sourcePartition), cmp.Compare(a.partition, b.partition))
 }
 
-const stampPattern = `^1:[0-9a-f]{8}:(\d+):(\d+)$`
-
-func (j *liveJob) targetSchemaID() int {
-	schema, err := j.schemas.SchemaByVersion(j.t.Context(), j.target+"-value", -1)
-	must(j.t, err)
-	return schema.ID
+func (e entry) String() string {
+	return fmt.Sprintf("%+v offset %d: %.300s", e.stream, e.sourceOffset, e.content)
 }
 
-func (j *liveJob) decode(value []byte) (order oldOrder) {
-	must(j.t, avro.Unmarshal(oldOrderSchema, value[framePrefix:], &order))
-	return order
+func content(r *kgo.Record, key, value []byte, headers []kgo.RecordHeader) string {
+	return fmt.Sprintf("at %d, %#v = %#v, %#v", r.Timestamp.UnixMilli(), key, value, append([]kgo.RecordHeader{}, headers...))
 }
 
-func (j *liveJob) migrated(value []byte, schemaID int) (_ []byte, filtered, failed bool) {
-	if value == nil {
-		return nil, false, false
-	}
-	order := j.decode(value)
-	if order.Quantity == 0 {
-		return nil, true, false
-	}
-	customer, err := strconv.ParseInt(order.Customer, 10, 64)
-	if err != nil {
-		return nil, false, true
-	}
-	value, err = frame(schemaID, newOrderSchema, newOrder{Customer: customer, ItemCount: int64(order.Quantity)})
-	must(j.t, err)
-	return value, false, false
+// expectation is what the source's records must become.
+type expectation struct {
+	copies, letters []entry
+	// replays are the copies that the mended plan makes of the letters.
+	replays  []entry
+	filtered int
 }
 
-// requireRecords compares a topic's records with a list in the source's order. The last header of each names its origin.
-func (j *liveJob) requireRecords(records []*kgo.Record, header, originPattern string, want []string) {
+// expect works out from the source, with hamba, every byte that the target and the dead letters must hold.
+func (j *liveJob) expect() (want expectation) {
 	j.t.Helper()
-	origin := regexp.MustCompile(originPattern)
-	var byPartition [livePartitions][]string
-	for _, r := range records {
-		last := r.Headers[len(r.Headers)-1]
-		match := origin.FindStringSubmatch(string(last.Value))
-		if last.Key != header || match == nil || r.Topic == j.target && match[1] != fmt.Sprint(r.Partition) {
-			j.t.Fatalf("%s partition %d offset %d ends with the header %s=%s", r.Topic, r.Partition, r.Offset, last.Key, last.Value)
+	schemaID := j.latestSchemaID(j.target + "-value")
+	place := j.placer()
+	for _, r := range j.committed(j.source) {
+		key, partition := place(r)
+		copied := entry{stream: stream{sourcePartition: r.Partition, partition: partition}, sourceOffset: r.Offset}
+		letter := entry{stream: stream{sourcePartition: r.Partition}, sourceOffset: r.Offset, content: content(r, r.Key, r.Value, r.Headers)}
+		if r.Value == nil {
+			copied.content = content(r, key, nil, r.Headers)
+			want.copies = append(want.copies, copied)
+			continue
 		}
-		partition, err := strconv.Atoi(match[1])
+
+		var order oldOrder
+		must(j.t, avro.Unmarshal(oldOrderSchema, r.Value[framePrefix:], &order))
+		customer, notANumber := strconv.ParseInt(order.Customer, 10, 64)
+		value, err := frame(schemaID, newOrderSchema, newOrder{Customer: customer, ItemCount: int64(order.Quantity)})
 		must(j.t, err)
-		byPartition[partition] = append(byPartition[partition], describeRecord(match[1], match[2], r, r.Value, r.Headers[:len(r.Headers)-1]))
+		copied.content = content(r, key, value, r.Headers)
+		switch {
+		case order.Quantity == 0:
+			want.filtered++
+		case notANumber != nil:
+			letter.content += ", field=customer"
+			want.letters = append(want.letters, letter)
+			copied.replayed = true
+			want.replays = append(want.replays, copied)
+		case len(r.Headers) > 0 && len(r.Headers[0].Value) > j.largestHeader:
+			letter.content += ", field="
+			want.letters = append(want.letters, letter)
+		default:
+			want.copies = append(want.copies, copied)
+		}
 	}
-	got := slices.Concat(byPartition[:]...)
+	if len(want.copies) == 0 || len(want.letters) == 0 {
+		j.t.Fatalf("the source makes %d copies and %d dead letters, which shows too little", len(want.copies), len(want.letters))
+	}
+	return want
+}
+
+// requireExactCopy compares the target and the dead letters with the source, and checks what the commands say of them.
+func (j *liveJob) requireExactCopy() repeats {
+	j.t.Helper()
+	want := j.expect()
+	return j.requireOutputs(want, want.copies)
+}
+
+// requireExactReplay is like requireExactCopy for a job whose letters have been replayed with the mended plan.
+func (j *liveJob) requireExactReplay() repeats {
+	j.t.Helper()
+	want := j.expect()
+	return j.requireOutputs(want, slices.Concat(want.copies, want.replays))
+}
+
+func (j *liveJob) requireOutputs(want expectation, inTarget []entry) repeats {
+	j.t.Helper()
+	seen := repeats{
+		copies:  j.requireTopic(j.target, inTarget, j.readCopy),
+		letters: j.requireTopic(j.deadLetters, want.letters, j.readLetter),
+	}
+	j.t.Logf("%d copies, %d filtered, %d dead letters; repeats: %+v", len(want.copies), want.filtered, len(want.letters), seen)
+
+	// Without DescribeTransactions, a successor cannot commit what its predecessor left open.
+	if seen != (repeats{}) && !j.mayAbort && !kafkaIs(j.t, localkafka.V2) {
+		j.t.Errorf("nothing forced an abort, but a read_uncommitted consumer sees %d copies and %d dead letters again", seen.copies, seen.letters)
+	}
+	j.requireReports(want, seen)
+	return seen
+}
+
+// requireTopic requires that a read_committed consumer sees exactly the wanted entries, and that a read_uncommitted one
+// sees the same once it has dropped those that it saw before. It returns how many that one drops.
+func (j *liveJob) requireTopic(topic string, want []entry, read func(*kgo.Record) entry) (repeated int) {
+	j.t.Helper()
+	j.requireSequence(topic+", read_committed", j.committed(topic), want, read)
+
+	all := j.ReadUncommitted(topic)
+	var firsts []*kgo.Record
+	met := map[entry]bool{}
+	for _, r := range all {
+		e := read(r)
+		if !met[e] {
+			firsts = append(firsts, r)
+		}
+		met[e] = true
+	}
+	j.requireSequence(topic+", read_uncommitted", firsts, want, read)
+	return len(all) - len(firsts)
+}
+
+func (j *liveJob) requireSequence(view string, records []*kgo.Record, want []entry, read func(*kgo.Record) entry) {
+	j.t.Helper()
+	type found struct {
+		entry
+		record *kgo.Record
+	}
+	var got []found
+	for _, r := range records {
+		got = append(got, found{read(r), r})
+	}
+	slices.SortStableFunc(got, func(a, b found) int { return compareStreams(a.entry, b.entry) })
+	slices.SortStableFunc(want, compareStreams)
+
 	for i := range min(len(got), len(want)) {
-		if got[i] != want[i] {
-			j.logSourceAround(got[i])
-			j.t.Fatalf("%s: record %d of %d is\n%s, want\n%s", records[0].Topic, i, len(got), got[i], want[i])
+		if got[i].entry != want[i] {
+			r := got[i].record
+			j.logAround(j.source, want[i].sourcePartition, want[i].sourceOffset)
+			j.logAround(r.Topic, r.Partition, r.Offset)
+			j.t.Fatalf("%s: %d records, want %d; the one at offset %d is\n%s, want\n%s", view, len(got), len(want), r.Offset, got[i].entry, want[i])
 		}
 	}
 	if len(got) != len(want) {
-		j.t.Fatalf("%d records have the header %s, want %d", len(got), header, len(want))
+		j.t.Fatalf("%s: %d records, want %d", view, len(got), len(want))
 	}
 }
 
-// logSourceAround shows the transactions near a record, since the broker's data is gone when a test has failed.
-func (j *liveJob) logSourceAround(described string) {
-	const reach = 60
-	var partition int32
-	var offset int64
-	_, err := fmt.Sscanf(described, "%d/%d", &partition, &offset)
-	must(j.t, err)
-	from := map[string]map[int32]kgo.Offset{j.source: {partition: kgo.NewOffset().At(max(offset-reach, 0))}}
-	ctx, cancel := context.WithTimeout(j.t.Context(), patience)
-	defer cancel()
-	j.logAborted(ctx, partition, max(offset-reach, 0))
-	for r := range j.NewClient(kgo.ConsumePartitions(from), kgo.KeepControlRecords()).PollRecords(ctx, 2*reach).RecordsAll() {
-		if r.Attrs.IsControl() {
-			j.t.Logf("%d: marker %x at %s, producer %d epoch %d", r.Offset, r.Key, r.Timestamp.Format(time.StampMilli), r.ProducerID, r.ProducerEpoch)
-		} else {
-			j.t.Logf("%d: record, producer %d epoch %d, leader epoch %d", r.Offset, r.ProducerID, r.ProducerEpoch, r.LeaderEpoch)
-		}
+func (j *liveJob) readCopy(r *kgo.Record) entry {
+	e := entry{stream: stream{partition: r.Partition}}
+	headers := r.Headers
+	if last := len(headers) - 1; last >= 0 && headers[last].Key == "migrate.replay" {
+		e.replayed = true
+		headers = headers[:last]
+	}
+	headers, stamp := j.cutLastHeader(r, headers, "migrate.source")
+	var job uint32
+	if _, err := fmt.Sscanf(string(stamp), "1:%x:%d:%d", &job, &e.sourcePartition, &e.sourceOffset); err != nil {
+		j.t.Fatalf("%s partition %d offset %d has the stamp %q: %v", r.Topic, r.Partition, r.Offset, stamp, err)
+	}
+	e.content = content(r, r.Key, r.Value, headers)
+	return e
+}
+
+func (j *liveJob) readLetter(r *kgo.Record) entry {
+	headers, text := j.cutLastHeader(r, r.Headers, "migrate.error")
+	var failure struct {
+		Partition int32
+		Offset    int64
+		Field     string
+	}
+	must(j.t, json.Unmarshal(text, &failure))
+	return entry{
+		stream:       stream{sourcePartition: failure.Partition, partition: r.Partition},
+		sourceOffset: failure.Offset,
+		content:      content(r, r.Key, r.Value, headers) + ", field=" + failure.Field,
 	}
 }
 
-// logAborted shows the broker's index of aborted transactions, which read_committed consumers go by.
-func (j *liveJob) logAborted(ctx context.Context, partition int32, from int64) {
-	topics, err := j.Admin.ListTopics(ctx, j.source)
-	must(j.t, err)
-	p := kmsg.NewFetchRequestTopicPartition()
-	p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, from, 16<<10
-	request := kmsg.NewPtrFetchRequest()
-	request.IsolationLevel = 1
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: j.source, TopicID: topics[j.source].ID, Partitions: []kmsg.FetchRequestTopicPartition{p}}}
-	answer, err := request.RequestWith(ctx, j.NewClient().Broker(int(topics[j.source].Partitions[partition].Leader)))
-	must(j.t, err)
-	for _, aborted := range answer.Topics[0].Partitions[0].AbortedTransactions {
-		j.t.Logf("the broker lists an aborted transaction of producer %d from offset %d", aborted.ProducerID, aborted.FirstOffset)
+func (j *liveJob) cutLastHeader(r *kgo.Record, headers []kgo.RecordHeader, name string) (rest []kgo.RecordHeader, value []byte) {
+	last := len(headers) - 1
+	if last < 0 || headers[last].Key != name {
+		j.t.Fatalf("%s partition %d offset %d lacks the header %s: %q", r.Topic, r.Partition, r.Offset, name, r.Headers)
 	}
-}
-
-func describeRecord(partition, offset any, r *kgo.Record, value []byte, headers []kgo.RecordHeader) string {
-	return fmt.Sprintf("%v/%v at %d: %#v = %#v, %#v", partition, offset, r.Timestamp.UnixMilli(), r.Key, value, headers)
+	return headers[:last], headers[last].Value
 }

@@ -3,75 +3,55 @@
 package e2e
 
 import (
-	"slices"
 	"testing"
-
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 )
 
-const waitsForBrokers = `msg=waiting .*reason="for the brokers`
+const waitsForBrokers = `msg=waiting .*reason=.*broker`
 
+// A cluster is slow to start and to lose, so the jobs of both placements share each fault.
 func TestFaultBrokerKilledAndRestarted(t *testing.T) {
-	j := ownEnv(t, localkafka.Options{}).newLiveJob()
-	worker := j.worker("a")
+	e := ownEnv(t, localkafka.Options{})
+	jobs := []*liveJob{e.fork(t).newLiveJob(keptPartitions), e.fork(t).newLiveJob(newKeys)}
+	workers := []*process{jobs[0].worker("a"), jobs[1].worker("a")}
 	for range 2 {
-		j.flows(worker)
-		mark := worker.mark()
-		j.kafka.Kill(0)
-		mark = mark.says(waitsForBrokers)
-		must(t, j.kafka.Restart(t.Context(), 0))
-		mark.says(`msg="going on"`)
+		var marks []logMark
+		for i, j := range jobs {
+			j.flows(workers[i])
+			marks = append(marks, workers[i].mark())
+		}
+		e.kafka.Kill(0)
+		for i := range marks {
+			marks[i] = marks[i].says(waitsForBrokers)
+		}
+		must(t, e.kafka.Restart(t.Context(), 0))
+		for _, mark := range marks {
+			mark.says(`msg="going on"`)
+		}
 	}
-	j.finish(worker)
+	for i, j := range jobs {
+		j.finish(workers[i])
+	}
 }
 
 func TestFaultLeaderLost(t *testing.T) {
-	j := ownEnv(t, localkafka.Options{Brokers: 3}).newLiveJob()
-	a, b := j.worker("a"), j.worker("b")
-	logMark{process: b}.says("msg=copying")
-	j.flows(a)
+	e := ownEnv(t, localkafka.Options{Brokers: 3})
+	jobs := []*liveJob{e.fork(t).newLiveJob(keptPartitions), e.fork(t).newLiveJob(newKeys)}
+	var workers [][]*process
+	for _, j := range jobs {
+		pair := []*process{j.worker("a"), j.worker("b")}
+		pair[1].copies()
+		j.flows(pair[0])
+		workers = append(workers, pair)
+	}
 
-	// Each broker leads some of the source and the target. Every commit needs the state's leader.
-	stateTopic := "migrate." + j.target + ".state"
-	topics, err := j.Admin.ListTopics(t.Context(), stateTopic)
+	// Each broker leads some of the sources and the targets. Every checkpoint needs the state's leader.
+	state := jobs[0].state
+	topics, err := e.Admin.ListTopics(t.Context(), state)
 	must(t, err)
-	mark := a.mark()
-	j.kafka.Kill(int(topics[stateTopic].Partitions[0].Leader))
-	mark.says(waitsForBrokers).says(`msg="going on"`)
-	j.finish(a, b)
-}
-
-func TestFaultCutConnections(t *testing.T) {
-	j := sharedEnv(t).newLiveJob()
-	if len(j.brokers) != 1 {
-		t.Skip("the proxy stands in for one broker")
+	e.kafka.Kill(int(topics[state].Partitions[0].Leader))
+	for i, j := range jobs {
+		j.finish(workers[i]...)
 	}
-	proxy := newBrokerProxy(t, j.brokers[0])
-	j.brokers = []string{proxy.address}
-	worker := j.worker("a")
-	j.flows(worker)
-
-	t.Log("the broker does the work, and its answer is lost")
-	for _, kind := range slices.Repeat([]kmsg.Key{kmsg.Produce, kmsg.EndTxn, kmsg.TxnOffsetCommit, kmsg.Fetch, kmsg.Heartbeat}, 3) {
-		proxy.doomed.Store(&kind)
-		worker.awaits("the proxy has cut off a "+kind.Name(), func() bool { return proxy.doomed.Load() == nil })
-	}
-	j.flows(worker)
-
-	t.Log("all connections are cut at once")
-	for range 3 {
-		proxy.setDown(false)
-		j.flows(worker)
-	}
-
-	t.Log("no connection can be made until the open transaction has timed out")
-	mark := worker.mark()
-	proxy.setDown(true)
-	mark = mark.says(waitsForBrokers)
-	j.settle(j.target)
-	proxy.setDown(false)
-	mark.says(`msg="going on"`)
-	j.finish(worker)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func TestFaultRegistry(t *testing.T) {
-	j := sharedEnv(t).newLiveJob()
+	j := sharedEnv(t).newLiveJob(keptPartitions)
 	registry, err := url.Parse(j.registry)
 	must(t, err)
 	healthy := http.HandlerFunc(httputil.NewSingleHostReverseProxy(registry).ServeHTTP)

@@ -3,79 +3,147 @@
 package e2e
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"syscall"
 	"testing"
 	"time"
 )
 
-func TestFaultFiftyKillsOverThreeWorkers(t *testing.T) {
-	const kills = 50
-	j := sharedEnv(t).newLiveJob()
-	names := []string{"a", "b", "c"}
-	workers := make([]*process, len(names))
-	for i, name := range names {
-		workers[i] = j.worker(name, "--commit-interval", "50ms")
-	}
-	random := rand.New(rand.NewPCG(5, 6))
-	for kill := range kills {
-		i := random.IntN(len(workers))
-		if kill%5 != 4 { // the others may fall into the start
-			logMark{process: workers[i]}.says("msg=copying")
+func TestFaultKillsOverThreeWorkers(t *testing.T) {
+	bothPlacements(t, func(t *testing.T, p placement) {
+		const kills = 25
+		j := sharedEnv(t).newLiveJob(p)
+		names := []string{"a", "b", "c"}
+		workers := make([]*process, len(names))
+		for i, name := range names {
+			workers[i] = j.worker(name, "--commit-interval", "50ms")
 		}
-		time.Sleep(time.Duration(random.IntN(700)) * time.Millisecond) // the moment of the kill
-		workers[i].requireRunning()
-		workers[i].kill()
-		workers[i] = j.worker(names[i], "--commit-interval", "50ms")
-		if kill%10 == 9 {
-			j.flows(workers[i])
+		random := rand.New(rand.NewPCG(5, uint64(len(p))))
+		for kill := range kills {
+			i := random.IntN(len(workers))
+			if kill%5 != 4 { // the others may fall into the start
+				workers[i].copies()
+			}
+			time.Sleep(time.Duration(random.IntN(700)) * time.Millisecond) // the moment of the kill
+			workers[i].requireRunning()
+			workers[i].kill()
+			workers[i] = j.worker(names[i], "--commit-interval", "50ms")
+			if kill%10 == 9 {
+				j.flows(workers[i])
+			}
 		}
-	}
-	j.finish(workers...)
+		for _, w := range workers {
+			w.copies()
+		}
+		j.finish(workers...)
+	})
+}
+
+func TestFaultKilledInTransaction(t *testing.T) {
+	bothPlacements(t, func(t *testing.T, p placement) {
+		j := sharedEnv(t).newLiveJob(p)
+		worker := j.worker("a")
+		for _, successor := range []string{"a", "a", "b"} {
+			j.flows(worker)
+			j.killInTransaction(worker)
+			worker = j.worker(successor)
+		}
+		j.finish(worker)
+	})
+}
+
+func TestFaultWorkersJoinAndLeave(t *testing.T) {
+	bothPlacements(t, func(t *testing.T, p placement) {
+		j := sharedEnv(t).newLiveJob(p)
+		// With a long interval, every rebalance and every stop finds transactions open.
+		join := func(n int) *process {
+			worker := j.worker(fmt.Sprint("w", n), "--commit-interval", "1s")
+			worker.copies()
+			return worker
+		}
+		workers := []*process{join(0), join(1)}
+		for n := 2; n < 6; n++ {
+			workers = append(workers, join(n))
+			workers[0].stop()
+			workers = workers[1:]
+		}
+
+		t.Log("all stop, and one starts again")
+		for _, w := range workers {
+			w.stop()
+		}
+		j.finish(join(0))
+	})
 }
 
 func TestFaultFrozenWorker(t *testing.T) {
-	j := sharedEnv(t).newLiveJob()
-	timeouts := []string{"--commit-interval", "1s", "--transaction-timeout", "6s", "--session-timeout", "8s"}
-	frozen := j.worker("frozen", timeouts...)
-	j.flows(frozen)
+	bothPlacements(t, func(t *testing.T, p placement) {
+		j := sharedEnv(t).newLiveJob(p)
+		frozen := j.worker("frozen")
+		j.flows(frozen)
 
-	t.Log("alone, it thaws with a transaction that the broker has aborted")
-	mark := j.freezeUntilAborted(frozen, "frozen")
-	frozen.signal(syscall.SIGCONT)
-	mark.says(`msg=waiting .*reason=.+`).says(`msg="going on"`)
-	j.flows(frozen)
+		t.Log("alone, it thaws after the group has given it up")
+		j.freezeInTransaction(frozen)
+		eventually(t, "the group is empty", func() bool {
+			group := "migrate." + j.target
+			groups, err := j.Admin.DescribeGroups(t.Context(), group)
+			return err == nil && groups[group].State == "Empty"
+		})
+		frozen.signal(syscall.SIGCONT)
+		j.flows(frozen)
 
-	t.Log("it thaws after another worker has copied what it holds")
-	other := j.worker("other", timeouts...)
-	logMark{process: other}.says("msg=copying")
-	j.flows(other)
-	mark = j.freezeUntilAborted(frozen, "frozen")
-	j.flows(other)
-	frozen.signal(syscall.SIGCONT)
-	mark.says(`msg=waiting .*reason=.+`).says("msg=copying")
-	j.finish(frozen, other)
+		t.Log("it thaws after another worker has copied what it holds")
+		j.freezeInTransaction(frozen)
+		other := j.worker("other")
+		j.flows(other)
+		mark := frozen.mark()
+		frozen.signal(syscall.SIGCONT)
+		mark.says("msg=copying")
+		j.finish(frozen, other)
+	})
 }
 
-// freezeUntilAborted stops a worker inside a transaction, and returns when the broker has timed that out.
-func (j *liveJob) freezeUntilAborted(worker *process, name string) logMark {
-	id := "migrate." + j.target + ".worker." + name
-	transaction := func() string {
-		described, err := j.Admin.DescribeTransactions(j.t.Context(), id)
-		must(j.t, err)
-		return described[id].State
-	}
-	for {
-		worker.awaits("the worker has a transaction open", func() bool { return transaction() == "Ongoing" })
-		worker.signal(syscall.SIGSTOP)
-		var state string
-		worker.awaits("the transaction has ended", func() bool {
-			state = transaction()
-			return state == "CompleteAbort" || state == "CompleteCommit" || state == "Empty"
-		})
-		if state == "CompleteAbort" {
-			return worker.mark()
+func TestFaultEveryWorkerDownPastTheTimeout(t *testing.T) {
+	bothPlacements(t, func(t *testing.T, p placement) {
+		j := sharedEnv(t).newLiveJob(p)
+		j.mayAbort = true
+		timeouts := []string{"--commit-interval", "1s", "--transaction-timeout", "5s"}
+		worker := j.worker("a", timeouts...)
+		j.flows(worker)
+
+		t.Log("it thaws with a transaction that the broker has aborted")
+		j.freezeInTransaction(worker)
+		j.settle(j.target)
+		worker.signal(syscall.SIGCONT)
+		j.flows(worker)
+
+		t.Log("its successor finds one")
+		j.killInTransaction(worker)
+		j.settle(j.target)
+		if seen := j.finish(j.worker("a", timeouts...)); seen.copies == 0 {
+			t.Error("no copy was aborted, so the test shows nothing")
 		}
-		worker.signal(syscall.SIGCONT) // its commit was under way
-	}
+	})
+}
+
+// One of two workers of the same name is replaced by the other, perhaps while it takes over.
+func TestFaultTwoSuccessorsRace(t *testing.T) {
+	bothPlacements(t, func(t *testing.T, p placement) {
+		j := sharedEnv(t).newLiveJob(p)
+		j.mayAbort = true
+		worker := j.worker("a")
+		for range 3 {
+			j.flows(worker)
+			j.killInTransaction(worker)
+			replaced := j.worker("a")
+			worker = j.worker("a")
+			eventually(t, "one has replaced the other", func() bool { return replaced.ended() || worker.ended() })
+			if !replaced.ended() {
+				replaced, worker = worker, replaced
+			}
+			replaced.wait(1)
+		}
+		j.finish(worker)
+	})
 }

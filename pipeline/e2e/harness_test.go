@@ -17,15 +17,13 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
+	"github.com/migrate/migrate/pipeline/e2e/kafkaproxy"
 	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 )
 
 // patience is how long any one wait may take on a loaded machine.
 const patience = 3 * time.Minute
-
-// quickJIT suits brokers that live for minutes and share a small machine with the tests.
-const quickJIT = "-XX:TieredStopAtLevel=1"
 
 // What the suite has made, on first use, and removes at its end.
 var (
@@ -42,6 +40,9 @@ func TestMain(m *testing.M) {
 }
 
 var binary = sync.OnceValues(func() (path string, err error) {
+	if named := os.Getenv("MIGRATE_E2E_BINARY"); named != "" {
+		return filepath.Abs(named)
+	}
 	if binaryDir, err = os.MkdirTemp("", "migrate-e2e-"); err != nil {
 		return "", err
 	}
@@ -53,11 +54,25 @@ var sharedBrokers = sync.OnceValues(func() (addresses []string, err error) {
 	if named := os.Getenv("MIGRATE_E2E_BROKERS"); named != "" {
 		return strings.Split(named, ","), nil
 	}
-	if sharedKafka, err = localkafka.Start(context.Background(), localkafka.Options{JVM: []string{quickJIT}}); err != nil {
+	if sharedKafka, err = localkafka.Start(context.Background(), forTests(localkafka.Options{})); err != nil {
 		return nil, err
 	}
 	return sharedKafka.Addresses(), nil
 })
+
+// forTests adds what every cluster of the suite has.
+func forTests(options localkafka.Options) localkafka.Options {
+	options.JVM = append([]string{localkafka.QuickJIT}, options.JVM...)
+	options.ACLs = onlyDocumentedACLs && options.Secured == ""
+	return options
+}
+
+// kafkaIs reports whether the suite starts that release.
+func kafkaIs(t *testing.T, version localkafka.Version) bool {
+	chosen, err := localkafka.ChosenVersion()
+	must(t, err)
+	return chosen == version
+}
 
 // env is one test's view of a cluster. CreateTopic, Produce, ReadCommitted, NewClient and Admin come from [kafkatest.Client].
 type env struct {
@@ -69,8 +84,9 @@ type env struct {
 	// kafka is nil on the shared cluster, and fakeRegistry is nil if the environment names a registry.
 	kafka        *localkafka.Cluster
 	fakeRegistry *srfake.Registry
-	// dir is the working directory of migrate.
+	// dir is the working directory of migrate, and config its client.properties, if any.
 	dir    string
+	config string
 	suffix string
 }
 
@@ -85,8 +101,7 @@ func sharedEnv(t *testing.T) *env {
 // ownEnv starts a cluster for one test, which may kill its brokers.
 func ownEnv(t *testing.T, options localkafka.Options) *env {
 	t.Helper()
-	options.JVM = append([]string{quickJIT}, options.JVM...)
-	kafka, err := localkafka.Start(t.Context(), options)
+	kafka, err := localkafka.Start(t.Context(), forTests(options))
 	must(t, err)
 	t.Cleanup(kafka.Close)
 	e := newEnv(t, kafka.Addresses(), "")
@@ -105,6 +120,22 @@ func newEnv(t *testing.T, brokers []string, registry string) *env {
 		e.registry = e.fakeRegistry.URL()
 	}
 	return e
+}
+
+// fork returns a view of the same cluster and registry for a subtest, with names of its own.
+func (e *env) fork(t *testing.T) *env {
+	forked := newEnv(t, e.brokers, e.registry)
+	forked.kafka = e.kafka
+	return forked
+}
+
+// proxy puts a proxy between the brokers and the runs of migrate that start from now on.
+func (e *env) proxy() *kafkaproxy.Proxy {
+	p, err := kafkaproxy.Start(e.brokers)
+	must(e.t, err)
+	e.t.Cleanup(p.Close)
+	e.brokers = p.Addresses()
+	return p
 }
 
 // name makes a name that no other test or run uses. The same base gives the same name.

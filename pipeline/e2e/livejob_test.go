@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"syscall"
 	"time"
 
@@ -20,29 +21,91 @@ const livePartitions = 6
 // Its target has the job's name.
 type liveJob struct {
 	*env
-	source, target, plan string
-	traffic              *traffic
+	source, target, deadLetters, state string
+	plan                               string
+	placement                          placement
+	keySchemaID                        int
+	traffic                            *traffic
 	// direct and schemas reach the servers past any proxy that the test puts in.
 	direct  []string
 	schemas *sr.Client
+
+	// mayAbort is set by a test that leaves the job no way to commit some transaction.
+	mayAbort bool
+	// largestHeader is the size above which a record's first header makes it too large for the target.
+	largestHeader int
+	// workers are all that were started, for the log of a failed test.
+	workers []*process
 }
 
-func (e *env) newLiveJob() *liveJob {
-	j := &liveJob{env: e, source: e.name("orders"), target: e.name("orders-v2"), direct: e.brokers}
-	e.write("old.avsc", copyOld)
-	e.write("new.avsc", copyNew)
-	j.plan = e.write("plan.yaml", fmt.Sprintf(copyPlan, j.source, j.target)+"where: 'quantity != 0'\non_error: dead_letter\n")
-	var err error
-	j.schemas, err = sr.NewClient(sr.URLs(e.registry))
-	must(e.t, err)
+func (e *env) newLiveJob(p placement) *liveJob {
+	j := e.describeLiveJob(p)
 	e.CreateTopic(j.source, livePartitions)
 	j.traffic = j.startTraffic()
 	return j
 }
 
+// describeLiveJob writes the plan, and leaves the source and its traffic to the caller.
+func (e *env) describeLiveJob(p placement) *liveJob {
+	j := &liveJob{env: e, source: e.name("orders"), target: e.name("orders-v2"), placement: p, direct: e.brokers, largestHeader: math.MaxInt}
+	j.deadLetters = j.target + ".dlq"
+	j.state = "migrate." + j.target + ".state"
+	var err error
+	j.schemas, err = sr.NewClient(sr.URLs(e.registry))
+	must(e.t, err)
+
+	e.write("old.avsc", copyOld)
+	e.write("new.avsc", copyNew)
+	if p == newKeys {
+		e.write("old-key.avsc", oldKeyText)
+		e.write("new-key.avsc", newKeyText)
+		j.keySchemaID = j.register(j.source+"-key", oldKeyText)
+	}
+	j.plan = j.writePlan("plan.yaml", "")
+	e.restrict(j.source, j.target)
+	e.t.Cleanup(j.logWorkersIfFailed)
+	return j
+}
+
+func (j *liveJob) writePlan(name, moreSteps string) string {
+	text := fmt.Sprintf(copyPlan, j.source, j.target) + moreSteps + "where: 'quantity != 0'\non_error: dead_letter\n"
+	if j.placement == newKeys {
+		text += keySection
+	}
+	return j.write(name, text)
+}
+
+// mendedPlan migrates the records that the job's plan fails on, with customer 0.
+func (j *liveJob) mendedPlan() string {
+	return j.writePlan("mended.yaml", `    - {set: customer, expr: 'customer == "n/a" ? "0" : customer'}`+"\n")
+}
+
+func (j *liveJob) register(subject, schema string) int {
+	registered, err := j.schemas.CreateSchema(j.t.Context(), subject, sr.Schema{Schema: schema})
+	must(j.t, err)
+	return registered.ID
+}
+
+func (j *liveJob) latestSchemaID(subject string) int {
+	schema, err := j.schemas.SchemaByVersion(j.t.Context(), subject, -1)
+	must(j.t, err)
+	return schema.ID
+}
+
 // worker starts one. Later flags win.
 func (j *liveJob) worker(name string, flags ...string) *process {
-	return j.start(append([]string{"run", j.plan, "--worker", name, "--commit-interval", "200ms", "--transaction-timeout", "15s"}, flags...)...)
+	p := j.start(append([]string{"run", j.plan, "--worker", name, "--commit-interval", "200ms", "--session-timeout", "6s"}, flags...)...)
+	j.workers = append(j.workers, p)
+	return p
+}
+
+func (j *liveJob) logWorkersIfFailed() {
+	const last = 6
+	if j.t.Failed() {
+		for _, w := range j.workers[max(len(j.workers)-last, 0):] {
+			j.t.Log(w)
+		}
+	}
 }
 
 // reaches waits until the job's group has committed the offsets that a list gives.
@@ -78,37 +141,54 @@ func (j *liveJob) flows(worker *process) {
 	j.reaches(worker, j.Admin.ListCommittedOffsets)
 }
 
-// finish lets the workers copy the last of the traffic, stops them, and compares the topics.
-func (j *liveJob) finish(workers ...*process) {
+// stopTraffic returns when the source has its last offset.
+func (j *liveJob) stopTraffic() {
 	j.t.Helper()
-	j.flows(workers[0])
 	j.traffic.stop()
 	// The markers of a transaction arrive after it has ended.
 	j.settle(j.source)
+}
+
+// finish lets the workers copy the last of the traffic, stops them, and compares the topics.
+func (j *liveJob) finish(workers ...*process) repeats {
+	j.t.Helper()
+	j.flows(workers[0])
+	j.stopTraffic()
 	j.reaches(workers[0], j.Admin.ListEndOffsets)
 	for _, w := range workers {
-		w.signal(syscall.SIGTERM)
-		w.wait(0)
+		w.stop()
 	}
-	defer func() {
-		if j.t.Failed() {
-			j.t.Log(workers)
-		}
-	}()
-	j.requireExactCopy()
+	return j.requireExactCopy()
+}
+
+// undecided counts the offsets of a topic that an open transaction hides from read_committed consumers.
+// It is not ok while the brokers cannot tell.
+func (j *liveJob) undecided(topic string) (offsets int64, ok bool) {
+	ctx, cancel := context.WithTimeout(j.t.Context(), 5*time.Second)
+	defer cancel()
+	// In this order, a transaction that is seen was open at the second question.
+	ends, endsErr := j.Admin.ListEndOffsets(ctx, topic)
+	stable, stableErr := j.Admin.ListCommittedOffsets(ctx, topic)
+	if cmp.Or(stableErr, endsErr, stable.Error(), ends.Error()) != nil {
+		return 0, false
+	}
+	for partition, end := range ends[topic] {
+		offsets += max(end.Offset-stable[topic][partition].Offset, 0)
+	}
+	return offsets, true
+}
+
+func (j *liveJob) hasOpenTransaction(topic string) bool {
+	offsets, _ := j.undecided(topic)
+	return offsets > 0
 }
 
 // settle waits until a topic has no open transaction, which could hide records from a comparison.
 func (j *liveJob) settle(topic string) {
 	j.t.Helper()
 	eventually(j.t, topic+" has no open transaction", func() bool {
-		stable, stableErr := j.Admin.ListCommittedOffsets(j.t.Context(), topic)
-		ends, endsErr := j.Admin.ListEndOffsets(j.t.Context(), topic)
-		settled := cmp.Or(stableErr, endsErr, stable.Error(), ends.Error()) == nil
-		for partition, end := range ends[topic] {
-			settled = settled && stable[topic][partition].Offset == end.Offset
-		}
-		return settled
+		offsets, ok := j.undecided(topic)
+		return ok && offsets == 0
 	})
 }
 
@@ -116,4 +196,28 @@ func (j *liveJob) committed(topic string) []*kgo.Record {
 	j.t.Helper()
 	j.settle(topic)
 	return j.ReadCommitted(topic)
+}
+
+// freezeInTransaction halts the job's only writer while it has records in the target that are not committed.
+func (j *liveJob) freezeInTransaction(writer *process) {
+	j.t.Helper()
+	const commitUnderWay = 300 * time.Millisecond
+	writer.awaits("it is frozen in a transaction", func() bool {
+		if !j.hasOpenTransaction(j.target) {
+			return false
+		}
+		writer.signal(syscall.SIGSTOP)
+		time.Sleep(commitUnderWay)
+		if j.hasOpenTransaction(j.target) {
+			return true
+		}
+		writer.signal(syscall.SIGCONT)
+		return false
+	})
+}
+
+func (j *liveJob) killInTransaction(writer *process) {
+	j.t.Helper()
+	j.freezeInTransaction(writer)
+	writer.kill()
 }

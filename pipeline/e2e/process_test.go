@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -43,9 +44,14 @@ func (e *env) start(args ...string) *process {
 	e.t.Helper()
 	path, err := binary()
 	must(e.t, err)
+	return e.startBinary(path, args...)
+}
+
+func (e *env) startBinary(path string, args ...string) *process {
+	e.t.Helper()
 	p := &process{t: e.t, cmd: exec.Command(path, args...), done: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = e.dir, &p.stdout, &p.stderr
-	p.cmd.Env = append(os.Environ(), "MIGRATE_BROKERS="+strings.Join(e.brokers, ","), "MIGRATE_REGISTRY="+e.registry, "MIGRATE_CONFIG=")
+	p.cmd.Env = append(os.Environ(), "MIGRATE_BROKERS="+strings.Join(e.brokers, ","), "MIGRATE_REGISTRY="+e.registry, "MIGRATE_CONFIG="+e.config)
 	must(e.t, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait() // the exit code is read from ProcessState
@@ -66,14 +72,27 @@ func (e *env) run(code int, args ...string) *process {
 // wait requires that the process ends, with that exit code.
 func (p *process) wait(code int) {
 	p.t.Helper()
+	if got := p.exitCode(); got != code {
+		p.t.Fatalf("exit code %d, want %d: %s", got, code, p)
+	}
+}
+
+// exitCode requires that the process ends. The code is -1 if a signal ended it.
+func (p *process) exitCode() int {
+	p.t.Helper()
 	select {
 	case <-p.done:
 	case <-time.After(patience):
 		p.t.Fatalf("still running after %s: %s", patience, p)
 	}
-	if got := p.cmd.ProcessState.ExitCode(); got != code {
-		p.t.Fatalf("exit code %d, want %d: %s", got, code, p)
-	}
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// stop sends SIGTERM, and requires a clean exit.
+func (p *process) stop() {
+	p.t.Helper()
+	p.signal(syscall.SIGTERM)
+	p.wait(0)
 }
 
 // kill is kill -9, and returns when the process is gone.

@@ -31,7 +31,7 @@ func makeStores(t *testing.T) func(name string) string {
 		"-importcert -keystore @trust.jks -storetype JKS -file @trust.pem -noprompt",
 		"-importkeystore -srckeystore @key.p12 -srcstorepass " + securedPassword + " -destkeystore @key.jks -deststoretype JKS",
 	} {
-		args := append(strings.Fields(line), "-storepass", securedPassword, "-J"+quickJIT)
+		args := append(strings.Fields(line), "-storepass", securedPassword, "-J"+localkafka.QuickJIT)
 		for i, arg := range args {
 			args[i] = strings.Replace(arg, "@", dir+"/", 1)
 		}

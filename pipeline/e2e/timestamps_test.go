@@ -18,7 +18,7 @@ func TestTargetThatWouldRestampOrRejectIsRefused(t *testing.T) {
 		{"message.timestamp.before.max.ms", "60000", "would reject records older than 1m0s"},
 	} {
 		t.Run(tc.setting, func(t *testing.T) {
-			j := sharedEnv(t).newLiveJob()
+			j := sharedEnv(t).newLiveJob(keptPartitions)
 			j.CreateTopic(j.target, livePartitions, tc.setting+"="+tc.unsafe)
 			eventually(t, "the source has records", func() bool { return j.traffic.transactions.Load() > 10 })
 			refused := j.run(3, "run", j.plan)
@@ -37,7 +37,7 @@ func TestTargetThatWouldRestampOrRejectIsRefused(t *testing.T) {
 // Only the broker's answer tells a running job of a new limit, and that fails whole batches.
 func TestRecordsThatTheTargetRejectsAreReplayedOnce(t *testing.T) {
 	const setting = "message.timestamp.before.max.ms"
-	j := sharedEnv(t).newLiveJob()
+	j := sharedEnv(t).newLiveJob(keptPartitions)
 	worker := j.worker("a")
 	j.flows(worker)
 	j.traffic.stop()

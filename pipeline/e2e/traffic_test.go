@@ -48,9 +48,7 @@ func (j *liveJob) startTraffic() *traffic {
 
 // useSchema writes later records under the id of a schema, whose fields must be those of copyOld.
 func (w *traffic) useSchema(text string) {
-	registered, err := w.job.schemas.CreateSchema(w.job.t.Context(), w.job.source+"-value", sr.Schema{Schema: text})
-	must(w.job.t, err)
-	w.schemaID.Store(int64(registered.ID))
+	w.schemaID.Store(int64(w.job.register(w.job.source+"-value", text)))
 }
 
 // write uses one client until it fails. It reports whether it ended a transaction after the request to stop.
@@ -62,7 +60,8 @@ func (w *traffic) write(stopping *atomic.Bool) bool {
 	}
 	defer client.Close()
 	for w.transact(client) == nil {
-		if w.transactions.Add(1); stopping.Load() {
+		w.transactions.Add(1)
+		if stopping.Load() {
 			return true
 		}
 		time.Sleep(50 * time.Millisecond) // the pace
@@ -93,7 +92,7 @@ func (w *traffic) transact(client *kgo.Client) error {
 func (w *traffic) next() (r *kgo.Record, err error) {
 	w.written++
 	r = &kgo.Record{
-		Topic: w.job.source, Partition: w.random.Int32N(livePartitions), Key: fmt.Appendf(nil, "k%d", w.random.IntN(500)),
+		Topic: w.job.source, Partition: w.random.Int32N(livePartitions), Key: w.job.key(w.random.IntN(500)),
 		Timestamp: time.Now().Add(-time.Duration(w.random.IntN(3600)) * time.Second),
 		Headers:   []kgo.RecordHeader{{Key: "n", Value: fmt.Append(nil, w.written)}, {Key: "n"}},
 	}
@@ -106,6 +105,13 @@ func (w *traffic) next() (r *kgo.Record, err error) {
 	}
 	r.Value, err = frame(int(w.schemaID.Load()), oldOrderSchema, order)
 	return r, err
+}
+
+// order makes a source record, for tests that write their own.
+func (j *liveJob) order(n int, customer string) *kgo.Record {
+	value, err := frame(int(j.traffic.schemaID.Load()), oldOrderSchema, oldOrder{Quantity: 1 + n, Customer: customer})
+	must(j.t, err)
+	return &kgo.Record{Topic: j.source, Partition: int32(n % livePartitions), Key: j.key(n), Value: value}
 }
 
 type oldOrder struct {

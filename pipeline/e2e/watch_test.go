@@ -28,11 +28,35 @@ func (m logMark) says(pattern string) logMark {
 	return logMark{m.process, m.from + match[1]}
 }
 
+// copies waits until a worker has begun to copy.
+func (p *process) copies() {
+	p.t.Helper()
+	logMark{process: p}.says("msg=copying")
+}
+
+// springs waits until the process has run into a proxy's trap.
+func (p *process) springs(what string, sprung <-chan struct{}) {
+	p.t.Helper()
+	select {
+	case <-sprung:
+	case <-p.done:
+		// The trap may be what ended it, and may not have returned yet.
+		select {
+		case <-sprung:
+		case <-time.After(30 * time.Second):
+			p.t.Fatalf("ended with exit code %d before %s: %s", p.cmd.ProcessState.ExitCode(), what, p)
+		}
+	case <-time.After(patience):
+		p.t.Fatalf("gave up waiting until %s: %s", what, p)
+	}
+}
+
 // awaits is like eventually for something that needs the process to run.
 func (p *process) awaits(what string, holds func() bool) {
 	p.t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
-		if p.requireRunning(); time.Now().After(deadline) {
+		p.requireRunning()
+		if time.Now().After(deadline) {
 			p.t.Fatalf("gave up waiting until %s: %s", what, p)
 		}
 	}

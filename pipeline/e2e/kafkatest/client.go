@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // patience is how long any one step may take on a loaded machine.
@@ -74,6 +75,28 @@ func (c *Client) CreateTopic(topic string, partitions int32, configs ...string) 
 	c.offsets(ctx, topic, c.Admin.ListEndOffsets)
 }
 
+// PlaceTopic is like CreateTopic, with one replica of each partition on the broker that is named for it.
+func (c *Client) PlaceTopic(topic string, brokers []int32, configs ...string) {
+	c.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	wanted := kmsg.CreateTopicsRequestTopic{Topic: topic, NumPartitions: -1, ReplicationFactor: -1}
+	for partition, broker := range brokers {
+		assignment := kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: int32(partition), Replicas: []int32{broker}}
+		wanted.ReplicaAssignment = append(wanted.ReplicaAssignment, assignment)
+	}
+	for _, config := range configs {
+		name, value, _ := strings.Cut(config, "=")
+		wanted.Configs = append(wanted.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: name, Value: &value})
+	}
+	request := kmsg.NewPtrCreateTopicsRequest()
+	request.Topics = append(request.Topics, wanted)
+	answer, err := request.RequestWith(ctx, c.producer)
+	c.must("creating topic "+topic, err)
+	c.must("creating topic "+topic, kerr.ErrorForCode(answer.Topics[0].ErrorCode))
+	c.offsets(ctx, topic, c.Admin.ListEndOffsets)
+}
+
 // Produce writes records outside any transaction, and fills in their offsets.
 func (c *Client) Produce(records ...*kgo.Record) {
 	c.t.Helper()
@@ -85,10 +108,21 @@ func (c *Client) Produce(records ...*kgo.Record) {
 // ReadCommitted returns what a read_committed consumer sees in a topic now, by partition and then offset.
 func (c *Client) ReadCommitted(topic string) []*kgo.Record {
 	c.t.Helper()
+	return c.read(topic, kgo.ReadCommitted(), c.Admin.ListCommittedOffsets)
+}
+
+// ReadUncommitted is like ReadCommitted for a consumer with Java's default isolation level, which sees aborted records too.
+func (c *Client) ReadUncommitted(topic string) []*kgo.Record {
+	c.t.Helper()
+	return c.read(topic, kgo.ReadUncommitted(), c.Admin.ListEndOffsets)
+}
+
+func (c *Client) read(topic string, isolation kgo.IsolationLevel, listEnds func(context.Context, ...string) (kadm.ListedOffsets, error)) []*kgo.Record {
+	c.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	starts := c.offsets(ctx, topic, c.Admin.ListStartOffsets)
-	ends := c.offsets(ctx, topic, c.Admin.ListCommittedOffsets)
+	ends := c.offsets(ctx, topic, listEnds)
 	pending := map[int32]kgo.Offset{}
 	for partition, end := range ends {
 		if end.Offset > starts[partition].Offset {
@@ -97,7 +131,7 @@ func (c *Client) ReadCommitted(topic string) []*kgo.Record {
 	}
 	// Markers are kept because one may be the last thing in a partition.
 	consumer := c.NewClient(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: maps.Clone(pending)}),
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxWait(100*time.Millisecond))
+		kgo.FetchIsolationLevel(isolation), kgo.KeepControlRecords(), kgo.FetchMaxWait(100*time.Millisecond))
 	defer consumer.Close()
 
 	var records []*kgo.Record

@@ -3,9 +3,7 @@ package localkafka
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -18,24 +16,15 @@ import (
 
 const startTimeout = 4 * time.Minute
 
-// leashed runs its arguments, and kills them when its standard input closes. We hold the other end,
-// and the system closes that however we end, so that no JVM outlives a killed test.
-const leashed = `
-exec 3<&0
-"$@" & jvm=$!
-{ read -r _ <&3; kill -9 $jvm; } & guard=$!
-wait $jvm
-kill $guard 2>/dev/null
-`
-
 type broker struct {
 	id                         int
 	dir                        string
-	java                       []string
+	java                       []string // options
 	plain, secured, controller string
 
-	leash io.Closer // nil unless started
-	gone  chan struct{}
+	process *jvm // nil unless started
+	// killedAt is when the last process was killed. ZooKeeper takes it for alive until its session has timed out.
+	killedAt time.Time
 }
 
 func newBroker(id int, parent string, java []string) (*broker, error) {
@@ -52,36 +41,18 @@ func newBroker(id int, parent string, java []string) (*broker, error) {
 func (b *broker) configFile() string { return filepath.Join(b.dir, "server.properties") }
 func (b *broker) logFile() string    { return filepath.Join(b.dir, "server.log") }
 
-func (b *broker) format(ctx context.Context, clusterID, properties string) error {
-	if err := os.WriteFile(b.configFile(), []byte(properties), 0o600); err != nil {
-		return err
-	}
-	tool := []string{"-XX:TieredStopAtLevel=1", "kafka.tools.StorageTool", "format", "--cluster-id=" + clusterID, "--config", b.configFile()}
-	return toolcache.Run(ctx, b.java[0], slices.Concat(b.java[1:], tool)...)
+// format prepares the data folder of a broker that runs without ZooKeeper.
+func (b *broker) format(ctx context.Context, java []string, clusterID string) error {
+	tool := []string{QuickJIT, "kafka.tools.StorageTool", "format", "--cluster-id=" + clusterID, "--config", b.configFile()}
+	return toolcache.Run(ctx, "java", slices.Concat(java, tool)...)
 }
 
 // start returns when the broker serves, and knows of at least that many brokers.
-func (b *broker) start(ctx context.Context, brokers int) error {
-	log, err := os.Create(b.logFile())
+func (b *broker) start(ctx context.Context, brokers int) (err error) {
+	b.process, err = startJVM(b.logFile(), slices.Concat(b.java, []string{"kafka.Kafka", b.configFile()}))
 	if err != nil {
 		return err
 	}
-	defer log.Close()
-	cmd := exec.Command("sh", slices.Concat([]string{"-c", leashed, "sh"}, b.java, []string{"kafka.Kafka", b.configFile()})...)
-	cmd.Stdout, cmd.Stderr = log, log
-	leash, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	gone := make(chan struct{})
-	b.leash, b.gone = leash, gone
-	go func() {
-		_ = cmd.Wait() // it is always killed
-		close(gone)
-	}()
 	return b.await(ctx, brokers)
 }
 
@@ -90,7 +61,7 @@ func (b *broker) await(ctx context.Context, brokers int) error {
 	defer cancel()
 	for !b.serves(ctx, brokers) {
 		select {
-		case <-b.gone:
+		case <-b.process.gone:
 			return fmt.Errorf("broker %d exited:\n%s", b.id, toolcache.Tail(b.logFile()))
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for broker %d: %w\n%s", b.id, ctx.Err(), toolcache.Tail(b.logFile()))
@@ -112,10 +83,33 @@ func (b *broker) serves(ctx context.Context, brokers int) bool {
 	return err == nil && len(metadata.Brokers) >= brokers && slices.Contains(metadata.Brokers.NodeIDs(), int32(b.id))
 }
 
+func (b *broker) signal(name string) error {
+	if b.process == nil {
+		return fmt.Errorf("broker %d is not running", b.id)
+	}
+	if err := b.process.signal(name); err != nil {
+		return fmt.Errorf("broker %d has exited:\n%s", b.id, toolcache.Tail(b.logFile()))
+	}
+	return nil
+}
+
+func (b *broker) stop(ctx context.Context) error {
+	if err := b.signal("TERM"); err != nil {
+		return err
+	}
+	select {
+	case <-b.process.gone:
+		b.process = nil
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("stopping broker %d: %w\n%s", b.id, ctx.Err(), toolcache.Tail(b.logFile()))
+	}
+}
+
 func (b *broker) kill() {
-	if b.leash != nil {
-		b.leash.Close()
-		<-b.gone
-		b.leash = nil
+	if b.process != nil {
+		b.process.kill()
+		b.process = nil
+		b.killedAt = time.Now()
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func TestKilledBrokerIsGoneAndRestartsWithItsData(t *testing.T) {
-	kafka, err := localkafka.Start(t.Context(), localkafka.Options{JVM: []string{"-XX:TieredStopAtLevel=1"}})
+	kafka, err := localkafka.Start(t.Context(), localkafka.Options{JVM: []string{localkafka.QuickJIT}})
 	if err != nil {
 		t.Fatal(err)
 	}

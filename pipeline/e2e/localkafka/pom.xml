@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Lists the jars of a Kafka broker, for mvn dependency:copy-dependencies. Nothing is built. -->
+<!-- Lists the jars of a Kafka broker, for mvn dependency:copy-dependencies. Nothing is built.
+     versions.go puts a release in place of KAFKA_VERSION. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>migrate</groupId>
@@ -10,7 +11,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>4.3.0</version>
+      <version>KAFKA_VERSION</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
