@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 	os.RemoveAll(binaryDir)
 }
 
-var binary = sync.OnceValues(func() (path string, err error) {
+var testedBinary = sync.OnceValues(func() (path string, err error) {
 	if named := os.Getenv("MIGRATE_E2E_BINARY"); named != "" {
 		return filepath.Abs(named)
 	}

@@ -42,7 +42,7 @@ func (o *output) String() string {
 // start runs migrate in the background, against the test's cluster.
 func (e *env) start(args ...string) *process {
 	e.t.Helper()
-	path, err := binary()
+	path, err := testedBinary()
 	must(e.t, err)
 	return e.startBinary(path, args...)
 }

@@ -3,12 +3,17 @@
 package e2e
 
 import (
+	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 )
 
 // The traffic's timestamps are up to an hour old. kfake enforces none of these settings.
@@ -40,8 +45,7 @@ func TestRecordsThatTheTargetRejectsAreReplayedOnce(t *testing.T) {
 	j := sharedEnv(t).newLiveJob(keptPartitions)
 	worker := j.worker("a")
 	j.flows(worker)
-	j.traffic.stop()
-	j.settle(j.source)
+	j.stopTraffic()
 	j.reaches(worker, j.Admin.ListEndOffsets)
 	before := len(j.committed(j.target))
 
@@ -70,6 +74,49 @@ func TestRecordsThatTheTargetRejectsAreReplayedOnce(t *testing.T) {
 		j.run(3, "dlq", "replay", j.plan) // the traffic's own dead letters still fail
 		requireCopies(5)
 	}
+}
+
+// A producer that writes microseconds in place of milliseconds makes such timestamps.
+func TestTimestampAfter2262ArrivesUnaltered(t *testing.T) {
+	j := sharedEnv(t).describeLiveJob(keptPartitions)
+	var configs []string
+	if kafkaIs(t, localkafka.V4) {
+		configs = append(configs, fmt.Sprint("message.timestamp.after.max.ms=", math.MaxInt64))
+	}
+	j.CreateTopic(j.source, 1, configs...)
+	schemaID := j.register(j.source+"-value", copyOld)
+
+	now := time.Now()
+	const firstBeyondNanoseconds = math.MaxInt64/1_000_000 + 1
+	stamps := []int64{now.UnixMilli(), now.UnixMicro(), firstBeyondNanoseconds, now.UnixNano(), math.MaxInt64, now.UnixMilli() - 1}
+	var records []rawRecord
+	for _, millis := range stamps {
+		for _, customer := range []string{"7", "n/a"} {
+			value, err := frame(schemaID, oldOrderSchema, oldOrder{Quantity: 1, Customer: customer})
+			must(t, err)
+			records = append(records, rawRecord{key: j.key(len(records)), value: value, millis: millis})
+		}
+	}
+	j.produceRaw(j.source, records)
+
+	requireStamps := func(topic string, want []int64) {
+		t.Helper()
+		j.settle(topic)
+		var got []int64
+		for _, r := range j.readRaw(topic) {
+			got = append(got, r.millis)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s has the timestamps\n%d, want\n%d", topic, got, want)
+		}
+	}
+	j.run(0, "run", j.plan, "--until-caught-up")
+	requireStamps(j.target, stamps)
+	requireStamps(j.deadLetters, stamps)
+	j.run(0, "verify", j.plan)
+
+	j.run(0, "dlq", "replay", j.mendedPlan())
+	requireStamps(j.target, slices.Concat(stamps, stamps))
 }
 
 // configure changes a topic's setting, or with nil gives it the default, and waits until the broker has it.
