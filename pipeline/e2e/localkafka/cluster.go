@@ -137,6 +137,11 @@ func (c *Cluster) Dir() string {
 	return c.dir
 }
 
+// LogFile returns the path of a broker's warnings and errors.
+func (c *Cluster) LogFile(id int) string {
+	return c.brokers[id].logFile()
+}
+
 // Addresses returns the plaintext host:port of each broker, by id.
 func (c *Cluster) Addresses() []string {
 	return c.each(func(b *broker) string { return b.plain })
