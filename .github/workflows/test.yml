@@ -19,6 +19,8 @@ jobs:
         stage: [lint, unit, e2e]
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # a test builds an earlier release
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod

@@ -41,7 +41,12 @@ var importRules = []importRule{
 		reason: "hamba is archived: it parses schemas behind one package, and is otherwise only an oracle",
 		barred: []string{"github.com/hamba/avro"}, except: []string{"transform/format/avro", "cmd/bench"}, spareTests: true,
 	},
-	{reason: "test support stays out of the product", barred: testSupport, except: []string{"cmd/bench"}, spareTests: true},
+	{
+		reason: "the soak judges the binary with none of its code",
+		folder: "cmd/soak",
+		barred: []string{"transform", "pipeline/kafka", "pipeline/job", "pipeline/worker", "pipeline/verify"},
+	},
+	{reason: "test support stays out of the product", barred: testSupport, except: []string{"cmd/bench", "cmd/soak"}, spareTests: true},
 }
 
 // testSupport are the packages that count as tests.

@@ -7,9 +7,10 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
+
+	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 )
 
 const (
@@ -55,10 +56,8 @@ func TestCopySurvivesKills(t *testing.T) {
 	e.peerProduce(source, peerSchema{}, peerSchema{Type: "AVRO", Text: copyOld}, originals)
 
 	copying := func() *process {
-		started := time.Now()
 		p := e.start("run", plan, "--rate", "3000", "--commit-interval", "100ms")
-		eventually(t, "the worker copies", func() bool { return strings.Contains(p.stderr.String(), "partitions=\"[0 1 2]\"") })
-		t.Logf("copying after %s\n%s", time.Since(started).Round(time.Millisecond), &p.stderr)
+		p.copies()
 		return p
 	}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -67,11 +66,12 @@ func TestCopySurvivesKills(t *testing.T) {
 		time.Sleep(time.Duration(random.IntN(800)) * time.Millisecond) // the moment of the kill
 		p.kill()
 	}
-	p := copying()
-	must(t, p.cmd.Process.Signal(syscall.SIGTERM))
-	p.wait(0)
+	copying().stop()
 	t.Log(e.run(0, "run", plan, "--until-caught-up"))
 
+	if all := len(e.ReadUncommitted(target)); all != count && !kafkaIs(t, localkafka.V2) {
+		t.Errorf("a read_uncommitted consumer sees %d records, want %d", all, count)
+	}
 	got := e.peerConsume(target, peerSchema{}, peerSchema{Type: "AVRO"})
 	if len(got) != len(want) {
 		t.Fatalf("the target has %d records, want %d", len(got), len(want))

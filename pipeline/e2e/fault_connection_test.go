@@ -44,6 +44,7 @@ func TestFaultCutConnections(t *testing.T) {
 }
 
 func TestFaultCutOffPastTheTimeout(t *testing.T) {
+	t.Parallel()
 	j := sharedEnv(t).newLiveJob(keptPartitions)
 	j.mayAbort = true
 	proxy := j.proxy()

@@ -15,6 +15,7 @@ import (
 )
 
 func TestFaultRegistry(t *testing.T) {
+	t.Parallel()
 	j := sharedEnv(t).newLiveJob(keptPartitions)
 	registry, err := url.Parse(j.registry)
 	must(t, err)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestFaultSignalIsObeyedInAnOutage(t *testing.T) {
+	t.Parallel()
 	j := sharedEnv(t).newLiveJob(keptPartitions)
 	// A worker that is stopped in an outage cannot commit, and its successors may lose their brokers as they take over.
 	j.mayAbort = true
