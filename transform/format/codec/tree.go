@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/migrate/migrate/transform/budget"
 	"github.com/migrate/migrate/transform/model"
 )
 
@@ -61,7 +62,19 @@ type Tree struct {
 	// Scratch belongs to the reader or writer at work, for state that it reuses between records.
 	Scratch map[any]any
 
+	// Shared is the record's budget, where a record has several trees. If it is nil, the tree has its own.
+	Shared *budget.Budget
+
+	own   budget.Budget
 	limit int
+}
+
+// Budget is what the work on the tree is charged to.
+func (t *Tree) Budget() *budget.Budget {
+	if t.Shared != nil {
+		return t.Shared
+	}
+	return &t.own
 }
 
 // Limits on one record, beside model.MaxDepth.
@@ -86,6 +99,7 @@ func (t *Tree) Reset(payload []byte) {
 	t.Buf = append(t.Buf[:0], payload...)
 	t.Nodes = append(t.Nodes[:0], Node{})
 	t.Undeclared = 0
+	t.own.Reset(len(payload))
 	t.limit = min(baseNodes+nodesPerByte*len(payload), maxNodes)
 }
 

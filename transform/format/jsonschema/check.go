@@ -1,8 +1,13 @@
 package jsonschema
 
 import (
+	lib "github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/migrate/migrate/transform/budget"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
+	"github.com/migrate/migrate/transform/regex"
 )
 
 // checker applies rules to the JSON text on its tape. Trying a union's branches fails often,
@@ -12,16 +17,32 @@ type checker struct {
 	fault fault
 	// fatal is a limit that kept a rule from being decided. It stands even under a `not`.
 	fatal fault
+	steps *budget.Budget
 	// verdicts keeps nested unions from checking a value once for each route to it.
 	verdicts map[visit]fault
-	depth    int
-	applied  []*rule // a stack, for unevaluatedProperties
+	open     []visit // the references that are being followed
+	applied  []*rule // a stack, for unevaluatedProperties and unevaluatedItems
+	matcher  regex.Matcher
+	values   valueSet
 }
 
 type visit struct {
 	rule *rule
 	at   int32
 }
+
+// Prices, in steps of the record's budget.
+const (
+	ruleCost    = 20  // to apply a rule to a value
+	itemCost    = 5   // to pass over an item, a member or a branch
+	lookupCost  = 30  // in a map
+	formatCost  = 500 // of the library's check of a format, and formatByteCost for each byte
+	verdictCost = 1000
+
+	formatByteCost = 30
+	// worthKeeping is the least work whose verdict is kept. To keep all would take more time and memory than it saves.
+	worthKeeping = 4 * verdictCost
+)
 
 // maxRuleDepth bounds the stack when each level of a record passes through a long chain of references.
 const maxRuleDepth = 100 * model.MaxDepth
@@ -38,6 +59,7 @@ func checkerOf(tree *codec.Tree) *checker {
 		c = new(checker)
 		tree.Scratch[checkerKey{}] = c
 	}
+	c.steps = tree.Budget()
 	return c
 }
 
@@ -61,29 +83,44 @@ func (c *checker) fail(r *rule, at int32, keyword string) bool {
 }
 
 func (c *checker) giveUp(at int32, reason string) bool {
-	c.fatal = fault{at: at, reason: reason}
+	if !c.gaveUp() {
+		c.fatal = fault{at: at, reason: reason}
+	}
 	c.fault = c.fatal
 	return false
 }
 
 func (c *checker) gaveUp() bool { return c.fatal.reason != "" }
 
+// spend charges for work on a value, and reports whether checking may go on.
+func (c *checker) spend(at int32, steps int) bool {
+	if c.steps.Spend(steps) && !c.gaveUp() {
+		return true
+	}
+	return c.giveUp(at, reasonOverBudget)
+}
+
 // check reports whether a value satisfies a rule.
 func (c *checker) check(r *rule, at int32) bool {
 	if r == nil {
 		return true
 	}
+	if !c.spend(at, ruleCost) {
+		return false
+	}
 	found := c.tokens[at].class
 	if r.classes&found == 0 {
 		return c.fail(r, at, "type")
 	}
-	if r.symbols != nil && (found != classNull || !r.symbolNull) && (found != classString || !r.symbols[string(c.text(at))]) {
-		return c.fail(r, at, r.symbolKeyword)
+	for i := range r.lists {
+		if list := &r.lists[i]; !c.isListed(list, at) {
+			return c.fail(r, at, list.keyword)
+		}
 	}
 	return c.checkOwnKeywords(r, at) &&
 		(!r.combines || c.checkCombinations(r, at)) &&
 		(r.unevaluated == nil || found != classObject || c.checkUnevaluated(r, at)) &&
-		(r.rare == nil || c.askLibrary(r, at))
+		(r.unevaluatedItems == nil || found != classArray || c.checkUnevaluatedItems(r, at))
 }
 
 func (c *checker) checkOwnKeywords(r *rule, at int32) bool {
@@ -106,26 +143,43 @@ func (c *checker) checkOnce(r *rule, at int32) bool {
 	if r == nil || !r.shared && c.tokens[at].class&classContainer == 0 {
 		return c.check(r, at)
 	}
+	if !c.spend(at, lookupCost) {
+		return false
+	}
 	key := visit{r, at}
 	if verdict, known := c.verdicts[key]; known {
 		c.fault = verdict
 		return verdict == fault{}
 	}
-	if c.gaveUp() {
-		return false
-	}
-	if c.depth >= maxRuleDepth {
+	if len(c.open) >= maxRuleDepth {
 		return c.giveUp(at, "is nested too deep within the schema's references to be checked")
 	}
-	c.verdicts[key] = fault{at: at, reason: "meets a loop of references in the schema"}
-	c.depth++
+	if r.shared && c.isOpen(key) {
+		c.fault = fault{at: at, reason: "meets a loop of references in the schema"}
+		return false
+	}
+	before := c.steps.Spent()
+	c.open = append(c.open, key)
 	ok := c.check(r, at)
-	c.depth--
+	c.open = c.open[:len(c.open)-1]
 	if ok {
 		c.fault = fault{}
 	}
-	c.verdicts[key] = c.fault
+	if c.steps.Spent()-before >= worthKeeping && c.steps.Spend(verdictCost) {
+		c.verdicts[key] = c.fault
+	}
 	return ok
+}
+
+// isOpen reports whether references have led back to a rule without leaving the value.
+func (c *checker) isOpen(v visit) bool {
+	for i := len(c.open) - 1; i >= 0 && c.open[i].at == v.at; i-- {
+		c.steps.Spend(2)
+		if c.open[i].rule == v.rule {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *checker) checkAll(rules []*rule, at int32) bool {
@@ -188,14 +242,15 @@ func (c *checker) checkCount(r *rule, at int32, n int, l limits, tooFew, tooMany
 func (c *checker) checkString(r *rule, at int32) bool {
 	text := c.text(at)
 	// A character takes one to four bytes, which mostly settles it without counting.
-	if (len(text) > r.length.max || (len(text)+3)/4 < r.length.min) &&
-		!c.checkCount(r, at, countCharacters(text), r.length, "minLength", "maxLength") {
-		return false
+	if len(text) > r.length.max || (len(text)+3)/4 < r.length.min {
+		if !c.spend(at, len(text)) || !c.checkCount(r, at, countCharacters(text), r.length, "minLength", "maxLength") {
+			return false
+		}
 	}
 	if r.pattern != nil && !c.matches(r.pattern, at) {
 		return c.fail(r, at, "pattern")
 	}
-	if r.format != nil && !plainlyHasFormat(r.format.Name, text) && r.format.Validate(string(text)) != nil {
+	if r.format != nil && !c.hasFormat(r.format, at) {
 		return c.fail(r, at, "format")
 	}
 	return true
@@ -205,11 +260,29 @@ func (c *checker) matches(p *pattern, at int32) bool {
 	if c.gaveUp() {
 		return false
 	}
-	matched, err := p.match(c.text(at))
+	matched, err := c.matcher.Match(p.Pattern, c.text(at), c.steps)
 	if err != nil {
-		return c.giveUp(at, "takes more than the limit of "+patternTimeout.String()+" to match against the pattern "+p.source)
+		return c.giveUp(at, err.Error()+" against the pattern "+value.Show(p.String()))
 	}
 	return matched
+}
+
+func (c *checker) hasFormat(format *lib.Format, at int32) bool {
+	text := c.text(at)
+	if !c.spend(at, ruleCost+2*len(text)) {
+		return false
+	}
+	if plainlyHasFormat(format.Name, text) {
+		return true
+	}
+	if format.Name == "regex" {
+		valid, err := regex.Valid(string(text), c.steps)
+		if err != nil {
+			return c.giveUp(at, reasonOverBudget)
+		}
+		return valid
+	}
+	return c.spend(at, formatCost+formatByteCost*len(text)) && format.Validate(string(text)) == nil
 }
 
 // plainlyHasFormat spares the library's check, which allocates, for the usual values of the usual formats.
@@ -233,6 +306,9 @@ func (c *checker) checkNumber(r *rule, at int32) bool {
 	if !integral && len(r.bounds) == 0 && r.multipleOf == nil {
 		return true
 	}
+	if !c.spend(at, (2+len(r.bounds))*len(c.span(at))) {
+		return false
+	}
 	n := parseNumber(c.span(at))
 	if integral && !n.countsAsInteger(r.draft4) {
 		return c.fail(r, at, "type")
@@ -242,24 +318,8 @@ func (c *checker) checkNumber(r *rule, at int32) bool {
 			return c.fail(r, at, b.keyword)
 		}
 	}
-	return r.multipleOf == nil || n.isMultipleOf(r.multipleOf) || c.fail(r, at, "multipleOf")
-}
-
-func (c *checker) checkArray(r *rule, at int32) bool {
-	n, contained := 0, 0
-	for item := range c.items(at) {
-		itemRule := r.items
-		if n < len(r.prefix) {
-			itemRule = r.prefix[n]
-		}
-		if !c.check(itemRule, item) {
-			return false
-		}
-		if r.contains != nil && c.check(r.contains, item) {
-			contained++
-		}
-		n++
+	if r.multipleOf == nil {
+		return true
 	}
-	return c.checkCount(r, at, n, r.size, "minItems", "maxItems") &&
-		(r.contains == nil || c.checkCount(r, at, contained, r.containsCount, "contains", "maxContains"))
+	return c.spend(at, n.divisionCost(r.multipleOf)) && (n.isMultipleOf(r.multipleOf) || c.fail(r, at, "multipleOf"))
 }

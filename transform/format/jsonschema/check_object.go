@@ -1,15 +1,14 @@
 package jsonschema
 
-import "slices"
-
 func (c *checker) checkObject(r *rule, at int32) bool {
 	n, required := 0, 0
 	for name := range c.members(at) {
-		p := r.properties[string(c.text(name))]
-		if !c.checkMember(r, p.rule, name) {
+		p := c.declared(r, name)
+		if c.gaveUp() || !c.checkMember(r, p.rule, name) {
 			return false
 		}
-		if n++; p.required {
+		n++
+		if p.required {
 			required++
 		}
 	}
@@ -17,7 +16,7 @@ func (c *checker) checkObject(r *rule, at int32) bool {
 		return false
 	}
 	for _, d := range r.dependencies {
-		if c.member(at, d.name) != 0 && (!c.checkPresent(d.required, at) || !c.checkOnce(d.rule, at)) {
+		if c.lookUp(at, d.name) != 0 && (!c.checkPresent(d.required, at) || !c.checkOnce(d.rule, at)) {
 			return false
 		}
 	}
@@ -34,7 +33,8 @@ func (c *checker) checkMember(r, declared *rule, name int32) bool {
 	covered := declared != nil
 	for _, p := range r.patterns {
 		if c.matches(p.pattern, name) {
-			if covered = true; !c.check(p.rule, name+1) {
+			covered = true
+			if !c.check(p.rule, name+1) {
 				return false
 			}
 		}
@@ -52,7 +52,7 @@ func (c *checker) checkUndeclared(r, rest *rule, name int32, keyword string) boo
 
 func (c *checker) checkPresent(names []string, object int32) bool {
 	for _, name := range names {
-		if c.member(object, name) == 0 {
+		if c.lookUp(object, name) == 0 {
 			c.fault = fault{at: object, reason: reasonMissing, missing: name}
 			return false
 		}
@@ -60,49 +60,23 @@ func (c *checker) checkPresent(names []string, object int32) bool {
 	return true
 }
 
-// checkUnevaluated checks the members that no other keyword, of r or of a rule that it applies, has looked at.
-func (c *checker) checkUnevaluated(r *rule, object int32) bool {
-	base := len(c.applied)
-	defer func() { c.applied = c.applied[:base] }()
-	c.gatherApplied(r, object, base)
-	for name := range c.members(object) {
-		evaluated := slices.ContainsFunc(c.applied[base:], func(applied *rule) bool {
-			return applied != r && applied.unevaluated != nil || c.evaluates(applied, name)
-		})
-		if !evaluated && !c.checkUndeclared(r, r.unevaluated, name, "unevaluatedProperties") {
-			return false
+// lookUp is tape.member, charged to the budget.
+func (c *checker) lookUp(object int32, name string) int32 {
+	for at := range c.members(object) {
+		if !c.spend(object, itemCost+len(name)/8) {
+			return 0
+		}
+		if string(c.text(at)) == name {
+			return at + 1
 		}
 	}
-	return true
+	c.spend(object, itemCost)
+	return 0
 }
 
-func (c *checker) evaluates(r *rule, name int32) bool {
-	return r.additional != nil || r.properties[string(c.text(name))].rule != nil ||
-		slices.ContainsFunc(r.patterns, func(p patternRule) bool { return c.matches(p.pattern, name) })
-}
-
-// gatherApplied pushes r, and each rule within it that applies to the object and holds.
-func (c *checker) gatherApplied(r *rule, object int32, base int) {
-	c.applied = append(c.applied, r)
-	gather := func(rules ...*rule) {
-		for _, inner := range rules {
-			if inner != nil && !slices.Contains(c.applied[base:], inner) && c.checkOnce(inner, object) {
-				c.gatherApplied(inner, object, base)
-			}
-		}
-	}
-	gather(r.refs...)
-	gather(r.allOf...)
-	gather(r.anyOf...)
-	gather(r.oneOf...)
-	if c.checkOnce(r.condition, object) {
-		gather(r.condition, r.then)
-	} else {
-		gather(r.otherwise)
-	}
-	for _, d := range r.dependencies {
-		if c.member(object, d.name) != 0 {
-			gather(d.rule)
-		}
-	}
+// declared returns what a rule says of the member with that name.
+func (c *checker) declared(r *rule, name int32) property {
+	text := c.text(name)
+	c.spend(name, lookupCost+len(text)/8)
+	return r.properties[string(text)]
 }

@@ -13,14 +13,20 @@ type versions struct{ reader, writer term }
 type evolution struct {
 	*codec.Walk[versions]
 	strict bool
+	names  *nameMatcher
 }
 
 // Conflicts follows the registry, which compares keyword with keyword, and so refuses some
 // changes that no value could tell apart.
 func (r *root) Conflicts(writer codec.Root, policy codec.Policy) []codec.Conflict {
-	return codec.FindConflicts(pairOf(r.declared, writer.(*root).declared), func(w *codec.Walk[versions], p versions) {
-		evolution{w, policy == codec.Strict}.compare(p.reader, p.writer)
+	names := new(nameMatcher)
+	conflicts := codec.FindConflicts(pairOf(r.rule, writer.(*root).rule), func(w *codec.Walk[versions], p versions) {
+		evolution{w, policy == codec.Strict, names}.compare(p.reader, p.writer)
 	})
+	if err := names.err(); err != nil {
+		return []codec.Conflict{{Message: err.Error()}}
+	}
+	return conflicts
 }
 
 func pairOf(reader, writer *rule) versions { return versions{termOf(reader), termOf(writer)} }

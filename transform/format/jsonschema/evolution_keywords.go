@@ -56,7 +56,7 @@ func literal(o *outline) string {
 
 func (e evolution) compareStrings(reader, writer *rule) {
 	e.compareLimits("Length", reader.length, writer.length)
-	if reader.pattern != nil && (writer.pattern == nil || writer.pattern.source != reader.pattern.source) {
+	if reader.pattern != nil && (writer.pattern == nil || writer.pattern.String() != reader.pattern.String()) {
 		e.Fail("the reader's pattern is not the writer's")
 	}
 }
@@ -79,7 +79,7 @@ func (e evolution) compareNumbers(reader, writer term) {
 func (e evolution) compareArrays(reader, writer *rule) {
 	e.compareLimits("Items", reader.size, writer.size)
 	e.compareLimits("Contains", reader.containsCount, writer.containsCount)
-	if reader.hasUniqueItems() && !writer.hasUniqueItems() {
+	if reader.uniqueItems && !writer.uniqueItems {
 		e.tighter("uniqueItems")
 	}
 	for i := range max(len(reader.prefix), len(writer.prefix)) + 1 {
@@ -137,9 +137,9 @@ func (r *rule) others() *rule {
 }
 
 // undeclared returns the schema that a property of this name must meet, if it is not declared.
-func (r *rule) undeclared(name string) *rule {
+func (e evolution) undeclared(r *rule, name string) *rule {
 	for _, p := range r.patterns {
-		if p.pattern.MatchString(name) {
+		if e.names.matches(p.pattern, name) {
 			return p.rule
 		}
 	}
@@ -152,7 +152,7 @@ func (e evolution) compareProperty(name string, reader, writer *rule) {
 	if needed {
 		e.FailAt(at, "the reader requires the property and has no default, and the writer may leave it out")
 	}
-	switch covering := pairOf(now.rule, writer.undeclared(name)); {
+	switch covering := pairOf(now.rule, e.undeclared(writer, name)); {
 	case was.rule != nil:
 		e.Need(pairOf(now.rule, was.rule), at)
 	case covering.writer.form != formAnything:
@@ -163,9 +163,9 @@ func (e evolution) compareProperty(name string, reader, writer *rule) {
 }
 
 func (e evolution) compareDroppedProperty(name string, reader, writer *rule) {
-	at, covering := fieldpath.Segment{Name: name}, pairOf(reader.undeclared(name), writer.properties[name].rule)
+	at, covering := fieldpath.Segment{Name: name}, pairOf(e.undeclared(reader, name), writer.properties[name].rule)
 	// To the registry, patterns close an object to all the names that they do not match.
-	closed := covering.reader.form == formNothing || len(reader.patterns) > 0 && reader.undeclared(name) == nil
+	closed := covering.reader.form == formNothing || len(reader.patterns) > 0 && e.undeclared(reader, name) == nil
 	if !closed {
 		e.Need(covering, at)
 	} else if e.strict && covering.writer.form != formNothing {

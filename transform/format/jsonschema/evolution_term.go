@@ -71,7 +71,7 @@ func aspects(r *rule) []term {
 		terms = append(terms, term{r, formKinds, classes})
 	}
 	for f, has := range [...]bool{
-		formValues: r.symbols != nil || r.rare != nil && (r.rare.Enum != nil || r.rare.Const != nil),
+		formValues: len(r.lists) > 0,
 		formNot:    r.not != nil, formCondition: r.condition != nil,
 		formAllOf: len(r.allOf) > 0, formAnyOf: len(r.anyOf) > 0, formOneOf: len(r.oneOf) > 0,
 	} {
@@ -90,7 +90,7 @@ func (r *rule) describedClasses() class {
 		return r.classes
 	case len(r.properties)+len(r.patterns)+len(r.dependencies) > 0 || r.additional != nil || r.unevaluated != nil || r.memberCount != unlimited:
 		return classObject
-	case r.items != nil || len(r.prefix) > 0 || r.contains != nil || r.size != unlimited || r.hasUniqueItems():
+	case r.items != nil || len(r.prefix) > 0 || r.contains != nil || r.size != unlimited || r.uniqueItems:
 		return classArray
 	case len(r.bounds) > 0 || r.multipleOf != nil:
 		return classNumber
@@ -99,8 +99,6 @@ func (r *rule) describedClasses() class {
 	}
 	return 0
 }
-
-func (r *rule) hasUniqueItems() bool { return r.rare != nil && r.rare.UniqueItems }
 
 func kindsIn(classes class) []class {
 	var kinds []class

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/migrate/migrate/transform/budget"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
@@ -14,6 +15,8 @@ const (
 	reasonNoBranch     = "matches none of the schema's oneOf or anyOf branches"
 	reasonManyBranches = "matches more than one branch of the schema's oneOf"
 )
+
+var reasonOverBudget = "exceeds " + budget.Limit + " while it is checked against the schema"
 
 // fault is why a value fails a rule: a keyword, or else a reason.
 type fault struct {
@@ -27,8 +30,12 @@ type fault struct {
 // rulesOut reports whether a branch with this fault cannot be what the value
 // was meant for: it is for another kind of value, or has another discriminator.
 func (f fault) rulesOut(at int32) bool {
-	return f.keyword == "type" && f.at == at ||
-		f.rule != nil && len(f.rule.symbols) == 1 && f.keyword == f.rule.symbolKeyword
+	if f.keyword == "type" {
+		return f.at == at
+	}
+	return f.rule != nil && slices.ContainsFunc(f.rule.lists, func(list valueList) bool {
+		return list.keyword == f.keyword && len(list.strings) == 1
+	})
 }
 
 // describe puts a fault into words that come from the schema alone, with the value apart.
@@ -46,6 +53,13 @@ func (c *checker) describe(f fault) *codec.DataError {
 			err.Reason += ": " + showSpan(f.rule.text.get(f.keyword).appendCompact(nil))
 		}
 	}
+	return err
+}
+
+// describeFatal is the error for a limit that kept the checker from a verdict.
+func (c *checker) describeFatal() *codec.DataError {
+	err := c.describe(c.fatal)
+	err.Remedy = "simplify the schema's patterns and its nested oneOf and anyOf, or keep such values out with `where`"
 	return err
 }
 

@@ -3,13 +3,11 @@
 // The validator library checks a schema and resolves its references. From its result come two
 // things: types, which give the shape of a record, and rules, which decide whether one is valid.
 // A record is scanned once onto a tape of tokens. Reading binds the tape to the types; writing
-// scans what it wrote and applies the rules, leaving only rare keywords to the library.
+// scans what it wrote and applies the rules. The library never sees a record, since its work cannot be counted.
 package jsonschema
 
 import (
 	"fmt"
-
-	lib "github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
@@ -41,11 +39,10 @@ func (format) Parse(src codec.Source) (codec.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules := &ruleSet{bundle: files, rules: map[*lib.Schema]*rule{}}
-	r := &root{rule: rules.of(schema), declared: rules.of(schema)}
-	if rules.dynamic {
-		r.rule = rules.of(true)
-		r.rule.rare = schema
+	rules := newRuleSet(files)
+	r := &root{rule: rules.root(schema)}
+	if rules.err != nil {
+		return nil, rules.err
 	}
 	if r.typ, err = buildType(rules, schema); err != nil {
 		return nil, err
@@ -78,8 +75,6 @@ func (d *document) Canonical() string                    { return d.canonical }
 type root struct {
 	typ  *model.Type
 	rule *rule
-	// declared differs from rule if that leaves all to the library.
-	declared *rule
 }
 
 func (r *root) Type() *model.Type { return r.typ }

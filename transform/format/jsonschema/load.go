@@ -1,6 +1,7 @@
 package jsonschema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	lib "github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -37,6 +39,8 @@ type bundle struct {
 	byURL   map[string]*file
 	missing map[string]error // by URL; reported only if the schema needs it
 	objects int
+
+	compiler *lib.Compiler
 }
 
 // compile checks a schema against its draft and resolves its references.
@@ -51,6 +55,7 @@ func compile(src codec.Source) (*bundle, *lib.Schema, error) {
 	compiler.DefaultDraft(lib.Draft7)
 	compiler.UseLoader(b)
 	compiler.UseRegexpEngine(compilePattern)
+	b.compiler = compiler
 	schema, err := compiler.Compile(rootURL)
 	if err != nil {
 		return nil, nil, b.explain(err)
@@ -204,4 +209,31 @@ func (b *bundle) canonical() string {
 		text = append(b.byURL[addressOf(n)].outline.appendCompact(text), '\n')
 	}
 	return string(text)
+}
+
+// firstCause picks one innermost cause, the same each time, though the library lists them in map order.
+func firstCause(err *lib.ValidationError) *lib.ValidationError {
+	if _, ofName := err.ErrorKind.(*kind.PropertyNames); ofName || len(err.Causes) == 0 {
+		return err
+	}
+	causes := make([]*lib.ValidationError, len(err.Causes))
+	for i, cause := range err.Causes {
+		causes[i] = firstCause(cause)
+	}
+	return slices.MinFunc(causes, func(a, b *lib.ValidationError) int {
+		return cmp.Or(
+			cmp.Compare(len(b.InstanceLocation), len(a.InstanceLocation)),
+			slices.Compare(a.InstanceLocation, b.InstanceLocation),
+			cmp.Compare(keywordOf(a), keywordOf(b)))
+	})
+}
+
+func keywordOf(err *lib.ValidationError) string {
+	if path := err.ErrorKind.KeywordPath(); len(path) > 0 {
+		return path[0]
+	}
+	if _, negated := err.ErrorKind.(*kind.Not); negated {
+		return "not"
+	}
+	return "false"
 }

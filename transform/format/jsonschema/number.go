@@ -3,9 +3,11 @@ package jsonschema
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
+	"strings"
 )
 
 // maxDigits bounds the digits and the exponent of a number that needs big arithmetic,
@@ -152,13 +154,43 @@ func (n number) int64() (int64, bool) {
 	return int64(c), ok && c <= math.MaxInt64
 }
 
+// appendKey appends bytes that are the same for equal numbers, and start no other number's.
+func (n number) appendKey(dst []byte) []byte {
+	dst = binary.AppendVarint(dst, int64(n.sign())*n.count)
+	dst = binary.AppendVarint(dst, n.magnitude)
+	whole, fraction, _ := bytes.Cut(n.digits, []byte("."))
+	dst = append(dst, whole...)
+	return append(dst, fraction...)
+}
+
 // maxDivisorDigits keeps the remainders in isMultipleOf within 64 bits.
 const maxDivisorDigits = 18
+
+// divisionCost is the price of isMultipleOf, in steps.
+func (n number) divisionCost(divisor *number) int {
+	if divisor.count <= maxDivisorDigits {
+		return 10 * int(n.count+max(0, min(64, n.exponent()-divisor.exponent())))
+	}
+	digits := min(n.count+5*divisor.count, 1<<30)
+	return int(1000 + digits*(30+digits/50))
+}
+
+// bigCoefficient returns the digits followed by that many zeros.
+func (n number) bigCoefficient(zeros int64) *big.Int {
+	digits := strings.Replace(string(n.digits), ".", "", 1) + strings.Repeat("0", int(zeros))
+	c, _ := new(big.Int).SetString(digits, 10)
+	return c
+}
 
 func (n number) isMultipleOf(divisor *number) bool {
 	zeros := n.exponent() - divisor.exponent()
 	if n.count == 0 || zeros < 0 {
 		return n.count == 0
+	}
+	if divisor.count > maxDivisorDigits {
+		// Zeros bring only the factors 2 and 5, and the divisor has fewer than four of each for a digit.
+		dividend := n.bigCoefficient(min(zeros, 4*divisor.count))
+		return dividend.Rem(dividend, divisor.bigCoefficient(0)).Sign() == 0
 	}
 	modulus, _ := divisor.coefficient(0)
 	var rest uint64

@@ -2,6 +2,7 @@ package jsonschema
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,6 +77,15 @@ func (o *outline) get(path ...string) *outline {
 	return o
 }
 
+// elements returns those of an array.
+func (o *outline) elements() []*outline {
+	elements := make([]*outline, len(o.names))
+	for i, index := range o.names {
+		elements[i] = o.parts[index]
+	}
+	return elements
+}
+
 func (o *outline) span() []byte { return o.tape.span(o.at) }
 
 // text returns a string's contents or a number's digits, and else nothing.
@@ -89,21 +99,25 @@ func (o *outline) text() string {
 	return ""
 }
 
-// subschemas returns the values directly below a schema that are, or may hold, schemas.
-func (o *outline) subschemas() []*outline {
-	var below []*outline
-	for _, keyword := range o.names {
-		switch part := o.parts[keyword]; keyword {
-		case "const", "default", "enum", "examples":
-		case "properties", "patternProperties", "definitions", "$defs", "dependencies", "dependentSchemas":
-			for _, name := range part.names {
-				below = append(below, part.parts[name])
+// subschemas yields the values directly below a schema that are, or may hold, schemas, and the steps to each.
+func (o *outline) subschemas() iter.Seq2[[]string, *outline] {
+	return func(yield func([]string, *outline) bool) {
+		for _, keyword := range o.names {
+			switch part := o.parts[keyword]; keyword {
+			case "const", "default", "enum", "examples":
+			case "properties", "patternProperties", "definitions", "$defs", "dependencies", "dependentSchemas":
+				for _, name := range part.names {
+					if !yield([]string{keyword, name}, part.parts[name]) {
+						return
+					}
+				}
+			default:
+				if !yield([]string{keyword}, part) {
+					return
+				}
 			}
-		default:
-			below = append(below, part)
 		}
 	}
-	return below
 }
 
 func (o *outline) dropComments() {

@@ -1,47 +1,54 @@
 package jsonschema
 
 import (
-	"regexp"
-	"time"
-
-	"github.com/dlclark/regexp2"
+	"fmt"
 	lib "github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/migrate/migrate/transform/budget"
+	"github.com/migrate/migrate/transform/regex"
 )
 
-// patternTimeout bounds one match of a pattern that needs backtracking.
-const patternTimeout = 5 * time.Second
-
-// pattern is a schema's regular expression. Most run on Go's engine, in linear time.
-// Those that it cannot express, such as a lookahead, run on one that backtracks.
-type pattern struct {
-	source       string
-	linear       *regexp.Regexp
-	backtracking *regexp2.Regexp
-}
+// pattern is a schema's regular expression, in the form that the library keeps for us.
+type pattern struct{ *regex.Pattern }
 
 func compilePattern(source string) (lib.Regexp, error) {
-	if linear, err := regexp.Compile(source); err == nil {
-		return &pattern{source: source, linear: linear}, nil
-	}
-	backtracking, err := regexp2.Compile(source, regexp2.ECMAScript)
+	compiled, err := regex.Compile(source)
 	if err != nil {
 		return nil, err
 	}
-	backtracking.MatchTimeout = patternTimeout
-	return &pattern{source: source, backtracking: backtracking}, nil
+	return &pattern{compiled}, nil
 }
 
-// match fails only by running out of time.
-func (p *pattern) match(text []byte) (bool, error) {
-	if p.linear != nil {
-		return p.linear.Match(text), nil
+// patternOf takes nil, one of our patterns, or one of a metaschema, which the library compiles itself.
+func patternOf(re lib.Regexp) *pattern {
+	if _, ours := re.(*pattern); !ours && re != nil {
+		re, _ = compilePattern(re.String())
 	}
-	return p.backtracking.MatchString(string(text))
+	p, _ := re.(*pattern)
+	return p
 }
 
-func (p *pattern) MatchString(text string) bool {
-	matched, err := p.match([]byte(text))
-	return matched && err == nil
+// MatchString serves the library, if it checks a schema against a metaschema that has this pattern.
+func (p *pattern) MatchString(text string) bool { return new(nameMatcher).matches(p, text) }
+
+// nameMatcher matches patterns against the names of properties in a schema. They all share one budget.
+type nameMatcher struct {
+	matcher regex.Matcher
+	steps   budget.Budget
+	stopped *pattern // the first that gave no verdict
 }
 
-func (p *pattern) String() string { return p.source }
+func (m *nameMatcher) matches(p *pattern, name string) bool {
+	matched, err := m.matcher.Match(p.Pattern, []byte(name), &m.steps)
+	if err != nil && m.stopped == nil {
+		m.stopped = p
+	}
+	return matched
+}
+
+func (m *nameMatcher) err() error {
+	if m.stopped == nil {
+		return nil
+	}
+	return fmt.Errorf("matching the names of properties against the pattern %q takes more work than the limit allows; simplify the pattern", m.stopped)
+}

@@ -160,6 +160,9 @@ func (r reader) union(t *model.Type, at int32, ref codec.Ref) error {
 
 // chooseBranch goes by the kind of value if that settles it, and else by the branches' whole schemas.
 func (r reader) chooseBranch(t *model.Type, at int32) (int, error) {
+	if !r.spend(at, 2*len(t.Branches)) {
+		return 0, r.describeFatal()
+	}
 	sole, candidates := 0, 0
 	for i, branch := range t.Branches {
 		if wireOf(branch).classes&r.tokens[at].class != 0 {
@@ -189,7 +192,7 @@ func (r reader) bestBranch(t *model.Type, at int32) (int, error) {
 	}
 	switch {
 	case r.gaveUp():
-		return 0, r.describe(r.fatal)
+		return 0, r.describeFatal()
 	case best < 0:
 		return 0, r.describe(fault{at: at, reason: reasonNoBranch})
 	case tied:
@@ -204,6 +207,9 @@ func (r reader) declaredMembers(t *model.Type, at int32) int {
 	}
 	n := 0
 	for name := range r.members(at) {
+		if !r.spend(at, lookupCost+len(r.text(name))/8) {
+			break
+		}
 		if t.Kind == model.Map {
 			n++
 		} else if _, declared := wireOf(t).record.index[string(r.text(name))]; declared {

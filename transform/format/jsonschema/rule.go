@@ -1,6 +1,8 @@
 package jsonschema
 
 import (
+	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -16,9 +18,7 @@ type rule struct {
 	draft4  bool     // an integer has no fraction or exponent, not even 1.0
 	shared  bool     // the target of a $ref, so a value may meet it by many routes
 
-	symbols       map[string]bool // an enum or const of strings, and null if symbolNull
-	symbolNull    bool
-	symbolKeyword string
+	lists []valueList
 
 	length  limits
 	pattern *pattern
@@ -32,8 +32,10 @@ type rule struct {
 	items         *rule // after the prefix
 	contains      *rule
 	containsCount limits
-	// unevaluatedItems serves to compare schemas. Records are checked against it by the library.
-	unevaluatedItems *rule
+	// containsEvaluates says that unevaluatedItems passes over what contains matches, as it does from 2020-12.
+	containsEvaluates bool
+	uniqueItems       bool
+	unevaluatedItems  *rule
 
 	memberCount  limits
 	properties   map[string]property
@@ -47,8 +49,6 @@ type rule struct {
 	combines                        bool // it has one of the following
 	refs, allOf, anyOf, oneOf       []*rule
 	not, condition, then, otherwise *rule
-
-	rare *lib.Schema // what is left to the library
 }
 
 type limits struct{ min, max int }
@@ -78,13 +78,27 @@ type dependency struct {
 	rule     *rule
 }
 
-// ruleSet converts the library's schemas, each once.
+// ruleSet converts the library's schemas, each once for each scope in which it is met.
 type ruleSet struct {
 	bundle *bundle
-	rules  map[*lib.Schema]*rule
-	// dynamic says that some reference's target depends on the route to it. Rules
-	// follow the first target; only the library, starting at the root, finds the true one.
-	dynamic bool
+	rules  map[scoped]*rule
+	scopes
+	err error
+}
+
+type scoped struct {
+	schema *lib.Schema
+	scope  *scope
+}
+
+func newRuleSet(b *bundle) *ruleSet {
+	return &ruleSet{bundle: b, rules: map[scoped]*rule{}, scopes: newScopes(b)}
+}
+
+// root converts the outermost schema. Later calls of `of` are in its scope.
+func (rs *ruleSet) root(s *lib.Schema) *rule {
+	rs.enter(s)
+	return rs.of(s)
 }
 
 // of takes a *lib.Schema or a bool, as the library holds some keywords. All else gives nil.
@@ -96,21 +110,28 @@ func (rs *ruleSet) of(schema any) *rule {
 	if s == nil {
 		return nil
 	}
-	if r := rs.rules[s]; r != nil {
+	outer := rs.current
+	defer func() { rs.current = outer }()
+	rs.enter(s)
+	key := scoped{s, rs.current}
+	if r := rs.rules[key]; r != nil {
 		return r
 	}
 	r := &rule{draft4: s.DraftVersion == 4}
+	if len(rs.rules) > maxRules {
+		rs.err = errTooManyScopes
+		return r
+	}
 	_, r.text = rs.bundle.locate(s.Location)
-	rs.rules[s] = r
-	r.refs = rs.all(referents(s))
+	rs.rules[key] = r
+	r.refs = rs.all(rs.targets(s))
 	for _, target := range r.refs {
 		target.shared = true
 	}
-	rs.dynamic = rs.dynamic || s.RecursiveRef != nil || s.DynamicRef != nil
 	s = effective(s)
 	r.classes = declaredClasses(s)
 	r.setScalarKeywords(s)
-	r.setRareKeywords(s)
+	r.setLists(s)
 	rs.setArrayKeywords(r, s)
 	rs.setObjectKeywords(r, s)
 	r.allOf, r.anyOf, r.oneOf = rs.all(s.AllOf), rs.all(s.AnyOf), rs.all(s.OneOf)
@@ -171,7 +192,8 @@ func limitsOf(least, most *int) limits {
 
 func (r *rule) setScalarKeywords(s *lib.Schema) {
 	r.length, r.format = limitsOf(s.MinLength, s.MaxLength), s.Format
-	r.pattern, _ = s.Pattern.(*pattern)
+	r.pattern = patternOf(s.Pattern)
+	r.multipleOf = numberOf(s.MultipleOf)
 	r.bounds = slices.DeleteFunc([]bound{
 		{"minimum", numberOf(s.Minimum), 1, false},
 		{"maximum", numberOf(s.Maximum), -1, false},
@@ -180,39 +202,22 @@ func (r *rule) setScalarKeywords(s *lib.Schema) {
 	}, func(b bound) bool { return b.limit == nil })
 }
 
-// setRareKeywords takes the common forms of enum, const and multipleOf, and leaves the rest to the library.
-func (r *rule) setRareKeywords(s *lib.Schema) {
-	rare := &lib.Schema{DraftVersion: s.DraftVersion, UniqueItems: s.UniqueItems}
-	if s.Enum != nil && !r.setSymbols("enum", s.Enum.Values) {
-		rare.Enum = s.Enum
+func (r *rule) setLists(s *lib.Schema) {
+	if s.Enum == nil && s.Const == nil {
+		return
 	}
-	if s.Const != nil && (r.symbols != nil || !r.setSymbols("const", []any{*s.Const})) {
-		rare.Const = s.Const
+	text := r.text
+	if text == nil {
+		// A metaschema's text is the library's own. It lists only plain values, which are read back as they are written.
+		written, _ := json.Marshal(map[string]any{"const": s.Const, "enum": cmp.Or(s.Enum, new(lib.Enum)).Values})
+		text, _ = parseOutline(string(written))
 	}
-	if r.multipleOf = numberOf(s.MultipleOf); r.multipleOf != nil && r.multipleOf.count > maxDivisorDigits {
-		r.multipleOf, rare.MultipleOf = nil, s.MultipleOf
+	if s.Enum != nil {
+		r.lists = append(r.lists, newValueList("enum", text.get("enum").elements()))
 	}
-	if s.UnevaluatedItems != nil {
-		r.rare = s // it depends on every other keyword
-	} else if rare.UniqueItems || rare.Enum != nil || rare.Const != nil || rare.MultipleOf != nil {
-		r.rare = rare
+	if s.Const != nil {
+		r.lists = append(r.lists, newValueList("const", []*outline{text.get("const")}))
 	}
-}
-
-func (r *rule) setSymbols(keyword string, values []any) bool {
-	symbols, null := map[string]bool{}, false
-	for _, v := range values {
-		switch v := v.(type) {
-		case string:
-			symbols[v] = true
-		case nil:
-			null = true
-		default:
-			return false
-		}
-	}
-	r.symbols, r.symbolNull, r.symbolKeyword = symbols, null, keyword
-	return true
 }
 
 // itemSchemas returns the schemas of an array's first items, and that of the rest, in any draft.
@@ -233,6 +238,8 @@ func (rs *ruleSet) setArrayKeywords(r *rule, s *lib.Schema) {
 	if s.MinContains == nil {
 		r.containsCount.min = 1
 	}
+	r.containsEvaluates = s.Contains != nil && s.DraftVersion >= 2020
+	r.uniqueItems = s.UniqueItems
 	r.unevaluatedItems = rs.of(s.UnevaluatedItems)
 }
 
@@ -246,7 +253,7 @@ func (rs *ruleSet) setObjectKeywords(r *rule, s *lib.Schema) {
 		r.properties[name] = property{rule: r.properties[name].rule, required: true}
 	}
 	for _, p := range sortedPatterns(s) {
-		r.patterns = append(r.patterns, patternRule{p.(*pattern), rs.of(s.PatternProperties[p])})
+		r.patterns = append(r.patterns, patternRule{patternOf(p), rs.of(s.PatternProperties[p])})
 	}
 	r.additional, r.names, r.unevaluated = rs.of(s.AdditionalProperties), rs.of(s.PropertyNames), rs.of(s.UnevaluatedProperties)
 	for name, needs := range s.Dependencies {

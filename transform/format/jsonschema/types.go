@@ -1,6 +1,7 @@
 package jsonschema
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -27,6 +28,7 @@ type builder struct {
 	// recursion with no record in it can meet an unfinished type.
 	pending  []*record
 	defaults []fieldDefault
+	names    nameMatcher
 	depth    int
 	work     int
 	err      error
@@ -38,8 +40,8 @@ func buildType(rules *ruleSet, schema *lib.Schema) (*model.Type, error) {
 	for i := 0; i < len(b.pending) && b.err == nil; i++ {
 		b.addFields(b.pending[i])
 	}
-	if b.err != nil {
-		return nil, b.err
+	if err := cmp.Or(b.err, b.names.err()); err != nil {
+		return nil, err
 	}
 	b.setDefaults()
 	return t, nil

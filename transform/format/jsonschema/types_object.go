@@ -105,7 +105,7 @@ func (b *builder) propertyParts(ps parts, name string) parts {
 		before := len(general) + len(declared)
 		declared = appendSchema(declared, p.Properties[name])
 		for _, pattern := range sortedPatterns(p.Schema) {
-			if pattern.MatchString(name) {
+			if b.names.matches(patternOf(pattern), name) {
 				general = append(general, p.PatternProperties[pattern])
 			}
 		}

@@ -25,7 +25,7 @@ func (r *root) validate(c *checker, data []byte) error {
 		return nil
 	}
 	if c.gaveUp() {
-		c.fault = c.fatal
+		return c.locate(r.typ, c.fatal.at, c.describeFatal())
 	}
 	err := c.describe(c.fault)
 	err.Remedy = "make the plan write a value that the target schema allows, or relax that schema"

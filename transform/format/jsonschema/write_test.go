@@ -42,7 +42,7 @@ func TestInvalidOutputNamesFieldAndRule(t *testing.T) {
 		{`{"pattern":"^(?!secret)"}`, `"secret"`, `"secret" breaks the schema's rule pattern: "^(?!secret)"`},
 		{`{"pattern":"^(?!secret)\\u0061"}`, `"a"`, ""},
 		{`{"maximum":1}`, `1e99999999999999999999`, "1e99999999999999999999 breaks the schema's rule maximum: 1"},
-		{`{"not":{"enum":[1]}}`, `1e9999999`, "1e9999999 " + reasonHugeNumber},
+		{`{"not":{"enum":[1]}}`, `1e9999999`, ""},
 		{`{"$ref":"#"}`, `1`, "1 meets a loop of references in the schema"},
 		{`{"format":"date-time"}`, `"2016-12-31T23:59:60Z"`, ""},
 		{`{` + draft2020 + `,"format":"date-time"}`, `"only an annotation"`, ""},
