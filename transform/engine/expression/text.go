@@ -4,12 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/migrate/migrate/transform/regex"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 )
@@ -19,15 +19,15 @@ var textOperators = map[string][]signature{
 	"contains":   ofTwoTexts(boolean, strings.Contains),
 	"startsWith": ofTwoTexts(boolean, strings.HasPrefix),
 	"endsWith":   ofTwoTexts(boolean, strings.HasSuffix),
-	"matches": {withPattern(boolean, func(_ *Machine, re *regexp.Regexp, args []any) (any, error) {
-		return re.MatchString(args[0].(string)), nil
+	"matches": {withPattern(boolean, func(m *Machine, re *regex.RE2, args []any) (any, error) {
+		return m.matcher.Match(&re.Pattern, m.text, m.steps)
 	})},
 }
 
 var textFunctions = map[string][]signature{
 	"lower":       ofText(strings.ToLower),
 	"upper":       ofText(strings.ToUpper),
-	"trim":        append(ofText(strings.TrimSpace), ofTwoTexts(text, strings.Trim)...),
+	"trim":        append(ofText(strings.TrimSpace), fn(text, trimCharacters, text, text)),
 	"trimPrefix":  ofTwoTexts(text, strings.TrimPrefix),
 	"trimSuffix":  ofTwoTexts(text, strings.TrimSuffix),
 	"hasPrefix":   ofTwoTexts(boolean, strings.HasPrefix),
@@ -53,8 +53,10 @@ var textFunctions = map[string][]signature{
 
 // ofText refuses broken UTF-8, in which package strings would silently put U+FFFD.
 func ofText(f func(string) string) []signature {
-	return []signature{fn(text, func(_ *Machine, args []any) (any, error) {
+	return []signature{fn(text, func(m *Machine, args []any) (any, error) {
+		const characterSteps = 30 // beyond ASCII, a character is looked up in Unicode's tables
 		s := args[0].(string)
+		m.work(characterSteps * (len(s) - utf8.RuneCountInString(s)))
 		if changed := f(s); changed != s {
 			return changed, checkUTF8(s)
 		}
@@ -71,6 +73,18 @@ func checkUTF8(s string) error {
 
 func ofTwoTexts[T any](result class, f func(a, b string) T) []signature {
 	return []signature{fn(result, func(_ *Machine, args []any) (any, error) { return f(args[0].(string), args[1].(string)), nil }, text, text)}
+}
+
+func trimCharacters(m *Machine, args []any) (any, error) {
+	s, characters := args[0].(string), args[1].(string)
+	// Beyond ASCII, each character of s is searched for among them all.
+	if utf8.RuneCountInString(characters) != len(characters) || !utf8.ValidString(characters) {
+		m.work(len(s) * len(characters))
+	}
+	if err := m.spend(0); err != nil {
+		return nil, err
+	}
+	return strings.Trim(s, characters), nil
 }
 
 // position counts characters, as len and slices do.
@@ -142,7 +156,7 @@ func join(m *Machine, args []any) (any, error) {
 	}
 	pieces := make([]string, len(items))
 	for i, item := range items {
-		switch item := unwrap(item).(type) {
+		switch item := m.unwrap(item).(type) {
 		case nil:
 			return nil, nil
 		case string:
@@ -156,7 +170,10 @@ func join(m *Machine, args []any) (any, error) {
 
 func replace(m *Machine, args []any) (any, error) {
 	s, old, with := args[0].(string), args[1].(string), args[2].(string)
-	if err := m.spend(strings.Count(s, old) * len(with)); err != nil {
+	const replacementSteps = 20
+	count := strings.Count(s, old)
+	m.work(count * replacementSteps)
+	if err := m.spend(count * len(with)); err != nil {
 		return nil, err
 	}
 	return strings.ReplaceAll(s, old, with), nil
@@ -174,35 +191,35 @@ func repeat(m *Machine, args []any) (any, error) {
 }
 
 // withPattern is a function of text and a regular expression. That is a literal, so that a record cannot choose its cost.
-func withPattern(result class, run func(*Machine, *regexp.Regexp, []any) (any, error), more ...class) signature {
+func withPattern(result class, run func(*Machine, *regex.RE2, []any) (any, error), more ...class) signature {
 	return signature{params: append([]class{text, text}, more...), result: result, prepare: func(args []term) (implementation, error) {
 		pattern, ok := args[1].constant.(string)
 		if !ok {
 			return nil, &Error{Message: "the pattern is not a literal", Remedy: "write it in quotes"}
 		}
-		re, err := regexp.Compile(pattern)
+		re, err := regex.CompileRE2(pattern)
 		if err != nil {
 			return nil, &Error{Message: err.Error(), Remedy: "use RE2 syntax"}
 		}
-		return func(m *Machine, args []any) (any, error) { return run(m, re, args) }, nil
+		return func(m *Machine, args []any) (any, error) {
+			m.text = append(m.text[:0], args[0].(string)...)
+			return run(m, re, args)
+		}, nil
 	}}
 }
 
 // extract returns the first group of the first match, or all of it if there is no group.
-func extract(_ *Machine, re *regexp.Regexp, args []any) (any, error) {
-	s, group := args[0].(string), 2*min(1, re.NumSubexp())
-	if at := re.FindStringSubmatchIndex(s); at != nil && at[group] >= 0 {
-		return s[at[group]:at[group+1]], nil
-	}
-	return nil, nil
-}
-
-func replaceMatches(m *Machine, re *regexp.Regexp, args []any) (any, error) {
-	s, with := args[0].(string), args[2].(string)
-	if err := m.spend((len(s) + 1) * len(with)); err != nil {
+func extract(m *Machine, re *regex.RE2, args []any) (any, error) {
+	start, end, err := m.matcher.Extract(re, m.text, m.steps)
+	if start < 0 {
 		return nil, err
 	}
-	return re.ReplaceAllString(s, with), nil
+	return args[0].(string)[start:end], nil
+}
+
+func replaceMatches(m *Machine, re *regex.RE2, args []any) (any, error) {
+	replaced, err := m.matcher.ReplaceAll(re, m.text, []byte(args[2].(string)), m.steps, m.spend)
+	return string(replaced), err
 }
 
 func bytesOf(v any) []byte {
@@ -227,10 +244,10 @@ func fromBase64(m *Machine, args []any) (any, error) {
 
 func toJSON(_ *Machine, args []any) (any, error) { return string(value.AppendJSON(nil, args[0])), nil }
 
-func fromJSON(_ *Machine, args []any) (any, error) {
+func fromJSON(m *Machine, args []any) (any, error) {
 	s := args[0].(string)
 	if !json.Valid([]byte(s)) {
 		return nil, refuse(s, "is not JSON", "")
 	}
-	return unwrap(value.JSON(s)), checkUTF8(s)
+	return m.unwrap(value.JSON(s)), checkUTF8(s)
 }

@@ -59,7 +59,7 @@ func (c *checker) describe(f fault) *codec.DataError {
 // describeFatal is the error for a limit that kept the checker from a verdict.
 func (c *checker) describeFatal() *codec.DataError {
 	err := c.describe(c.fatal)
-	err.Remedy = "simplify the schema's patterns and its nested oneOf and anyOf, or keep such values out with `where`"
+	err.Remedy = "simplify the schema's patterns and its nested oneOf and anyOf"
 	return err
 }
 

@@ -207,7 +207,7 @@ func (r *rule) setLists(s *lib.Schema) {
 		return
 	}
 	text := r.text
-	if text == nil {
+	if text.get("enum") == nil && text.get("const") == nil {
 		// A metaschema's text is the library's own. It lists only plain values, which are read back as they are written.
 		written, _ := json.Marshal(map[string]any{"const": s.Const, "enum": cmp.Or(s.Enum, new(lib.Enum)).Values})
 		text, _ = parseOutline(string(written))
