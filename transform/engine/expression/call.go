@@ -137,7 +137,7 @@ func (s *signature) resultType(args []term) *model.Type {
 func dispatch(name string, forms []signature) implementation {
 	return func(m *Machine, args []any) (any, error) {
 		for i, arg := range args {
-			if args[i] = unwrap(arg); args[i] == nil && !forms[0].takesNull {
+			if args[i] = m.unwrap(arg); args[i] == nil && !forms[0].takesNull {
 				return nil, nil
 			}
 		}
@@ -161,6 +161,7 @@ func (s *signature) fits(args []any) bool {
 
 func (s *signature) invoke(m *Machine, args []any) (any, error) {
 	if !s.cheap {
+		m.work(functionSteps)
 		for _, arg := range args {
 			m.weigh(arg)
 		}
@@ -168,7 +169,9 @@ func (s *signature) invoke(m *Machine, args []any) (any, error) {
 			return nil, err
 		}
 	}
-	return s.run(m, args)
+	result, err := s.run(m, args)
+	m.work(numberSteps(result))
+	return result, err
 }
 
 func describe(classes []class) string {

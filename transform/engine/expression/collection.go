@@ -117,9 +117,14 @@ func rearranging(f func(*Machine, []any) ([]any, error)) []signature {
 	}}}
 }
 
-func sorted(_ *Machine, items []any) (_ []any, err error) {
+func sorted(m *Machine, items []any) (_ []any, err error) {
 	slices.SortStableFunc(items, func(a, b any) int {
-		order, ok := compare(unwrap(a), unwrap(b))
+		x, y := m.unwrap(a), m.unwrap(b)
+		m.work(comparisonSteps(x, y))
+		if m.budget < 0 {
+			return 0
+		}
+		order, ok := compare(x, y)
 		if !ok && err == nil {
 			err = refuse([]any{a, b}, "have no order", "filter out nulls, and convert the rest to one type")
 		}
@@ -181,7 +186,7 @@ func extreme(i int64) []signature {
 			return nil, nil
 		}
 		items, err := sorted(m, slices.Clone(items))
-		return unwrap(itemAt(items, i)), err
+		return m.unwrap(itemAt(items, i)), err
 	}
 	forms := []signature{{params: []class{array}, derive: elemOfFirst, givesNull: true, run: func(m *Machine, args []any) (any, error) {
 		return pick(m, args[0].([]any))

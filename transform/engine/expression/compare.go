@@ -63,7 +63,8 @@ func isIn(m *Machine, args []any) (any, error) {
 }
 
 func equal(m *Machine, a, b any) bool {
-	a, b = unwrap(a), unwrap(b)
+	a, b = m.unwrap(a), m.unwrap(b)
+	m.work(comparisonSteps(a, b))
 	switch ca, cb := classOf(a), classOf(b); {
 	case a == nil || b == nil || !canEqual(ca, cb) || m.budget < 0:
 		return a == nil && b == nil

@@ -21,8 +21,8 @@ func (c *checker) condition(node ast.Node) (term, error) {
 	return c.emit(value.BoolType, decide, t), nil
 }
 
-func decide(_ *Machine, args []any) (any, error) {
-	switch v := unwrap(args[0]).(type) {
+func decide(m *Machine, args []any) (any, error) {
+	switch v := m.unwrap(args[0]).(type) {
 	case bool:
 		return v, nil
 	case nil:
@@ -78,7 +78,7 @@ func (c *checker) binary(n *ast.BinaryNode) (term, error) {
 }
 
 func (c *checker) isNull(t term) term {
-	return c.emit(value.BoolType, func(_ *Machine, args []any) (any, error) { return unwrap(args[0]) == nil, nil }, t)
+	return c.emit(value.BoolType, func(m *Machine, args []any) (any, error) { return m.unwrap(args[0]) == nil, nil }, t)
 }
 
 // coalesce computes an argument only if all before it are null.

@@ -92,7 +92,13 @@ func (cv converter) signature(run implementation) signature {
 			_, err := cast.Find(from, cv.to, options.public())
 			return run, err
 		}
-		return run, checkOptions(options)
+		if known {
+			return run, checkOptions(options)
+		}
+		return func(m *Machine, args []any) (any, error) {
+			m.work(findCastSteps)
+			return run(m, args)
+		}, checkOptions(options)
 	}
 	return s
 }
@@ -104,6 +110,7 @@ func (cv converter) try() []signature {
 	s := cv.signature(func(m *Machine, args []any) (any, error) {
 		v, err := cv.run(m, args)
 		if fault, ok := errors.AsType[*codec.DataError](err); ok && fault.Reason != noConversion {
+			m.work(faultSteps)
 			return nil, nil
 		}
 		return v, err

@@ -65,7 +65,7 @@ func (c *checker) named(parent term, name string) term {
 		if branch, ok := args[0].(value.Branch); ok {
 			args[0] = value.Record{value.Member(branch)}
 		}
-		v, _ := lookUp(m, unwrap(args[0]), name)
+		v, _ := lookUp(m, m.unwrap(args[0]), name)
 		return v, nil
 	}, parent)
 }
@@ -86,7 +86,7 @@ func (c *checker) lacking(parent term, t *model.Type, name string) term {
 // lookUp finds a key in a map or record. Of repeated keys, as headers may have, the last counts.
 func lookUp(m *Machine, container, key any) (any, bool) {
 	entries := entriesOf(container)
-	m.budget -= valueCost * len(entries)
+	m.charge(valueCost * len(entries))
 	for _, entry := range slices.Backward(entries) {
 		if equal(m, entry.Key, key) {
 			return entry.Value, true
@@ -113,21 +113,20 @@ func unwrap(v any) any {
 		decoder := json.NewDecoder(strings.NewReader(string(v)))
 		decoder.UseNumber()
 		if json.Valid([]byte(v)) {
-			return decodeJSON(decoder)
+			return decodeJSON(new(Machine), decoder)
 		}
 	}
 	return v
 }
 
 // decodeJSON reads valid JSON, keeping the order of members and every digit.
-func decodeJSON(decoder *json.Decoder) any {
+func decodeJSON(m *Machine, decoder *json.Decoder) any {
 	token, _ := decoder.Token()
 	switch token := token.(type) {
 	case json.Number:
 		if n, err := token.Int64(); err == nil {
 			return n
 		}
-		var m Machine
 		if d, err := m.convert(string(token), value.DecimalType, castOptions{}); err == nil {
 			return d
 		}
@@ -135,10 +134,10 @@ func decodeJSON(decoder *json.Decoder) any {
 	case json.Delim:
 		items, entries := []any{}, value.Map{}
 		for decoder.More() {
-			if first := decodeJSON(decoder); token == '[' {
+			if first := decodeJSON(m, decoder); token == '[' {
 				items = append(items, first)
 			} else {
-				entries = append(entries, value.Entry{Key: first, Value: decodeJSON(decoder)})
+				entries = append(entries, value.Entry{Key: first, Value: decodeJSON(m, decoder)})
 			}
 		}
 		if _, _ = decoder.Token(); token == '[' {

@@ -34,7 +34,10 @@ func (c *checker) identifier(n *ast.IdentifierNode) (term, error) {
 		return c.root(n, Root(i))
 	}
 	if fact, ok := recordFacts[n.Value]; ok {
-		return c.emit(fact.typ, func(m *Machine, _ []any) (any, error) { return fact.read(m.in), nil }), nil
+		return c.emit(fact.typ, func(m *Machine, _ []any) (any, error) {
+			m.work(valueCost * len(m.in.Headers))
+			return fact.read(m.in), nil
+		}), nil
 	}
 	switch {
 	case n.Value == "null":
@@ -173,6 +176,7 @@ func (l *loader) read(m *Machine) (any, error) {
 		decode = new(doc.Format.Decoder(l.end))
 		l.decode.Store(decode)
 	}
+	m.work(len(doc.Tree.Span(ref)))
 	s := &m.scalar
 	s.Scratch, s.Undeclared = s.Scratch[:0], false
 	if err := (*decode)(doc.Tree.Span(ref), s); err != nil {

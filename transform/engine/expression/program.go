@@ -8,12 +8,12 @@ import (
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
 
-	"github.com/migrate/migrate/transform/regex"
 	"github.com/migrate/migrate/transform/budget"
 	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
+	"github.com/migrate/migrate/transform/regex"
 )
 
 // Types holds the type of each Root, or nil for one that is not available.
@@ -97,17 +97,17 @@ type Input struct {
 
 // Machine holds what runs reuse. The zero value is ready; each goroutine needs its own.
 type Machine struct {
-	vm     vm.VM
-	in     *Input
-	loaded []any // by path, so that a loop decodes each once
-	stack  []any // the arguments of direct calls
-	budget int // of bytes, for this run
-	steps *budget.Budget
+	vm       vm.VM
+	in       *Input
+	loaded   []any // by path, so that a loop decodes each once
+	stack    []any // the arguments of direct calls
+	budget   int   // of bytes, for this run
+	steps    *budget.Budget
 	ownSteps budget.Budget
-	matcher regex.Matcher
-	text []byte // what matcher reads
-	scalar value.Scalar
-	casts  map[castKey]*cast.Conversion
+	matcher  regex.Matcher
+	text     []byte // what matcher reads
+	scalar   value.Scalar
+	casts    map[castKey]*cast.Conversion
 }
 
 // Run returns a plain value. Its errors are *codec.DataError.

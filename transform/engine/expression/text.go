@@ -9,9 +9,9 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"github.com/migrate/migrate/transform/regex"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
+	"github.com/migrate/migrate/transform/regex"
 )
 
 var textOperators = map[string][]signature{

@@ -23,15 +23,15 @@ const (
 
 // Prices, in steps.
 const (
-	byteSteps       = 2   // for each byte that is read or made
-	runSteps        = 100 // to begin a run, and to hand its result over
-	comparisonSteps = 40
-	conversionSteps = 150
+	byteSteps     = 2   // for each byte that is read or made
+	runSteps      = 100 // to begin a run, and to hand its result over
+	functionSteps = 40
+	faultSteps    = 1000 // for the error that a try_ function discards
 	// findCastSteps is for a cast whose options come from the record. It is paid even if the cast is remembered.
-	findCastSteps = 20_000
+	findCastSteps = 2000
 	// JSON text is parsed each time that a function looks into it.
 	jsonByteSteps  = 20
-	jsonValueSteps = 400
+	jsonValueSteps = 500
 )
 
 var errTooMuchWork = errors.New("the expression exceeds its limit of work for one record")
@@ -99,6 +99,7 @@ func (m *Machine) weigh(v any) {
 	if m.budget < 0 {
 		return
 	}
+	m.work(numberSteps(v))
 	switch v := v.(type) {
 	case string:
 		m.charge(len(v))
@@ -107,9 +108,6 @@ func (m *Machine) weigh(v any) {
 	case value.JSON:
 		m.charge(len(v))
 	case *apd.Decimal:
-		// Multiplying, dividing and printing take time that grows with the square of the digits.
-		size := v.Coeff.BitLen() + 3*int(max(v.Exponent, -v.Exponent))
-		m.work(conversionSteps + size*(4+size/1000))
 		m.charge(v.Coeff.BitLen() + int(max(v.Exponent, -v.Exponent)))
 	case value.Branch:
 		m.weigh(v.Value)
@@ -127,6 +125,35 @@ func (m *Machine) weigh(v any) {
 			m.weigh(entry.Value)
 		}
 	}
+}
+
+// numberSteps is the price of computing with v, beyond that of an integer.
+func numberSteps(v any) int {
+	switch v := v.(type) {
+	case float64:
+		return 300
+	case *apd.Decimal:
+		// Multiplying, dividing and printing take time that grows with the square of the digits.
+		bits := v.Coeff.BitLen() + 3*int(max(v.Exponent, -v.Exponent))
+		return 100 + bits*(4+bits/1000)
+	}
+	return 0
+}
+
+// comparisonSteps is the price of comparing two values, apart from what they contain.
+func comparisonSteps(a, b any) int {
+	steps := 20 + numberSteps(a) + numberSteps(b)
+	for _, v := range [...]any{a, b} {
+		switch v := v.(type) {
+		case string:
+			steps += len(v) / 16
+		case []byte:
+			steps += len(v) / 16
+		case value.Record:
+			steps += 4 * valueCost * len(v)
+		}
+	}
+	return steps
 }
 
 // unwrap is that function, charged to the run. JSON that there are no steps left for is null.
@@ -147,6 +174,6 @@ func (m *Machine) unwrap(v any) any {
 func (m *Machine) parseJSON(text string) {
 	if m.budget >= 0 {
 		values := 1 + strings.Count(text, ",") + strings.Count(text, ":") + strings.Count(text, "[")
-		m.work(jsonByteSteps*len(text) + jsonValueSteps*values)
+		m.work(findCastSteps + jsonByteSteps*len(text) + jsonValueSteps*values)
 	}
 }

@@ -28,7 +28,6 @@ type Machine struct {
 func (m *Machine) Run(p *Program, tree *codec.Tree, root codec.Ref) (codec.Ref, error) {
 	m.program, m.tree, m.item = p, tree, 0
 	m.frames = append(m.frames[:0], root)
-	m.Input.Spent = 0
 	m.Input.Docs[expression.Source] = expression.Doc{Format: p.from, Tree: tree, Ref: root}
 	if tree.Undeclared > 0 {
 		if err := m.checkHusks(p.husks, root); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/migrate/migrate/transform/budget"
 	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/engine/program"
 	"github.com/migrate/migrate/transform/format/codec"
@@ -15,6 +16,7 @@ type Runner struct {
 	program    *Program
 	machine    program.Machine
 	key, value part
+	budget     budget.Budget // of the record
 	pairs      map[pairKey]*pair
 	lastKey    pairKey
 	lastPair   *pair
@@ -22,16 +24,21 @@ type Runner struct {
 
 // NewRunner returns a Runner of the program.
 func (p *Program) NewRunner() *Runner {
-	return &Runner{
+	r := &Runner{
 		program: p, pairs: map[pairKey]*pair{},
 		key:   part{program: p, isKey: true, name: "$key", unframed: p.unframedKeys},
 		value: part{program: p, unframed: p.unframedValues},
 	}
+	r.key.tree.Shared = &r.budget
+	r.value.tree.Shared = &r.budget
+	r.machine.Input.Budget = &r.budget
+	return r
 }
 
 // Apply returns what the plan makes of a record. The error is a *RecordError, an
 // *UnplannedSchemaError, or whatever the binding's Lookup returned.
 func (r *Runner) Apply(ctx context.Context, in *Record) (Result, error) {
+	r.budget.Reset(len(in.Key) + len(in.Value))
 	err := r.value.read(ctx, in.Value, in.Headers)
 	result := Result{Key: in.Key, Writer: r.value.id}
 	if err == nil && r.program.plan.Key != nil {

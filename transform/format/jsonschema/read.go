@@ -11,6 +11,10 @@ func (r *root) Read(tree *codec.Tree) (codec.Ref, error) {
 	if err := rd.load(tree.Buf, r.typ); err != nil {
 		return 0, err
 	}
+	// If another version has used the budget up, the record may have been of that one.
+	if !rd.spend(0, 0) {
+		return 0, rd.describeFatal()
+	}
 	ref := tree.Add(1)
 	if err := rd.value(r.typ, 0, ref); err != nil {
 		return 0, err
