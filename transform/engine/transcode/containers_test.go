@@ -79,9 +79,9 @@ func TestOneRecordCannotGrowWithoutBound(t *testing.T) {
 			[]row{{in: strings.Repeat("{next: ", 60) + "null" + strings.Repeat("}", 60)}},
 		},
 		// Each element alone stays within the limit of work.
-		"exceeds its limit of work": {
-			change(texts, texts, `set: 'l[]', expr: '$item + len(regex_replace(s, "y", s))'`),
-			[]row{{in: "{s: " + strings.Repeat("x", 5000) + ", l: [" + strings.Repeat("1, ", 99) + "1]}"}},
+		"exceeds the limit of work for one record": {
+			change(texts, texts, `set: 'l[]', expr: '$item + len(regex_replace(s, "x", s))'`),
+			[]row{{in: "{s: " + strings.Repeat("x", 2000) + ", l: [" + strings.Repeat("1, ", 99) + "1]}"}},
 		},
 	} {
 		j := start(t, s.Plan, false)
