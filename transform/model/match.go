@@ -10,6 +10,29 @@ func (t *Type) Alternatives() []*Type {
 	return []*Type{t}
 }
 
+// Leaves returns the scalar types that t is or holds, at any depth.
+func (t *Type) Leaves() []*Type {
+	var leaves []*Type
+	seen := map[*Type]bool{}
+	for queue := []*Type{t}; len(queue) > 0; queue = queue[1:] {
+		next := queue[0]
+		if next == nil || seen[next] {
+			continue
+		}
+		seen[next] = true
+		if next.IsScalar() {
+			leaves = append(leaves, next)
+		}
+		queue = append(append(queue, next.Key, next.Elem), next.Branches...)
+		if next.Struct != nil {
+			for _, f := range next.Struct.Fields {
+				queue = append(queue, f.Type)
+			}
+		}
+	}
+	return leaves
+}
+
 // MatchBranches pairs the branches of two unions without help from a plan: by full name, then
 // by short name, then as the only one of their kind on both sides. It returns, for each of from,
 // an index into to, or -1.

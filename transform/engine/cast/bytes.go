@@ -87,12 +87,14 @@ func parseUUID(text []byte) (uuid.UUID, *fault) {
 	return id, nil
 }
 
-func textToUUID(r request) (Conversion, error) {
-	return r.checked(func(s *value.Scalar) *fault {
-		_, f := parseUUID(s.Bytes)
-		return f
-	}), nil
+func checkUUID(s *value.Scalar) *fault {
+	_, f := parseUUID(s.Bytes)
+	return f
 }
+
+func textToUUID(r request) (Conversion, error) { return r.checked(checkUUID), nil }
+
+func uuidToUUID(r request) (Conversion, error) { return r.guarded(checkUUID), nil }
 
 func bytesToUUID(r request) (Conversion, error) {
 	return r.chain(bytesToBytes, uuidBytes, func(request) (Conversion, error) {

@@ -18,9 +18,13 @@ import (
 type Conversion struct {
 	// Apply converts a value in place. It is nil if the value needs no change.
 	// Its errors are *codec.DataError.
-	Apply    func(*value.Scalar) error
+	Apply func(*value.Scalar) error
+	// Stored is Apply for a value that is read as the source's Stored type: every value of a
+	// type that is StoredAsText, and else one that breaks its annotation. It is nil if none converts.
+	Stored func(*value.Scalar) error
+
 	Implicit bool     // an identity or a widening, which needs no step in the plan
-	CanFail  bool     // some value of the source type is a record error
+	CanFail  bool     // some valid value of the source type is a record error, here or in the target's format
 	Loses    bool     // it rounds, or merges symbols
 	Uses     []string // the plan keys of the given options that it needs; it ignores the others
 }
@@ -55,6 +59,9 @@ func Find(from, to *model.Type, o Options) (Conversion, error) {
 	}
 	r := request{from: from, to: to, options: parsed, uses: map[string]bool{}}
 	c, err := r.find()
+	if err == nil && from.Stored != nil {
+		c, err = r.withStored(c)
+	}
 	if err != nil {
 		return Conversion{}, err
 	}
@@ -79,6 +86,19 @@ func (r request) find() (Conversion, error) {
 	if r.from.Kind == model.Null && r.to.IsScalar() {
 		return identity(r)
 	}
+	switch {
+	case r.from.Unbounded:
+		return fromUnbounded(r)
+	case r.to.Unbounded:
+		return toUnbounded(r)
+	case r.to.StoredAsText():
+		return toStoredText(r)
+	}
+	return r.lookUp()
+}
+
+// lookUp goes by the two kinds alone.
+func (r request) lookUp() (Conversion, error) {
 	if find := table[kinds{r.from.Kind, r.to.Kind}]; find != nil {
 		return find(r)
 	}
@@ -180,6 +200,11 @@ func (r request) checked(apply func(*value.Scalar) *fault) Conversion {
 		}
 		return nil
 	}}
+}
+
+// guarded makes a conversion that needs no step, and fails only for a value that breaks its own type.
+func (r request) guarded(apply func(*value.Scalar) *fault) Conversion {
+	return Conversion{Apply: r.checked(apply).Apply, Implicit: true}
 }
 
 // rounded is checked, for a conversion that heeds the option round.

@@ -155,7 +155,7 @@ func TestOnlyWideningsNeedNoStep(t *testing.T) {
 		{int32s, long, true, false}, {int32s, double, true, false}, {float, double, true, false},
 		{int32s, decimal(12, 2), true, false}, {decimal(10, 2), decimal(12, 4), true, false},
 		{status, enum("X", "VOID", "PAID", "NEW"), true, false},
-		{long, text, false, false}, {millis, micros, false, false},
+		{long, text, false, false}, {millis, micros, false, true},
 		{int32s, decimal(11, 2), false, true}, {long, double, false, true}, {micros, millis, false, true},
 	} {
 		if got, err := cast.Find(c.from, c.to, opts{Zone: "UTC"}); err != nil || got.Implicit != c.lossless || got.CanFail != c.canFail || got.Uses != nil {
@@ -179,10 +179,10 @@ func TestEveryPairKeepsItsPromises(t *testing.T) {
 	}
 	samples := []string{
 		"", "true", "-1", "999.99", "9223372036854775807", "18446744073709551615", "1e308", "NaN", "VOID", "23:59:59.999999999",
-		"+999999999-12-31", "1969-12-31T23:59:59.999Z", "2024-03-31T02:30:00", "P1M", "00000000-0000-0000-0000-000000000001",
+		"2262-04-11", "1969-12-31T23:59:59.999Z", "2024-03-31T02:30:00", "P1M", "00000000-0000-0000-0000-000000000001",
 	}
 	for _, from := range types {
-		if c, err := cast.Find(from, from, opts{}); err != nil || !c.Implicit || c.Apply != nil {
+		if c, err := cast.Find(from, from, opts{}); err != nil || !c.Implicit || !c.Lossless() {
 			t.Errorf("%s to itself: %+v, %v", from, c, err)
 		}
 		for _, to := range types {

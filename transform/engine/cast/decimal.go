@@ -125,7 +125,17 @@ func decimalToDecimal(r request) (Conversion, error) {
 	from, to := r.from, r.to
 	roomy := to.Precision == 0 || from.Precision > 0 && from.Precision <= to.Precision
 	if roomy && (to.Scale == from.Scale || to.Scale == model.AnyScale) {
-		return identity(r)
+		if to.Precision == 0 {
+			return identity(r)
+		}
+		// No format stops a producer from writing more digits than its schema allows.
+		sh := shape{precision: to.Precision, scale: to.Scale}
+		return r.guarded(func(s *value.Scalar) *fault {
+			if Bounded(&s.Decimal) && int(s.Decimal.NumDigits()) <= sh.precision {
+				return nil
+			}
+			return sh.fit(&s.Decimal)
+		}), nil
 	}
 	whole := -1
 	if from.Precision > 0 {

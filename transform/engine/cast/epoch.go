@@ -39,6 +39,9 @@ func (m moment) ticks(unit model.Unit) (int64, bool) {
 
 func intToTime(r request) (Conversion, error) {
 	unit, err := r.needUnit()
+	if err != nil {
+		return Conversion{}, err
+	}
 	sl, unsigned := r.slot(unit), r.from.Unsigned
 	c := r.rounded(sl.mode, func(s *value.Scalar) *fault {
 		if unsigned && s.Int < 0 {
@@ -51,10 +54,8 @@ func intToTime(r request) (Conversion, error) {
 		s.Months, s.Days = 0, 0
 		return sl.store(s, m)
 	})
-	// The formats keep a count of the target's unit, a date in 32 bits and the others in 64.
-	wide := r.from.Bits == 64 && (unsigned || unit < unitOf(r.to) || sl.kind == model.Date)
-	c.CanFail = wide || sl.kind == model.Time || sl.cuts && sl.mode == exact
-	return c, err
+	c.CanFail = !rangeOf(r.from).within(rangeOf(value.LongType)) || sl.canFail(countExtent(r.from, unit))
+	return c, nil
 }
 
 func timeToInt(r request) (Conversion, error) {
@@ -82,8 +83,8 @@ func timeToInt(r request) (Conversion, error) {
 		negative, size := magnitude(n, false)
 		return limits.store(s, negative, size)
 	})
-	roomy := limits == rangeOf(value.LongType) && unit <= unitOf(r.from) && unit != model.Nanos
-	c.CanFail = !roomy || cuts && mode == exact || r.from.Kind == model.Duration
+	counts := extentOf(r.from).rounded(unit, mode)
+	c.CanFail = cuts && mode == exact || !counts.within(countExtent(r.to, unit)) || !counts.within(countExtent(value.LongType, unit))
 	return c, nil
 }
 
@@ -95,7 +96,7 @@ func fractionToTime(r request) (Conversion, error) {
 		return Conversion{}, err
 	}
 	return r.chain(request.find, value.DecimalType, func(r request) (Conversion, error) {
-		sl := r.slot(model.Nanos + 1)
+		sl := r.slot(finerThanNanos)
 		return r.rounded(sl.mode, func(s *value.Scalar) *fault {
 			m, f := sl.fromDecimal(&s.Decimal, unit)
 			if f != nil {

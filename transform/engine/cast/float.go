@@ -15,12 +15,16 @@ var notFinite = &fault{"is not finite, so it is not %s", "replace it in a set st
 
 func finite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
 
-// setShortest sets d to the shortest decimal form of a finite float.
-func setShortest(d *apd.Decimal, f float64, bits int) {
+// setFloat sets d to the number that a finite float stands for; see value.IsPlainInteger.
+func setFloat(d *apd.Decimal, f float64, bits int) {
 	var buf [32]byte
+	if value.IsPlainInteger(f) {
+		parseDecimal(d, value.AppendFloat(buf[:0], f, bits))
+		return
+	}
 	parseDecimal(d, strconv.AppendFloat(buf[:0], f, 'e', -1, bits))
 	if d.Exponent > 0 {
-		shape{}.fit(d) // 1500, not 1.5e3
+		shape{}.fit(d) // with its zeros, not an exponent
 	}
 }
 
@@ -30,10 +34,10 @@ func floatToDecimal(r request) (Conversion, error) {
 		if !finite(s.Float) {
 			return notFinite
 		}
-		setShortest(&s.Decimal, s.Float, bits)
+		setFloat(&s.Decimal, s.Float, bits)
 		return nil
 	})
-	c.CanFail = true
+	c.CanFail = c.CanFail || !r.from.Finite
 	return c, nil
 }
 
@@ -66,7 +70,7 @@ type floatShape struct {
 	mode rounding
 }
 
-// fit returns the float for d: one whose shortest decimal form or exact value is d, else d rounded.
+// fit returns the float for d: one that stands for d or is exactly d, else d rounded.
 func (sh floatShape) fit(d *apd.Decimal) (float64, *fault) {
 	if !Bounded(d) {
 		return 0, tooManyDigits
@@ -76,8 +80,9 @@ func (sh floatShape) fit(d *apd.Decimal) (float64, *fault) {
 	if err != nil {
 		return 0, outOfRange
 	}
-	var shortest apd.Decimal
-	if setShortest(&shortest, nearest, sh.bits); shortest.Cmp(d) == 0 {
+	var meant apd.Decimal
+	setFloat(&meant, nearest, sh.bits)
+	if meant.Cmp(d) == 0 {
 		return nearest, nil
 	}
 	number, _ := new(big.Rat).SetString(d.Text('e'))
@@ -164,7 +169,7 @@ func decimalToFloat(r request) (Conversion, error) {
 
 func floatToFloat(r request) (Conversion, error) {
 	if r.from.Bits <= r.to.Bits {
-		return identity(r)
+		return Conversion{Implicit: true, CanFail: r.to.Finite && !r.from.Finite}, nil
 	}
 	sh := floatShape{r.to.Bits, r.round()}
 	return r.rounded(sh.mode, func(s *value.Scalar) *fault {
@@ -175,7 +180,7 @@ func floatToFloat(r request) (Conversion, error) {
 		if !finite(nearest) {
 			return outOfRange
 		}
-		setShortest(&s.Decimal, s.Float, 64)
+		setFloat(&s.Decimal, s.Float, 64)
 		result, f := floatShape{bits: sh.bits}.fit(&s.Decimal)
 		if f != nil {
 			result, f = sh.settle(new(big.Rat).SetFloat64(s.Float), nearest)

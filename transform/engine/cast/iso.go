@@ -1,9 +1,12 @@
 package cast
 
 import (
+	"bytes"
 	"cmp"
 	"strconv"
+	"time"
 
+	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 )
 
@@ -11,34 +14,88 @@ const formatRemedy = "give the cast a format, or clean the value in a set step"
 
 var (
 	notISO         = &fault{"is not %s in ISO 8601", formatRemedy}
+	clockHasOffset = &fault{"has an offset from UTC, which %s would lose", "give the target a string, or cut the offset off in a set step"}
 	notISODuration = &fault{"is not a duration in ISO 8601, such as P1DT2H", malformed.remedy}
 )
 
-// parseISO reads a date, and perhaps a time of day and an offset. A space may stand for the T.
-func parseISO(text []byte) (reading, *fault) {
-	in := scanner{text}
-	var rd reading
-	days, ok := in.isoDate()
-	if ok && (in.skip("T") || in.skip("t") || in.skip(" ")) {
-		if rd.wall, ok = in.isoClock(); ok && !in.done() {
-			rd.offset, ok = in.isoOffset()
-			rd.hasOffset = true
-		}
-	}
-	if !ok || !in.done() {
-		return rd, notISO
-	}
-	rd.wall.seconds += days * value.SecondsPerDay
-	return rd, nil
+// isoText is a date, a time of day or both, as ISO 8601 text gives them.
+type isoText struct {
+	reading
+	hasClock bool
+	leap     bool // the second is 60, which no value holds; wall has 59
+	// loose says that the text is not RFC 3339: it has no seconds, a space for the T, a comma
+	// for the point, a year with a sign, or an offset of another form than Z or +02:00.
+	loose bool
 }
 
-func parseISOClock(text []byte) (reading, *fault) {
+// parseISO is the one parser of ISO 8601 times. For the kind Time it reads a time of day, and else
+// a date and perhaps a time of day. An offset may follow either; Debezium puts a Z after a date.
+func parseISO(text []byte, kind model.Kind) (isoText, bool) {
 	in := scanner{text}
-	wall, ok := in.isoClock()
-	if !ok || !in.done() {
+	var t isoText
+	var days int64
+	ok := true
+	t.hasClock = kind == model.Time
+	if !t.hasClock {
+		days, ok = in.isoDate()
+		t.loose = len(text)-len(in.rest) != len(time.DateOnly)
+		spaced := in.skip(" ")
+		t.loose = t.loose || spaced
+		t.hasClock = spaced || in.skip("T") || in.skip("t")
+	}
+	if ok && t.hasClock {
+		ok = in.isoClock(&t)
+	}
+	if ok && !in.done() {
+		t.loose = t.loose || len(in.rest) != len("Z") && len(in.rest) != len("+02:00")
+		t.offset, ok = in.isoOffset(maxTextOffset)
+		t.hasOffset = true
+	}
+	t.wall.seconds += days * value.SecondsPerDay
+	return t, ok && in.done()
+}
+
+// readISO reads a date, and perhaps a time of day and an offset.
+func readISO(text []byte) (reading, *fault) {
+	t, ok := parseISO(text, model.Timestamp)
+	if !ok || t.leap || !t.hasClock && t.offset != 0 {
 		return reading{}, notISO
 	}
-	return reading{wall: wall}, nil
+	t.hasOffset = t.hasOffset && t.hasClock
+	return t.reading, nil
+}
+
+// readISOClock reads a time of day, which has no place for an offset other than zero.
+func readISOClock(text []byte) (reading, *fault) {
+	t, ok := parseISO(text, model.Time)
+	switch {
+	case !ok || t.leap:
+		return reading{}, notISO
+	case t.offset != 0:
+		return reading{}, clockHasOffset
+	}
+	t.hasOffset = false
+	return t.reading, nil
+}
+
+// readElapsed also reads a time beyond one day, as MySQL writes it: -00:10:00 or 838:59:59.
+func readElapsed(text []byte) (reading, *fault) {
+	if rd, f := readISOClock(text); f != notISO {
+		return rd, f
+	}
+	in := scanner{text}
+	negative := in.skip("-")
+	hours, hasHours := in.number(2, 12)
+	var t isoText
+	if !hasHours || !in.afterHours(&t) || !in.done() || t.leap || t.excess != noExcess {
+		return reading{}, notISO
+	}
+	t.wall.seconds += hours * 3600
+	if negative {
+		carry, nanos := value.FloorDiv(-int64(t.wall.nanos), 1e9)
+		t.wall = moment{carry - t.wall.seconds, int32(nanos)}
+	}
+	return t.reading, nil
 }
 
 // pair reads a separator and two digits.
@@ -61,28 +118,81 @@ func (in *scanner) isoDate() (int64, bool) {
 	return days, hasYear && hasMonth && hasDay && exists
 }
 
-func (in *scanner) isoClock() (moment, bool) {
+func (in *scanner) isoClock(t *isoText) bool {
 	hour, hasHour := in.pair("")
-	minute, ok := in.pair(":")
-	var second, nanos int64
-	if ok && in.skip(":") {
-		if second, ok = in.pair(""); ok && in.skip(".") {
-			nanos, ok = in.fraction(1, 9)
-		}
-	}
-	seconds, exists := secondsSinceMidnight(hour, minute, second)
-	return moment{seconds, int32(nanos)}, hasHour && ok && exists
+	ok := hasHour && hour < 24 && in.afterHours(t)
+	t.wall.seconds += hour * 3600
+	return ok
 }
 
+// afterHours reads the minutes, and perhaps the seconds and their fraction.
+func (in *scanner) afterHours(t *isoText) bool {
+	minute, ok := in.pair(":")
+	t.wall.seconds = minute * 60
+	if !ok || minute > 59 {
+		return false
+	}
+	if !in.skip(":") {
+		t.loose = true
+		return true
+	}
+	second, ok := in.pair("")
+	t.leap = second == 60
+	t.wall.seconds += min(second, 59)
+	if !ok || second > 60 {
+		return false
+	}
+	comma := in.skip(",")
+	t.loose = t.loose || comma
+	if !comma && !in.skip(".") {
+		return true
+	}
+	nanos, ok := in.fraction(1, 9)
+	t.wall.nanos = int32(nanos)
+	t.excess = in.excess()
+	return ok
+}
+
+// excess is what a fraction holds beyond its ninth digit, as a part of a nanosecond.
+type excess uint8
+
+const (
+	noExcess excess = iota
+	underHalf
+	exactlyHalf
+	overHalf
+)
+
+func (in *scanner) excess() excess {
+	width := in.digitsAhead(len(in.rest))
+	digits := bytes.TrimRight(in.rest[:width], "0")
+	in.rest = in.rest[width:]
+	switch {
+	case len(digits) == 0:
+		return noExcess
+	case digits[0] < '5':
+		return underHalf
+	case digits[0] == '5' && len(digits) == 1:
+		return exactlyHalf
+	}
+	return overHalf
+}
+
+// The greatest offsets from UTC: Java's, for zones and patterns, and that of RFC 3339.
+const (
+	maxZoneOffset = 18 * 3600
+	maxTextOffset = value.SecondsPerDay - 1
+)
+
 // isoOffset reads Z, +02, +0200, +02:00 or +02:00:30.
-func (in *scanner) isoOffset() (int64, bool) {
+func (in *scanner) isoOffset(limit int64) (int64, bool) {
 	if in.skip("Z") || in.skip("z") {
 		return 0, true
 	}
 	if len(in.rest) > 3 && in.rest[3] == ':' {
-		return in.offset(":", 2, 3)
+		return in.offset(":", 2, 3, limit)
 	}
-	return in.offset("", 1, 2)
+	return in.offset("", 1, 2, limit)
 }
 
 // durationParts are the designators of a duration in their order, and what each adds to.

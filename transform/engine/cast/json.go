@@ -31,7 +31,7 @@ var jsonNumber = value.DecimalType
 
 func quote(r request) (Conversion, error) {
 	return r.checked(checkUTF8).then(total(func(s *value.Scalar) {
-		build(s, value.AppendQuoted(s.Scratch, string(s.Bytes)))
+		build(s, value.AppendQuoted(s.Scratch, s.Bytes))
 	})), nil
 }
 

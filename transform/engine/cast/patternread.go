@@ -25,7 +25,7 @@ func (p *pattern) parse(text []byte) (reading, *fault) {
 	if !ok {
 		return reading{}, noSuchTime
 	}
-	return reading{wall, m.fields[zoneOffset], m.seen.has(zoneOffset), m.zone}, nil
+	return reading{wall: wall, offset: m.fields[zoneOffset], hasOffset: m.seen.has(zoneOffset), zone: m.zone}, nil
 }
 
 var noSuchTime = &fault{"is not a date or time that exists", malformed.remedy}
@@ -65,7 +65,7 @@ func (m *match) field(it *item) (int64, bool) {
 		if it.style.zulu && m.skip("Z") {
 			return 0, true
 		}
-		return m.offset(it.style.separator, it.style.least, it.style.most)
+		return m.offset(it.style.separator, it.style.least, it.style.most, maxZoneOffset)
 	case it.names != nil:
 		for i, name := range it.names {
 			if m.skip(name) {

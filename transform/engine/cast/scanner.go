@@ -57,7 +57,7 @@ func (in *scanner) fraction(least, most int) (int64, bool) {
 }
 
 // offset reads a sign and between least and most pairs of digits: hours, minutes and seconds.
-func (in *scanner) offset(separator string, least, most int) (int64, bool) {
+func (in *scanner) offset(separator string, least, most int, limit int64) (int64, bool) {
 	sign, seconds := in.sign(), int64(0)
 	for i, scale := range []int64{3600, 60, 1}[:most] {
 		before := *in
@@ -71,7 +71,7 @@ func (in *scanner) offset(separator string, least, most int) (int64, bool) {
 		}
 		seconds += n * scale
 	}
-	return sign * seconds, sign != 0 && seconds <= 18*3600
+	return sign * seconds, sign != 0 && seconds <= limit
 }
 
 // daysSinceEpoch reports false for a date that the calendar does not have.

@@ -54,7 +54,7 @@ func init() {
 		{bytes, bytes, bytesToBytes},
 		{bytes, uuid, bytesToUUID},
 		{uuid, bytes, uuidToBytes},
-		{uuid, uuid, identity},
+		{uuid, uuid, uuidToUUID},
 
 		{enum, enum, enumToEnum},
 		{of{model.Bool, model.Int}, enum, codeToEnum},
@@ -63,7 +63,7 @@ func init() {
 		{times, integer, timeToInt},
 		{fractions, times, fractionToTime},
 		{times, fractions, timeToFraction},
-		{date, date, identity},
+		{date, date, changeUnit},
 		{date, timestamp, rezone},
 		{timestamp, date, rezone},
 		{timestamp, timestamp, timestampToTimestamp},

@@ -48,7 +48,7 @@ func (m moment) round(step int64, mode rounding) (moment, *fault) {
 
 // slot is a time type, and how to get a moment into it.
 type slot struct {
-	kind model.Kind
+	typ  *model.Type
 	step int64
 	mode rounding
 	cuts bool // some moment is finer than step
@@ -57,7 +57,7 @@ type slot struct {
 // slot returns the target, for moments that are whole numbers of the given unit.
 func (r request) slot(given model.Unit) slot {
 	unit := unitOf(r.to)
-	sl := slot{kind: r.to.Kind, step: unit.Nanoseconds(), cuts: given > unit}
+	sl := slot{typ: r.to, step: unit.Nanoseconds(), cuts: given > unit}
 	if sl.cuts {
 		sl.mode = r.round()
 	}
@@ -79,24 +79,27 @@ func (sl slot) store(s *value.Scalar, m moment) *fault {
 		}
 	}
 	switch {
-	case sl.kind == model.Date:
+	case sl.typ.Kind == model.Date:
 		m.seconds /= value.SecondsPerDay
-	case sl.kind == model.Time && !timeOfDay(m.seconds):
-		return outOfRange
+	case sl.typ.Kind == model.Time && !sl.typ.Elapsed && !timeOfDay(m.seconds):
+		return notOfOneDay
 	}
 	s.Int, s.Nanos = m.seconds, m.nanos
 	return nil
 }
 
+var notOfOneDay = &fault{"is out of range for %s, which stays within one day", "give the target a string, or a long with unit"}
+
 func timeOfDay(seconds int64) bool { return 0 <= seconds && seconds < value.SecondsPerDay }
 
 func changeUnit(r request) (Conversion, error) {
 	sl := r.slot(unitOf(r.from))
-	if !sl.cuts {
-		return Conversion{Implicit: unitOf(r.from) == unitOf(r.to)}, nil
+	var c Conversion
+	if sl.cuts || r.to.Kind == model.Time && !r.to.Elapsed {
+		c = r.rounded(sl.mode, func(s *value.Scalar) *fault { return sl.store(s, momentOf(s)) })
 	}
-	c := r.rounded(sl.mode, func(s *value.Scalar) *fault { return sl.store(s, momentOf(s)) })
-	c.CanFail = sl.mode == exact || sl.kind == model.Time && (sl.mode == halfUp || sl.mode == halfEven)
+	c.Implicit = unitOf(r.from) == unitOf(r.to)
+	c.CanFail = sl.canFail(extentOf(r.from))
 	return c, nil
 }
 
@@ -125,7 +128,7 @@ func rezone(r request) (Conversion, error) {
 		}
 		return sl.store(s, m)
 	})
-	c.CanFail = !same || sl.cuts && sl.mode == exact
+	c.CanFail = !same || sl.canFail(extentOf(r.from))
 	return c, nil
 }
 

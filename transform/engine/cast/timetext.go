@@ -1,6 +1,7 @@
 package cast
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 // reading is a time as a text gives it: what the clock showed, and perhaps where.
 type reading struct {
 	wall      moment
+	excess    excess
 	offset    int64
 	hasOffset bool
 	zone      *time.Location // named in the text
@@ -54,18 +56,49 @@ func parseTime(r request) (Conversion, error) {
 		if rd.wall.seconds, f = rd.place(zone, local); f != nil {
 			return f
 		}
+		if f := sl.absorb(&rd); f != nil {
+			return f
+		}
 		return sl.store(s, rd.wall)
 	}), nil
+}
+
+// finerThanNanos is the unit of a source that may have any number of digits.
+const finerThanNanos = model.Nanos + 1
+
+// absorb takes the digits beyond nanoseconds into the reading, so that it is rounded only once.
+func (sl slot) absorb(rd *reading) *fault {
+	switch {
+	case rd.excess == noExcess:
+		return nil
+	case sl.mode == exact:
+		return inexact
+	case sl.step > 1:
+		rd.wall.nanos |= 1 // now neither a whole step nor half of one, and on the same side of both
+		return nil
+	}
+	half, odd := cmp.Compare(rd.excess, exactlyHalf), rd.wall.nanos%2 == 1
+	later := sl.mode.awayFromZero(false, half, odd)
+	if rd.wall.seconds < 0 {
+		later = !sl.mode.awayFromZero(true, -half, !odd)
+	}
+	if later {
+		carry, nanos := value.FloorDiv(int64(rd.wall.nanos)+1, 1e9)
+		rd.wall = moment{rd.wall.seconds + carry, int32(nanos)}
+	}
+	return nil
 }
 
 // timeParser returns the parser for the target, and the finest unit that it reads.
 func (r request) timeParser() (func([]byte) (reading, *fault), model.Unit, error) {
 	p, clockOnly := r.format(), r.to.Kind == model.Time
 	switch {
+	case p == nil && r.to.Elapsed:
+		return readElapsed, finerThanNanos, nil
 	case p == nil && clockOnly:
-		return parseISOClock, model.Nanos, nil
+		return readISOClock, finerThanNanos, nil
 	case p == nil:
-		return parseISO, model.Nanos, nil
+		return readISO, finerThanNanos, nil
 	}
 	if err := p.checkReads(r.to); err != nil {
 		return nil, 0, err

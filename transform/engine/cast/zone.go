@@ -32,7 +32,7 @@ func loadZone(name string) (*time.Location, error) {
 		return zone.(*time.Location), nil
 	}
 	in := scanner{rest: []byte(name)}
-	if offset, ok := in.isoOffset(); ok && in.done() {
+	if offset, ok := in.isoOffset(maxZoneOffset); ok && in.done() {
 		return time.FixedZone(name, int(offset)), nil
 	}
 	files, err := zoneFiles()

@@ -34,7 +34,7 @@ type Builder struct {
 }
 
 type encoder struct {
-	fit    func(*value.Scalar) error
+	cast.Conversion
 	encode codec.Encode
 	err    error
 }
@@ -64,8 +64,16 @@ func (b *Builder) Build(tree *codec.Tree, ref codec.Ref, t *model.Type, v any) e
 }
 
 func (b *Builder) leaf(tree *codec.Tree, ref codec.Ref, t *model.Type, v any) error {
-	b.scalar.Scratch, b.scalar.Undeclared = b.scalar.Scratch[:0], false
+	b.scalar.Reset()
 	from := b.scalar.Set(v)
+	annotated, isAnnotated := v.(value.Annotated)
+	if isAnnotated && annotated.Type.Kind == model.Enum {
+		// A number without a symbol goes to an enum as a cast would take it, and elsewhere as its text.
+		isAnnotated = t.Kind == model.Enum && b.encoder(annotated.Type, t).err == nil
+	}
+	if isAnnotated {
+		from = annotated.Type
+	}
 	if from == nil {
 		if t.Kind != model.Any {
 			return mismatch(v, t)
@@ -76,10 +84,14 @@ func (b *Builder) leaf(tree *codec.Tree, ref codec.Ref, t *model.Type, v any) er
 	if e.err != nil {
 		return &codec.DataError{Value: value.Show(v), Reason: fmt.Sprintf("cannot become %s: %v", t.Base(), e.err)}
 	}
-	if e.fit != nil {
-		if err := e.fit(&b.scalar); err != nil {
-			return err
-		}
+	var err error
+	if isAnnotated {
+		err = e.RunAnnotated(annotated, &b.scalar)
+	} else {
+		err = e.Run(&b.scalar)
+	}
+	if err != nil {
+		return err
 	}
 	buf, err := e.encode(tree.Buf, &b.scalar)
 	if err != nil {
@@ -98,7 +110,7 @@ func (b *Builder) encoder(from, to *model.Type) encoder {
 	}
 	conversion, err := cast.Find(from, to, b.Options)
 	if e.err = err; err == nil {
-		e.fit, e.encode = conversion.Apply, b.Format.Encoder(to)
+		e.Conversion, e.encode = conversion, b.Format.Encoder(to)
 	}
 	if b.encoders == nil {
 		b.encoders = map[[2]*model.Type]encoder{}
@@ -209,7 +221,12 @@ func (b *Builder) union(tree *codec.Tree, t *model.Type, v any) (codec.Node, err
 
 func (b *Builder) soleBranch(t *model.Type, v any) int {
 	own := b.scalar.Set(v)
-	switch v.(type) {
+	switch v := v.(type) {
+	case value.Annotated:
+		if i := b.soleBranch(t, v.Value); i >= 0 || v.Type.Kind == model.Float {
+			return i
+		}
+		return b.soleBranch(t, v.Stored)
 	case []any:
 		own = &model.Type{Kind: model.Array, Elem: value.AnyType}
 	case value.Map:

@@ -26,7 +26,8 @@ func Diff(want, got any) []Difference {
 	return d.found
 }
 
-// DiffNamed is Diff over just the record fields that want names. A null in want also matches an absent field.
+// DiffNamed is Diff over just the record fields that want names. A null in want also matches an absent field,
+// and a time that is stored as text matches however it is written.
 func DiffNamed(want, got any) []Difference {
 	d := differ{onlyNamed: true}
 	d.compare("", want, got)
@@ -46,6 +47,9 @@ func (d *differ) report(path, want, got string) {
 }
 
 func (d *differ) compare(path string, want, got any) {
+	if d.onlyNamed {
+		want, got = meanings(want, got)
+	}
 	switch w := want.(type) {
 	case value.Record:
 		if g, ok := got.(value.Record); ok {
@@ -77,6 +81,16 @@ func (d *differ) compare(path string, want, got any) {
 	if string(value.AppendJSON(nil, want)) != string(value.AppendJSON(nil, got)) {
 		d.report(path, value.Show(want), value.Show(got))
 	}
+}
+
+// meanings returns what two annotated values stand for, if both stand for something.
+func meanings(want, got any) (any, any) {
+	w, _ := want.(value.Annotated)
+	g, _ := got.(value.Annotated)
+	if w.Value != nil && g.Value != nil {
+		return w.Value, g.Value
+	}
+	return want, got
 }
 
 func (d *differ) records(path string, want, got value.Record) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/cockroachdb/apd/v3"
+
 	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/codec"
@@ -26,28 +28,70 @@ func (e *LiteralError) Error() string { return e.Message }
 // fields that the literal names. Bytes are base64; a date or time is ISO 8601, or a whole
 // number in the type's own unit. The error is a *LiteralError.
 func FromLiteral(l *planfile.Literal, t *model.Type) (any, error) {
+	return literalReader{}.read(l, t)
+}
+
+// FromExample is FromLiteral for a record of an example. Text under an annotation is taken as a
+// producer would have stored it, with its offset, and even if it breaks the annotation.
+func FromExample(l *planfile.Literal, t *model.Type) (any, error) {
+	return literalReader{asStored: true}.read(l, t)
+}
+
+type literalReader struct{ asStored bool }
+
+func (r literalReader) read(l *planfile.Literal, t *model.Type) (any, error) {
 	switch {
 	case l.Kind == planfile.Null && t.HoldsNull():
 		return nil, nil
 	case l.Kind == planfile.Null:
 		return nil, &LiteralError{l.Pos, "null is not a value of type " + t.Base()}
 	case t.Kind == model.Union:
-		return unionLiteral(l, t)
+		return r.unionLiteral(l, t)
 	case t.Kind == model.Any:
 		return value.JSON(value.AppendJSON(nil, untyped(l))), nil
+	case l.Kind == planfile.Scalar && t.StoredAsText() && r.asStored:
+		return storedLiteral(l, t), nil
 	case l.Kind == planfile.Scalar && t.IsScalar():
 		return scalarLiteral(l, t)
 	case l.Kind == planfile.List && t.Kind == model.Array:
-		return arrayLiteral(l, t)
+		return r.arrayLiteral(l, t)
 	case l.Kind == planfile.Map && t.Kind == model.Map:
-		return mapLiteral(l, t)
+		return r.mapLiteral(l, t)
 	case l.Kind == planfile.Map && t.Kind == model.Record:
-		return recordLiteral(l, t)
+		return r.recordLiteral(l, t)
 	}
 	return nil, &LiteralError{l.Pos, fmt.Sprintf("%s is not a value of type %s", value.Show(untyped(l)), t.Base())}
 }
 
+func storedLiteral(l *planfile.Literal, t *model.Type) any {
+	s := value.Scalar{Bytes: []byte(l.Text)}
+	a := value.Annotated{Type: t, Stored: l.Text, Err: cast.ReadText(&s, t)}
+	if a.Err == nil {
+		a.Value = s.Plain(t)
+		return a
+	}
+	// A count, or a looser form of ISO 8601, stands for its value as in any other literal.
+	if v, err := scalarLiteral(l, t); err == nil {
+		a.Value, a.Err = v, nil
+		s.Set(v)
+		if cast.WriteText(&s, t) == nil {
+			a.Stored = string(s.Bytes)
+		}
+	}
+	return a
+}
+
 func scalarLiteral(l *planfile.Literal, t *model.Type) (any, error) {
+	if t.StoredAsText() {
+		meaning := *t
+		meaning.Stored = nil
+		t = &meaning
+	}
+	if t.Kind == model.Float {
+		if f, named := namedFloat(l.Text, t.Bits); named {
+			return f, nil
+		}
+	}
 	var given any = l.Text
 	var options cast.Options
 	if t.Kind == model.Bytes {
@@ -68,22 +112,34 @@ func scalarLiteral(l *planfile.Literal, t *model.Type) (any, error) {
 	return s.Plain(t), nil
 }
 
-func arrayLiteral(l *planfile.Literal, t *model.Type) (any, error) {
+// namedFloat returns the float whose shortest form is text. Most languages print the
+// float 1700000128 as 1700000100, so in a literal that names the float, and is not another number.
+func namedFloat(text string, bits int) (float64, bool) {
+	f, err := strconv.ParseFloat(text, bits)
+	given, _, notDecimal := apd.NewFromString(text)
+	if err != nil || notDecimal != nil || given.Form != apd.Finite {
+		return 0, false
+	}
+	shortest, _, err := apd.NewFromString(strconv.FormatFloat(f, 'e', -1, bits))
+	return f, err == nil && shortest.Cmp(given) == 0
+}
+
+func (r literalReader) arrayLiteral(l *planfile.Literal, t *model.Type) (any, error) {
 	out := make([]any, len(l.Items))
 	for i, item := range l.Items {
 		var err error
-		if out[i], err = FromLiteral(item, t.Elem); err != nil {
+		if out[i], err = r.read(item, t.Elem); err != nil {
 			return nil, err
 		}
 	}
 	return out, nil
 }
 
-func mapLiteral(l *planfile.Literal, t *model.Type) (any, error) {
+func (r literalReader) mapLiteral(l *planfile.Literal, t *model.Type) (any, error) {
 	out := make(value.Map, len(l.Items))
 	for i, item := range l.Items {
-		key, keyErr := FromLiteral(&planfile.Literal{Kind: planfile.Scalar, Text: l.Keys[i].Value, Pos: l.Keys[i].Pos}, t.Key)
-		v, err := FromLiteral(item, t.Elem)
+		key, keyErr := r.read(&planfile.Literal{Kind: planfile.Scalar, Text: l.Keys[i].Value, Pos: l.Keys[i].Pos}, t.Key)
+		v, err := r.read(item, t.Elem)
 		if err = errors.Join(keyErr, err); err != nil {
 			return nil, err
 		}
@@ -92,7 +148,7 @@ func mapLiteral(l *planfile.Literal, t *model.Type) (any, error) {
 	return out, nil
 }
 
-func recordLiteral(l *planfile.Literal, t *model.Type) (any, error) {
+func (r literalReader) recordLiteral(l *planfile.Literal, t *model.Type) (any, error) {
 	out := make(value.Record, len(l.Items))
 	for i, item := range l.Items {
 		name := l.Keys[i]
@@ -110,7 +166,7 @@ func recordLiteral(l *planfile.Literal, t *model.Type) (any, error) {
 			continue
 		}
 		var err error
-		if out[i].Value, err = FromLiteral(item, f.Type); err != nil {
+		if out[i].Value, err = r.read(item, f.Type); err != nil {
 			return nil, err
 		}
 	}
@@ -119,18 +175,18 @@ func recordLiteral(l *planfile.Literal, t *model.Type) (any, error) {
 
 // unionLiteral reads {Branch: value}, or a bare value. Text goes to a branch of another
 // kind only if it is unquoted and that branch would write it back the same, so 007 stays text.
-func unionLiteral(l *planfile.Literal, t *model.Type) (any, error) {
+func (r literalReader) unionLiteral(l *planfile.Literal, t *model.Type) (any, error) {
 	if l.Kind == planfile.Map && len(l.Keys) == 1 {
 		if i := t.Branch(l.Keys[0].Value); i >= 0 {
-			v, err := FromLiteral(l.Items[0], t.Branches[i])
+			v, err := r.read(l.Items[0], t.Branches[i])
 			return value.Branch{Name: t.Branches[i].BranchName(), Value: v}, err
 		}
 	}
 	var best any
 	bestRank := 0
 	for _, branch := range t.Branches {
-		v, err := FromLiteral(l, branch)
-		if err != nil {
+		v, err := r.read(l, branch)
+		if a, ok := v.(value.Annotated); err != nil || ok && a.Err != nil {
 			continue
 		}
 		rank := 1

@@ -11,16 +11,28 @@ import (
 	"github.com/migrate/migrate/transform/model/value"
 )
 
-// Read returns the node at ref, of type t, as a plain value. Ref 0 is null.
+// Read returns the node at ref, of type t, as a plain value for an expression or a cast. Ref 0 is null.
+// A scalar is as a ScalarReader returns it.
 func Read(f codec.Format, tree *codec.Tree, ref codec.Ref, t *model.Type) (any, error) {
 	r := reader{format: f, tree: tree}
 	return r.read(ref, t)
 }
 
-// Decode returns a whole payload as a plain value. Unlike Read it keeps undeclared
-// members, after the declared ones, as JSON text or else as raw bytes.
+// Decode returns a whole payload as a plain value that shows what is stored. Unlike Read it
+// keeps undeclared members, after the declared ones, as JSON text or else as raw bytes.
 func Decode(f codec.Format, root codec.Root, payload []byte) (any, error) {
-	r := reader{format: f, tree: new(codec.Tree), undeclared: true}
+	r := reader{format: f, purpose: toShow}
+	return r.decode(root, payload)
+}
+
+// DecodeValue is Decode for a constant: it gives no value.Annotated, and fails for a value that breaks its annotation.
+func DecodeValue(f codec.Format, root codec.Root, payload []byte) (any, error) {
+	r := reader{format: f, purpose: asConstant}
+	return r.decode(root, payload)
+}
+
+func (r *reader) decode(root codec.Root, payload []byte) (any, error) {
+	r.tree = new(codec.Tree)
 	r.tree.Reset(payload)
 	ref, err := root.Read(r.tree)
 	if err != nil {
@@ -29,11 +41,19 @@ func Decode(f codec.Format, root codec.Root, payload []byte) (any, error) {
 	return r.read(ref, root.Type())
 }
 
+type purpose uint8
+
+const (
+	toCompute purpose = iota
+	toShow
+	asConstant
+)
+
 type reader struct {
-	format     codec.Format
-	tree       *codec.Tree
-	undeclared bool
-	scalar     value.Scalar
+	format  codec.Format
+	tree    *codec.Tree
+	purpose purpose
+	scalar  value.Scalar
 }
 
 func (r *reader) read(ref codec.Ref, t *model.Type) (any, error) {
@@ -56,12 +76,22 @@ func (r *reader) read(ref codec.Ref, t *model.Type) (any, error) {
 		}
 		return value.Branch{Name: branch.BranchName(), Value: v}, nil
 	default:
-		r.scalar.Scratch, r.scalar.Undeclared = r.scalar.Scratch[:0], false
-		if err := r.format.Decoder(t)(r.tree.Span(ref), &r.scalar); err != nil {
-			return nil, err
-		}
-		return r.scalar.Plain(t), nil
+		return r.leaf(r.tree.Span(ref), t)
 	}
+}
+
+func (r *reader) leaf(span []byte, t *model.Type) (any, error) {
+	v, err := NewScalarReader(r.format, t).Read(span, &r.scalar)
+	a, annotated := v.(value.Annotated)
+	switch {
+	case r.purpose != toCompute && annotated && (t.Kind == model.Float || t.Kind == model.Enum):
+		return a.Stored, nil
+	case r.purpose == asConstant && annotated:
+		return a.Value, a.Err
+	case r.purpose == asConstant && err == nil:
+		err = r.format.Decoder(t)(span, &r.scalar)
+	}
+	return v, err
 }
 
 func (r *reader) record(node codec.Node, t *model.Type) (any, error) {
@@ -77,7 +107,7 @@ func (r *reader) record(node codec.Node, t *model.Type) (any, error) {
 		}
 		out = append(out, value.Member{Name: f.Name, Value: v})
 	}
-	for name := node.Count; r.undeclared && name != 0; {
+	for name := node.Count; r.purpose != toCompute && name != 0; {
 		member := r.tree.Nodes[name].Next
 		out = append(out, value.Member{Name: r.format.MemberName(r.tree, name), Value: r.raw(member)})
 		name = r.tree.Nodes[member].Next

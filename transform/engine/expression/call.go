@@ -24,7 +24,9 @@ type signature struct {
 
 	takesNull bool // else a null argument makes the result null
 	givesNull bool // of its own accord
-	cheap     bool // its cost does not grow with its arguments
+	// takesAnnotated says that it is given a value.Annotated as it is, even a broken one.
+	takesAnnotated bool
+	cheap          bool // its cost does not grow with its arguments
 }
 
 // fn is the common signature.
@@ -64,6 +66,7 @@ func (c *checker) call(at ast.Node, name string, args []ast.Node) (term, error) 
 	case functions[name] == nil:
 		return term{}, unknownFunction(at, name)
 	}
+	c.calls = append(c.calls, name)
 	return c.apply(at, name, functions[name], args...)
 }
 
@@ -137,7 +140,12 @@ func (s *signature) resultType(args []term) *model.Type {
 func dispatch(name string, forms []signature) implementation {
 	return func(m *Machine, args []any) (any, error) {
 		for i, arg := range args {
-			if args[i] = m.unwrap(arg); args[i] == nil && !forms[0].takesNull {
+			var err error
+			args[i], err = m.argument(arg, forms[0].takesAnnotated)
+			if err != nil {
+				return nil, err
+			}
+			if args[i] == nil && !forms[0].takesNull {
 				return nil, nil
 			}
 		}

@@ -32,6 +32,7 @@ type checker struct {
 	element    term // what # stands for
 	reads      []Read
 	missing    []Missing
+	calls      []string
 	names      int
 	visits     int
 }

@@ -84,6 +84,8 @@ func classOf(v any) class {
 		return duration
 	case []any:
 		return array
+	case value.Annotated:
+		return classOfType(v.Type)
 	}
 	return object
 }
@@ -122,7 +124,7 @@ var (
 
 // plainType is the type of a t once it is a plain value, or nil if that varies.
 func plainType(t *model.Type) *model.Type {
-	if t == nil || !t.IsScalar() || t.Kind == model.Null {
+	if t == nil || !t.IsScalar() || t.Kind == model.Null || t.StoredAsText() {
 		return t
 	}
 	return withNull(plainTypes[classOfType(t)], t.Nullable)

@@ -86,7 +86,7 @@ var collectionFunctions = map[string][]signature{
 	"values": listing(func(e value.Entry) any { return e.Value }, elemOf),
 	"min":    extreme(0),
 	"max":    extreme(-1),
-	"nullif": {{params: []class{anything, anything}, derive: sameAsFirst, takesNull: true, givesNull: true, run: func(m *Machine, args []any) (any, error) {
+	"nullif": {{params: []class{anything, anything}, derive: sameAsFirst, takesNull: true, takesAnnotated: true, givesNull: true, run: func(m *Machine, args []any) (any, error) {
 		if equal(m, args[0], args[1]) {
 			return nil, nil
 		}

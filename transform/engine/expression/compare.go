@@ -22,7 +22,7 @@ var operators = merged(arithmetic, textOperators, timeOperators, map[string][]si
 	"<=": ordering(func(order int) bool { return order <= 0 }),
 	">":  ordering(func(order int) bool { return order > 0 }),
 	">=": ordering(func(order int) bool { return order >= 0 }),
-	"in": {{params: []class{anything, array | object}, derive: nullWithSecond, takesNull: true, prepare: checkMembership}},
+	"in": {{params: []class{anything, array | object}, derive: nullWithSecond, takesNull: true, takesAnnotated: true, prepare: checkMembership}},
 })
 
 // canEqual reports whether values of two classes can ever be equal.
@@ -32,7 +32,7 @@ func canEqual(a, b class) bool {
 
 func equality(want bool) []signature {
 	run := func(m *Machine, args []any) (any, error) { return equal(m, args[0], args[1]) == want, nil }
-	return []signature{{params: []class{anything, anything}, result: boolean, takesNull: true, prepare: func(args []term) (implementation, error) {
+	return []signature{{params: []class{anything, anything}, result: boolean, takesNull: true, takesAnnotated: true, prepare: func(args []term) (implementation, error) {
 		return run, checkEquality(classOfType(args[0].typ), classOfType(args[1].typ))
 	}}}
 }
@@ -68,6 +68,8 @@ func equal(m *Machine, a, b any) bool {
 	switch ca, cb := classOf(a), classOf(b); {
 	case a == nil || b == nil || !canEqual(ca, cb) || m.budget < 0:
 		return a == nil && b == nil
+	case isBroken(a) || isBroken(b):
+		return equalStored(a, b)
 	case ca == array:
 		return slices.EqualFunc(a.([]any), b.([]any), func(a, b any) bool { return equal(m, a, b) })
 	case ca == object:
@@ -100,6 +102,8 @@ func ordering(holds func(order int) bool) (forms []signature) {
 func compare(a, b any) (int, bool) {
 	ca, cb := classOf(a), classOf(b)
 	switch {
+	case isBroken(a) || isBroken(b):
+		return 0, false
 	case ca&number != 0 && cb&number != 0:
 		return compareNumbers(a, b)
 	case ca == text && cb == text:

@@ -44,8 +44,13 @@ const noConversion = "stops a conversion"
 func (m *Machine) convert(v any, to *model.Type, options castOptions) (any, error) {
 	const remembered = 1024
 	s := &m.scalar
-	s.Scratch = s.Scratch[:0]
+	s.Reset()
 	key := castKey{s.Set(v), to, options}
+	annotated, isAnnotated := v.(value.Annotated)
+	isAnnotated = isAnnotated && annotated.Type.Kind != model.Enum // which is text to a function
+	if isAnnotated {
+		key.from = annotated.Type
+	}
 	conversion := m.casts[key]
 	if conversion == nil {
 		found, err := cast.Find(key.from, to, options.public())
@@ -58,7 +63,13 @@ func (m *Machine) convert(v any, to *model.Type, options castOptions) (any, erro
 		conversion = &found
 		m.casts[key] = conversion
 	}
-	if err := conversion.Run(s); err != nil {
+	var err error
+	if isAnnotated {
+		err = conversion.RunAnnotated(annotated, s)
+	} else {
+		err = conversion.Run(s)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return s.Plain(to), nil
@@ -78,11 +89,14 @@ func (cv converter) run(m *Machine, args []any) (any, error) {
 	for i, arg := range args[1:] {
 		options = options.with(cv.keys[i], arg.(string))
 	}
-	return m.convert(args[0], cv.to, options)
+	if t, isTime := args[0].(value.Time); isTime && cv.to.Kind == model.Time && options.unit != "" {
+		return t, nil // time_micros and its like pass a time on, even one beyond a day
+	}
+	return m.convert(storedInstead(args[0], cv.to, options), cv.to, options)
 }
 
 func (cv converter) signature(run implementation) signature {
-	s := signature{params: []class{cv.from}, optional: len(cv.keys) - cv.required, result: classOfType(cv.to)}
+	s := signature{params: []class{cv.from}, optional: len(cv.keys) - cv.required, result: classOfType(cv.to), takesAnnotated: true}
 	for range cv.keys {
 		s.params = append(s.params, text)
 	}

@@ -57,6 +57,7 @@ type Expression struct {
 	runes  []rune
 	root   ast.Node
 	reads  []Read
+	calls  []string
 }
 
 // Parse checks the syntax of text, and that it uses only what plans may. Its errors are *Error.
@@ -77,7 +78,7 @@ func Parse(text string) (*Expression, error) {
 	if _, err := c.value(e.root); err != nil {
 		return nil, err
 	}
-	e.reads = c.reads
+	e.reads, e.calls = c.reads, c.calls
 	return e, nil
 }
 
@@ -92,6 +93,32 @@ func (e *Expression) TextOf(literal ast.Node) string {
 
 // Reads lists the paths that the expression names, each once.
 func (e *Expression) Reads() []Read { return slices.Clone(e.reads) }
+
+// Calls reports whether the expression calls one of those functions.
+func (e *Expression) Calls(names ...string) bool {
+	return slices.ContainsFunc(e.calls, func(name string) bool { return slices.Contains(names, name) })
+}
+
+// Inputs returns the schemas' types of what the expression reads.
+func (e *Expression) Inputs(types Types) []*model.Type {
+	var inputs []*model.Type
+	for _, read := range e.reads {
+		t := types[read.Root]
+		for _, name := range read.Members {
+			if t == nil || t.Kind != model.Union && t.Kind != model.Record {
+				break
+			}
+			_, inner, found := stepInto(t, name)
+			if found || t.Kind == model.Union || t.BranchName() != name {
+				t = inner
+			}
+		}
+		if t != nil {
+			inputs = append(inputs, t)
+		}
+	}
+	return inputs
+}
 
 // Shortcut reports whether the expression is one path (as is nil), or a function of one path
 // that equals the cast to as with that unit. Neither needs the VM.

@@ -104,11 +104,16 @@ func entriesOf(container any) value.Map {
 	return entries
 }
 
-// unwrap returns what a union or a JSON value holds.
+// unwrap returns what a union or a JSON value holds, and what an annotated value stands for.
+// One that breaks its annotation stays as it is.
 func unwrap(v any) any {
 	switch v := v.(type) {
 	case value.Branch:
 		return unwrap(v.Value)
+	case value.Annotated:
+		if v.Err == nil {
+			return v.Value
+		}
 	case value.JSON:
 		decoder := json.NewDecoder(strings.NewReader(string(v)))
 		decoder.UseNumber()

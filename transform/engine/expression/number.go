@@ -53,7 +53,7 @@ var (
 		"abs":   keepingClass(abs),
 		"floor": keepingClass(func(m *Machine, args []any) (any, error) { return round(m, []any{args[0], int64(0), "floor"}) }),
 		"ceil":  keepingClass(ceil),
-		"round": keepingClass(round, integer, text),
+		"round": takingAnnotated(keepingClass(round, integer, text)),
 	}
 )
 

@@ -8,7 +8,6 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/migrate/migrate/transform/engine/datum"
-	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 )
@@ -145,7 +144,7 @@ func (c *checker) load(t term) term {
 type loader struct {
 	path
 	root   Root
-	decode atomic.Pointer[codec.Decode] // the format is first known with a record
+	scalar atomic.Pointer[datum.ScalarReader] // the format is first known with a record
 }
 
 func (l *loader) read(m *Machine) (any, error) {
@@ -171,19 +170,11 @@ func (l *loader) read(m *Machine) (any, error) {
 		}
 		return build(m, v)
 	}
-	decode := l.decode.Load()
-	if decode == nil {
-		decode = new(doc.Format.Decoder(l.end))
-		l.decode.Store(decode)
+	reader := l.scalar.Load()
+	if reader == nil {
+		reader = new(datum.NewScalarReader(doc.Format, l.end))
+		l.scalar.Store(reader)
 	}
 	m.work(len(doc.Tree.Span(ref)))
-	s := &m.scalar
-	s.Scratch, s.Undeclared = s.Scratch[:0], false
-	if err := (*decode)(doc.Tree.Span(ref), s); err != nil {
-		return nil, err
-	}
-	if s.Undeclared {
-		return value.Text(s.Int), nil // an enum is text, even where it has no symbol
-	}
-	return s.Plain(l.end), nil
+	return reader.Read(doc.Tree.Span(ref), &m.scalar)
 }

@@ -47,7 +47,7 @@ var textFunctions = map[string][]signature{
 	"sha256":        {fn(text, digest, text|binary)},
 	"toBase64":      {fn(text, func(_ *Machine, args []any) (any, error) { return value.Text(bytesOf(args[0])), nil }, text|binary)},
 	"fromBase64":    {fn(text, fromBase64, text)},
-	"toJSON":        {fn(text, toJSON, anything)},
+	"toJSON":        {{params: []class{anything}, result: text, takesAnnotated: true, run: toJSON}},
 	"fromJSON":      {fn(0, fromJSON, text)},
 }
 

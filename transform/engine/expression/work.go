@@ -109,6 +109,8 @@ func (m *Machine) weigh(v any) {
 		m.charge(len(v))
 	case *apd.Decimal:
 		m.charge(v.Coeff.BitLen() + int(max(v.Exponent, -v.Exponent)))
+	case value.Annotated:
+		m.weigh(v.Stored)
 	case value.Branch:
 		m.weigh(v.Value)
 	case []any:

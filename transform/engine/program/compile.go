@@ -163,16 +163,19 @@ func (c *compiler) rule(from *mapping.Rule) (*rule, error) {
 }
 
 func (c *compiler) scalar(r *rule) {
-	for _, step := range r.Casts {
+	casts := r.Casts
+	// At a gap in the plan there may be no scalars; its cast fails first. Null is never converted.
+	r.decode = func([]byte, *value.Scalar) error { return nil }
+	if r.From != nil && r.From.Kind != model.Null && r.From.IsScalar() && r.To.IsScalar() {
+		r.decode, r.encode = c.from.Decoder(r.From), c.to.Encoder(r.To)
+		if casts[0].Stored != nil {
+			r.decode, casts = casts[0].Decoder(c.from, r.From), casts[1:]
+		}
+	}
+	for _, step := range casts {
 		if step.Apply != nil {
 			r.casts = append(r.casts, step.Apply)
 		}
-	}
-	// At a gap in the plan there may be no scalars; its cast fails first. Null is never converted.
-	if r.From != nil && r.From.Kind != model.Null && r.From.IsScalar() && r.To.IsScalar() {
-		r.decode, r.encode = c.from.Decoder(r.From), c.to.Encoder(r.To)
-	} else {
-		r.decode = func([]byte, *value.Scalar) error { return nil }
 	}
 }
 

@@ -59,7 +59,7 @@ func (m *Machine) convertDocument(r *rule, src, dst codec.Ref) error {
 
 func (m *Machine) convertScalar(r *rule, src, dst codec.Ref) error {
 	s := &m.scalar
-	s.Scratch, s.Undeclared = s.Scratch[:0], false
+	s.Reset()
 	if err := r.decode(m.tree.Span(src), s); err != nil {
 		return err
 	}

@@ -84,7 +84,8 @@ func TestOpenEnums(t *testing.T) {
 		"it does not become a new symbol":          {change(from, message("E", "A = 1; B = 7;"), ""), []row{{in: one, out: one}, refused}},
 		"nor text":                                 {change(from, message("string", ""), "cast: e"), []row{{in: one, out: "\x0a\x01A"}, refused}},
 		"symbols can name it":                      {change(from, from, "cast: e, symbols: {7: A}"), []row{{in: seven, out: one}, {in: two, out: "error e: 2 "}}},
-		"an expression sees its digits":            {change(from, from, `set: e, expr: 'e == "7" ? "A" : e'`), []row{{in: seven, out: one}, {in: two, out: "error e: "}}},
+		"an expression sees its digits":            {change(from, from, `set: e, expr: 'e == "7" ? "A" : e'`), []row{{in: seven, out: one}, {in: two, out: two}}},
+		"and hands it on as a cast would":          {change(from, message("E", "A = 1; B = 7;"), `set: e, expr: 'e == "A" ? "B" : e'`), []row{{in: one, out: seven}, refused}},
 	})
 }
 

@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -44,9 +45,9 @@ var connectTypes = map[annotation]model.Type{
 	{connect + "Time", hamba.Int}:                    {Kind: model.Time, Unit: model.Millis},
 	{connect + "Timestamp", hamba.Long}:              {Kind: model.Timestamp, Unit: model.Millis},
 	{debezium + "time.Date", hamba.Int}:              {Kind: model.Date, Unit: model.Days},
-	{debezium + "time.Time", hamba.Int}:              {Kind: model.Time, Unit: model.Millis},
-	{debezium + "time.MicroTime", hamba.Long}:        {Kind: model.Time, Unit: model.Micros},
-	{debezium + "time.NanoTime", hamba.Long}:         {Kind: model.Time, Unit: model.Nanos},
+	{debezium + "time.Time", hamba.Int}:              {Kind: model.Time, Unit: model.Millis, Elapsed: true},
+	{debezium + "time.MicroTime", hamba.Long}:        {Kind: model.Time, Unit: model.Micros, Elapsed: true},
+	{debezium + "time.NanoTime", hamba.Long}:         {Kind: model.Time, Unit: model.Nanos, Elapsed: true},
 	{debezium + "time.Timestamp", hamba.Long}:        {Kind: model.Timestamp, Unit: model.Millis, Local: true},
 	{debezium + "time.MicroTimestamp", hamba.Long}:   {Kind: model.Timestamp, Unit: model.Micros, Local: true},
 	{debezium + "time.NanoTimestamp", hamba.Long}:    {Kind: model.Timestamp, Unit: model.Nanos, Local: true},
@@ -83,32 +84,59 @@ var primitives = map[hamba.Type]struct {
 // annotations, or the plain one, to which the specification says an invalid logical type falls back.
 func primitive(s *hamba.PrimitiveSchema) *model.Type {
 	plain := primitives[s.Type()]
+	stored := declared(withLayout(plain.Type, plain.layout, plain.size), s.Type(), s)
 	t, ok := logicalDecimal(s)
 	if !ok {
 		t, ok = logicalTypes[annotation{logicalName(s), s.Type()}]
 	}
+	t.Annotation = logicalName(s)
 	if !ok {
 		t, ok = connectType(s)
+		t.Annotation = cmp.Or(property(s, "connect.name"), property(s, "connect.type"))
 	}
 	if !ok {
-		t = plain.Type
+		return unhonoured(stored, s)
 	}
-	return declared(withLayout(t, plain.layout, plain.size), s.Type(), s)
+	t.Stored, t.Wire = stored, stored.Wire
+	return &t
 }
 
 func fixed(s *hamba.FixedSchema) *model.Type {
-	t := model.Type{Kind: model.Bytes, Size: s.Size()}
+	stored := declared(withLayout(model.Type{Kind: model.Bytes, Size: s.Size()}, layoutFixed, s.Size()), s.Type(), s)
 	// hamba forgets the sign bit, and so allows some sizes a digit too many.
 	digits := int(float64(8*s.Size()-1) * math.Log10(2))
+	var t model.Type
 	switch decimal, ok := logicalDecimal(s); {
 	case ok && decimal.Precision <= digits:
 		t = decimal
 	case logicalName(s) == "uuid" && s.Size() == uuidSize:
 		t = model.Type{Kind: model.UUID}
 	case logicalName(s) == "duration" && s.Size() == durationSize:
-		t = model.Type{Kind: model.Duration, Unit: model.Millis}
+		t = model.Type{Kind: model.Duration, Unit: model.Millis, Extent: durationExtent}
+	default:
+		return unhonoured(stored, s)
 	}
-	return declared(withLayout(t, layoutFixed, s.Size()), s.Type(), s)
+	t.Stored, t.Wire, t.Annotation = stored, stored.Wire, logicalName(s)
+	return &t
+}
+
+// unhonoured marks a plain type whose logical type is one of the specification's, but not valid where it stands.
+func unhonoured(t *model.Type, s logicalSchema) *model.Type {
+	name := logicalName(s)
+	needs := map[string]string{
+		"decimal":  "bytes or a fixed that is large enough, a precision from 1, and a scale from 0 to the precision",
+		"uuid":     "a string or a fixed of 16 bytes",
+		"duration": "a fixed of 12 bytes",
+	}[name]
+	for known := range logicalTypes {
+		if known.name == name && needs == "" {
+			needs = "the type " + string(known.on)
+		}
+	}
+	if needs != "" {
+		t.Annotation, t.Unhonoured = name, "it needs "+needs
+	}
+	return t
 }
 
 type logicalSchema interface {

@@ -6,8 +6,8 @@ import (
 	"github.com/migrate/migrate/transform/model"
 )
 
-// SameEncoding also holds for the widenings that leave the bytes alone: int to long, more
-// decimal precision, and symbols or branches added at the end.
+// SameEncoding also holds for the widenings that leave the bytes alone: int to long, and symbols
+// or branches added at the end. More decimal precision is not one: a value may exceed both.
 func (format) SameEncoding(a, b *model.Type) bool {
 	return comparison{}.values(a, b)
 }
@@ -60,16 +60,20 @@ func (c comparison) members(a, b *model.Type) bool {
 
 func sameScalar(a, b *model.Type) bool {
 	x, y := wireOf(a), wireOf(b)
+	if a.StoredAsText() && a.Annotation != b.Annotation {
+		return false // each admits other text
+	}
 	switch a.Kind {
 	case model.Int:
-		return a.Bits <= b.Bits
+		// An int8 is stored as an int, and may hold what an int16 does not.
+		return a.Bits == b.Bits || a.Bits < b.Bits && b.Bits >= 32
 	case model.Enum:
 		return len(a.Symbols) <= len(b.Symbols) && slices.Equal(a.Symbols, b.Symbols[:len(a.Symbols)])
 	case model.Decimal:
-		if a.Scale != b.Scale || b.Precision != 0 && (a.Precision == 0 || a.Precision > b.Precision) {
+		if a.Scale != b.Scale || b.Precision != 0 && a.Precision != b.Precision {
 			return false
 		}
 	default:
 	}
-	return x.layout == y.layout && x.size == y.size && a.Unit == b.Unit && a.Local == b.Local
+	return x.layout == y.layout && x.size == y.size && a.Unit == b.Unit && a.Local == b.Local && (b.Elapsed || !a.Elapsed)
 }

@@ -183,7 +183,8 @@ func decodeFixedUUID(span []byte, v *value.Scalar) error {
 
 func encodeFixedUUID(dst []byte, v *value.Scalar) ([]byte, error) {
 	id, err := uuid.ParseBytes(v.Bytes)
-	if err != nil {
+	// The library also takes a URN, bare digits, and 36 characters between any two others.
+	if err != nil || len(v.Bytes) != 36 {
 		return dst, notA(v.Bytes, "a UUID")
 	}
 	return append(dst, id[:]...), nil

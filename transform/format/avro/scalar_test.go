@@ -79,7 +79,7 @@ func TestScalarsInBothDirections(t *testing.T) {
 
 func TestAZonedTimestampIsReadWithItsOffset(t *testing.T) {
 	root := parse(t, debezium("string", "time.ZonedTimestamp"))
-	got, err := datum.Decode(avro.Format, root, avroString("2001-09-09T03:46:40+02:00"))
+	got, err := datum.DecodeValue(avro.Format, root, avroString("2001-09-09T03:46:40+02:00"))
 	expectValue(t, got, err, value.Timestamp{Seconds: 1e9})
 }
 
@@ -96,9 +96,9 @@ func TestAValueThatDoesNotDecodeIsStillCarried(t *testing.T) {
 		span   []byte
 		want   string
 	}{
-		{debezium("string", "time.ZonedTimestamp"), avroString("infinity"), `"infinity" is not an ISO 8601 timestamp`},
-		{debezium("string", "time.IsoTime"), avroString("01:00:00.0000000001Z"), "is not an ISO 8601 time"},
-		{debezium("string", "time.IsoDate"), avroString("2001-02-30Z"), "is not an ISO 8601 date"},
+		{debezium("string", "time.ZonedTimestamp"), avroString("infinity"), `"infinity" is not a date-time`},
+		{debezium("string", "time.IsoTime"), avroString("01:00:00.0000000001Z"), "is not a time"},
+		{debezium("string", "time.IsoDate"), avroString("2001-02-30Z"), "is not a date"},
 		{debezium("string", "time.Interval"), avroString("PT"), "is not an ISO 8601 interval"},
 		{tinyInt, unhex(t, "8002"), "128 is out of range for int8"},
 		{decimal(4, 0), unhex(t, "00"), "no bytes"},
@@ -135,7 +135,7 @@ func TestEncodersNeverWrapOrRound(t *testing.T) {
 		{duration, value.Duration{Seconds: -1}, "from 0 to"},
 		{duration, value.Duration{Days: math.MaxUint32 + 1}, "from 0 to"},
 		{debezium("long", "time.NanoDuration"), value.Duration{Months: 1}, "no months or days"},
-		{debezium("string", "time.IsoTimestamp"), value.Timestamp{Seconds: 1e12}, "years 0 to 9999"},
+		{debezium("string", "time.IsoTimestamp"), value.Timestamp{Seconds: 1e12}, "years 0000 to 9999"},
 		{debezium("string", "time.IsoTime"), value.Time(86400e9), "within one day"},
 	} {
 		t.Run(c.want, func(t *testing.T) {

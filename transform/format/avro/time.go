@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
@@ -13,10 +14,8 @@ func timeCodec(t *model.Type) (codec.Decode, codec.Encode) {
 	switch w := wireOf(t); {
 	case w.layout == layoutFixed:
 		return decodeDuration, durationEncoder(t)
-	case w.layout == layoutBytes && t.Kind == model.Duration:
-		return decodeInterval, encodeInterval
-	case w.layout == layoutBytes:
-		return isoCodec(t)
+	case t.StoredAsText():
+		return cast.TextCodec(t, decodeBytes, encodeBytes)
 	case t.Kind == model.Date:
 		return decodeInteger, ticksEncoder(t)
 	}
@@ -28,7 +27,7 @@ func timeCodec(t *model.Type) (codec.Decode, codec.Encode) {
 	}, ticksEncoder(t)
 }
 
-// ticksEncoder writes a count of t's unit. A time of day may pass midnight, as MySQL's do.
+// ticksEncoder writes a count of t's unit.
 func ticksEncoder(t *model.Type) codec.Encode {
 	narrow := wireOf(t).layout == layoutInt
 	return func(dst []byte, v *value.Scalar) ([]byte, error) {
@@ -49,6 +48,8 @@ func ticksEncoder(t *model.Type) codec.Encode {
 func doesNotFit(v *value.Scalar, t *model.Type, why string) error {
 	return &codec.DataError{Value: value.Show(v.Plain(t)), Reason: "does not fit " + t.Base() + ", " + why}
 }
+
+var durationExtent = &model.Extent{Last: math.MaxUint32 / 1000, Calendar: true}
 
 // Avro's duration is three unsigned numbers: months, days and milliseconds.
 func decodeDuration(span []byte, v *value.Scalar) error {

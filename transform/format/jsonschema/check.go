@@ -4,6 +4,7 @@ import (
 	lib "github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/migrate/migrate/transform/budget"
+	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
@@ -289,12 +290,11 @@ func (c *checker) hasFormat(format *lib.Format, at int32) bool {
 func plainlyHasFormat(format string, text []byte) (ok bool) {
 	switch format {
 	case "date-time":
-		_, _, ok = parseDateTime(text)
+		ok = cast.IsRFC3339(text, model.Timestamp)
 	case "date":
-		_, ok = parseDate(text)
+		ok = cast.IsRFC3339(text, model.Date)
 	case "time":
-		c, parsed := parseClock(text)
-		ok = parsed && c.hasOffset
+		ok = cast.IsRFC3339(text, model.Time)
 	case "uuid":
 		ok = isUUID(text)
 	}

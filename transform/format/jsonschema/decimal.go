@@ -12,17 +12,10 @@ import (
 
 func decimalDecoder(t *model.Type) codec.Decode {
 	return func(span []byte, v *value.Scalar) error {
-		decode := decodeDecimalNumber
 		if span[0] == '"' {
-			decode = decodePackedDecimal
+			return decodePackedDecimal(span, t.Scale, v)
 		}
-		if err := decode(span, t.Scale, v); err != nil {
-			return err
-		}
-		if t.Precision > 0 && v.Decimal.NumDigits() > int64(t.Precision) {
-			return badValue(span, "has more digits than its own type, "+t.Base())
-		}
-		return nil
+		return decodeDecimalNumber(span, t.Scale, v)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
@@ -16,10 +17,17 @@ func (format) Decoder(t *model.Type) codec.Decode {
 	if wireOf(t).ticks {
 		return ticksDecoder(t)
 	}
+	if t.StoredAsText() {
+		decode, _ := cast.TextCodec(t, decodeString, encodeString)
+		return decode
+	}
 	switch t.Kind {
 	case model.Bool:
 		return decodeBool
 	case model.Int:
+		if t.Unbounded {
+			return decodeUnbounded
+		}
 		return intDecoder(t)
 	case model.Float:
 		return floatDecoder(t)
@@ -27,18 +35,10 @@ func (format) Decoder(t *model.Type) codec.Decode {
 		return decimalDecoder(t)
 	case model.String:
 		return decodeString
-	case model.Bytes:
-		return decodeBase64
 	case model.UUID:
 		return textDecoder("is not a UUID", func(v *value.Scalar) bool { return isUUID(v.Bytes) })
 	case model.Enum:
 		return enumDecoder(t)
-	case model.Date:
-		return textDecoder("is not a date such as 2024-01-31", decodeDate)
-	case model.Time:
-		return textDecoder("is not a time such as 23:59:59.5Z, in UTC and in whole nanoseconds", decodeTime)
-	case model.Timestamp:
-		return textDecoder("is not a date-time such as 2024-01-31T23:59:59.5Z, with an offset and in whole nanoseconds", decodeTimestamp)
 	default:
 		return decodeAny
 	}
@@ -69,6 +69,19 @@ func intDecoder(t *model.Type) codec.Decode {
 		}
 		return nil
 	}
+}
+
+func decodeUnbounded(span []byte, v *value.Scalar) error {
+	n, fits := parseNumber(span).int64()
+	v.Int, v.Wide = n, !fits
+	if fits {
+		return nil
+	}
+	if unsigned, err := strconv.ParseUint(string(span), 10, 64); err == nil { // this way allocates nothing
+		v.Decimal.SetInt64(0).Coeff.SetUint64(unsigned)
+		return nil
+	}
+	return decodeDecimalNumber(span, 0, v)
 }
 
 func ticksDecoder(t *model.Type) codec.Decode {
@@ -132,22 +145,4 @@ func enumDecoder(t *model.Type) codec.Decode {
 		v.Int, v.Undeclared = int64(i), false
 		return known
 	})
-}
-
-func decodeDate(v *value.Scalar) (ok bool) {
-	v.Nanos = 0
-	v.Int, ok = parseDate(v.Bytes)
-	return ok
-}
-
-// decodeTime refuses an offset, which a time of day in the other formats cannot keep.
-func decodeTime(v *value.Scalar) bool {
-	c, ok := parseClock(v.Bytes)
-	v.Int, v.Nanos = c.seconds, c.nanos
-	return ok && c.offset == 0
-}
-
-func decodeTimestamp(v *value.Scalar) (ok bool) {
-	v.Int, v.Nanos, ok = parseDateTime(v.Bytes)
-	return ok
 }

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"math"
 	"strconv"
-	"time"
 	"unicode/utf8"
 
+	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
@@ -17,10 +17,13 @@ func (format) Encoder(t *model.Type) codec.Encode {
 	switch w := wireOf(t); {
 	case w.packed:
 		return encodePackedDecimal
-	case w.ticks && t.Kind != model.Date:
-		return ticksEncoder(t)
 	case w.ticks:
-		return encodeInt
+		return ticksEncoder(t)
+	case t.StoredAsText():
+		_, encode := cast.TextCodec(t, decodeString, encodeString)
+		return encode
+	case t.Unbounded:
+		return encodeUnbounded
 	}
 	switch t.Kind {
 	case model.Bool:
@@ -33,12 +36,8 @@ func (format) Encoder(t *model.Type) codec.Encode {
 		return encodeDecimal
 	case model.String, model.UUID:
 		return encodeString
-	case model.Bytes:
-		return encodeBytes
 	case model.Enum:
 		return enumEncoder(t)
-	case model.Date, model.Time, model.Timestamp:
-		return timeEncoder(t)
 	default:
 		return encodeAny
 	}
@@ -56,9 +55,23 @@ func encodeInt(dst []byte, v *value.Scalar) ([]byte, error) {
 	return strconv.AppendInt(dst, v.Int, 10), nil
 }
 
+func encodeUnbounded(dst []byte, v *value.Scalar) ([]byte, error) {
+	switch d := &v.Decimal; {
+	case !v.Wide:
+		return encodeInt(dst, v)
+	case !d.Negative && d.Coeff.IsUint64(): // apd would allocate, and half of all uint64 hashes are here
+		return strconv.AppendUint(dst, d.Coeff.Uint64(), 10), nil
+	default:
+		return d.Append(dst, 'f'), nil
+	}
+}
+
 func ticksEncoder(t *model.Type) codec.Encode {
 	return func(dst []byte, v *value.Scalar) ([]byte, error) {
-		ticks, ok := v.Ticks(t.Unit)
+		ticks, ok := v.Int, int64(int32(v.Int)) == v.Int // Connect reads a date into 32 bits
+		if t.Kind != model.Date {
+			ticks, ok = v.Ticks(t.Unit)
+		}
 		if !ok {
 			return dst, unwritable(v.Plain(t), "does not fit "+t.Base())
 		}
@@ -71,11 +84,7 @@ func floatEncoder(bits int) codec.Encode {
 		if math.IsNaN(v.Float) || math.IsInf(v.Float, 0) {
 			return dst, unwritable(v.Float, "is not a number that JSON can hold")
 		}
-		notation := byte('f')
-		if size := math.Abs(v.Float); size != 0 && size < 1e-6 || size >= 1e21 {
-			notation = 'e'
-		}
-		return strconv.AppendFloat(dst, v.Float, notation, -1, bits), nil
+		return value.AppendFloat(dst, v.Float, bits), nil
 	}
 }
 
@@ -83,10 +92,8 @@ func encodeString(dst []byte, v *value.Scalar) ([]byte, error) {
 	if !utf8.Valid(v.Bytes) {
 		return dst, unwritable(string(v.Bytes), "is not valid UTF-8, which JSON needs")
 	}
-	return appendQuoted(dst, v.Bytes), nil
+	return value.AppendQuoted(dst, v.Bytes), nil
 }
-
-func encodeBytes(dst []byte, v *value.Scalar) ([]byte, error) { return appendBase64(dst, v.Bytes), nil }
 
 func appendBase64(dst, data []byte) []byte {
 	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), data), '"')
@@ -95,33 +102,13 @@ func appendBase64(dst, data []byte) []byte {
 func enumEncoder(t *model.Type) codec.Encode {
 	quoted := make([][]byte, len(t.Symbols))
 	for i, symbol := range t.Symbols {
-		quoted[i] = appendQuoted(nil, []byte(symbol))
+		quoted[i] = value.AppendQuoted(nil, symbol)
 	}
 	return func(dst []byte, v *value.Scalar) ([]byte, error) {
 		if v.Undeclared {
 			return dst, unwritable(v.Int, "is an enum number without a symbol, which JSON needs")
 		}
 		return append(dst, quoted[v.Int]...), nil
-	}
-}
-
-// timeEncoder writes RFC 3339, in UTC, with no trailing zeros in the fraction.
-func timeEncoder(t *model.Type) codec.Encode {
-	const year0, year10000 = -62167219200, 253402300800
-	layout, step, first, end := time.RFC3339Nano, int64(1), int64(year0), int64(year10000)
-	reason := "is outside the years 0000 to 9999, which JSON Schema's formats allow"
-	switch t.Kind {
-	case model.Date:
-		layout, step, first, end = time.DateOnly, secondsPerDay, year0/secondsPerDay, year10000/secondsPerDay
-	case model.Time:
-		layout, first, end, reason = "15:04:05.999999999Z07:00", 0, secondsPerDay, "is not a time of day"
-	default:
-	}
-	return func(dst []byte, v *value.Scalar) ([]byte, error) {
-		if v.Int < first || v.Int >= end {
-			return dst, unwritable(v.Plain(t), reason)
-		}
-		return append(time.Unix(v.Int*step, int64(v.Nanos)).UTC().AppendFormat(append(dst, '"'), layout), '"'), nil
 	}
 }
 

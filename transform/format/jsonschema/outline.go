@@ -10,6 +10,7 @@ import (
 
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
 )
 
 // outline is a value in a schema's text. It has what the library's compiled form leaves
@@ -130,7 +131,7 @@ func (o *outline) dropComments() {
 // appendCompact keeps the order of members, since that of properties decides the output's.
 func (o *outline) appendCompact(dst []byte) []byte {
 	if o.is(classString) {
-		return appendQuoted(dst, o.tape.text(o.at))
+		return appendCanonicalString(dst, string(o.tape.text(o.at)))
 	}
 	span := o.span()
 	if !o.is(classContainer) {
@@ -142,9 +143,17 @@ func (o *outline) appendCompact(dst []byte) []byte {
 			dst = append(dst, ',')
 		}
 		if o.is(classObject) {
-			dst = append(appendQuoted(dst, []byte(name)), ':')
+			dst = append(appendCanonicalString(dst, name), ':')
 		}
 		dst = o.parts[name].appendCompact(dst)
 	}
 	return append(dst, span[len(span)-1])
+}
+
+// shortEscapes passes over an escaped backslash, so that what follows is not taken for an escape.
+var shortEscapes = strings.NewReplacer(`\\`, `\\`, `\u0008`, `\b`, `\u000c`, `\f`)
+
+// appendCanonicalString writes \b and \f in their short forms. Plans' hashes rest on the canonical text.
+func appendCanonicalString(dst []byte, text string) []byte {
+	return append(dst, shortEscapes.Replace(string(value.AppendQuoted(nil, text)))...)
 }

@@ -43,7 +43,7 @@ func TestDecodeThenEncode(t *testing.T) {
 	for schema, cases := range map[string]map[string]string{
 		integerSchema: {
 			"-9223372036854775808": "-9223372036854775808", "1.0": "1", "1e2": "100", "1200e-2": "12", "0e999999": "0",
-			"9223372036854775808": "!out of the range of long", "18446744073709551621": "!range", "1e999999999999999999999": "!range",
+			"9223372036854775808": "9223372036854775808", "-2e19": "-20000000000000000000", "1e999999999999999999999": "!limit",
 		},
 		`{"type":"number","connect.type":"int8"}`: {"-128": "-128", "128": "!out of the range of int8"},
 		numberSchema: {
@@ -51,7 +51,7 @@ func TestDecodeThenEncode(t *testing.T) {
 			"123456789012345678901234567890.10": "123456789012345678901234567890.10",
 		},
 		doubleSchema:                   {"0.1": "0.1", "1e21": "1e+21", "1e999": "!range", "1e-999": "!range"},
-		`{"type":"number",` + scaleTwo: {"1.5": "1.50", `"/2o="`: "-1.50", "1.505": "!decimal places", "1000": "!more digits", `""`: "!empty"},
+		`{"type":"number",` + scaleTwo: {"1.5": "1.50", `"/2o="`: "-1.50", "1.505": "!decimal places", `""`: "!empty"},
 		`{"type":"string",` + scaleTwo: {"1.28": `"AIA="`, "-1.28": `"gA=="`, "0": `"AA=="`},
 		stringSchema:                   {`"\ud83d\ude00\/\u0001\n"`: `"😀/\u0001\n"`, `"\ud83d"`: "!surrogate", `"\ude00\ud83d"`: "!surrogate"},
 		`{"enum":["a","b\""]}`:         {`"\u0062\""`: `"b\""`, `"c"`: "!enum"},

@@ -63,24 +63,6 @@ func appendUnescaped(dst, body []byte) []byte {
 	}
 }
 
-// appendQuoted appends text as a JSON string, escaping only what must be.
-func appendQuoted(dst, text []byte) []byte {
-	dst = append(dst, '"')
-	copied := 0
-	for i, c := range text {
-		if plainByte[c] || c >= utf8.RuneSelf {
-			continue
-		}
-		dst, copied = append(dst, text[copied:i]...), i+1
-		if short := strings.IndexByte(escapedBytes, c); short >= 0 {
-			dst = append(dst, '\\', escapeLetters[short])
-		} else {
-			dst = hex.AppendEncode(append(dst, `\u00`...), text[i:i+1])
-		}
-	}
-	return append(append(dst, text[copied:]...), '"')
-}
-
 // countCharacters counts code points, taking a lone surrogate for one.
 func countCharacters(text []byte) int {
 	n := 0

@@ -13,6 +13,7 @@ import (
 
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
 )
 
 // record is the body of a record type, with the parts that shape it.
@@ -150,7 +151,7 @@ func (b *builder) addFields(r *record) {
 	r.layout.index = map[string]int{}
 	for i, field := range r.body.Fields {
 		r.layout.index[field.Name] = i
-		r.layout.labels = append(r.layout.labels, append(appendQuoted(nil, []byte(field.Name)), ':'))
+		r.layout.labels = append(r.layout.labels, append(value.AppendQuoted(nil, field.Name), ':'))
 	}
 }
 
@@ -158,7 +159,7 @@ func (b *builder) addFields(r *record) {
 // any value at all; one that is not of the field's type counts as none.
 func (b *builder) setDefaults() {
 	for _, d := range b.defaults {
-		if v, err := datum.Decode(format{}, &root{typ: d.field.Type}, d.text); err == nil {
+		if v, err := datum.DecodeValue(format{}, &root{typ: d.field.Type}, d.text); err == nil {
 			d.field.Default, d.field.HasDefault = v, true
 		}
 	}

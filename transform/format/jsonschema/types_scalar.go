@@ -23,9 +23,9 @@ var connectTimes = map[string]model.Type{
 	"org.apache.kafka.connect.data.Time":      {Kind: model.Time, Unit: model.Millis},
 	"org.apache.kafka.connect.data.Timestamp": {Kind: model.Timestamp, Unit: model.Millis},
 	"io.debezium.time.Date":                   {Kind: model.Date, Unit: model.Days},
-	"io.debezium.time.Time":                   {Kind: model.Time, Unit: model.Millis},
-	"io.debezium.time.MicroTime":              {Kind: model.Time, Unit: model.Micros},
-	"io.debezium.time.NanoTime":               {Kind: model.Time, Unit: model.Nanos},
+	"io.debezium.time.Time":                   {Kind: model.Time, Unit: model.Millis, Elapsed: true},
+	"io.debezium.time.MicroTime":              {Kind: model.Time, Unit: model.Micros, Elapsed: true},
+	"io.debezium.time.NanoTime":               {Kind: model.Time, Unit: model.Nanos, Elapsed: true},
 	"io.debezium.time.Timestamp":              {Kind: model.Timestamp, Unit: model.Millis, Local: true},
 	"io.debezium.time.MicroTimestamp":         {Kind: model.Timestamp, Unit: model.Micros, Local: true},
 	"io.debezium.time.NanoTimestamp":          {Kind: model.Timestamp, Unit: model.Nanos, Local: true},
@@ -59,16 +59,21 @@ func numberType(ps parts, c class) *model.Type {
 	if w.ticks = annotated; !annotated {
 		t, annotated = connectNumbers[ps.annotation("connect.type").text()]
 	}
+	integer := &model.Type{Kind: model.Int, Bits: 64, Unbounded: true, Wire: &wire{classes: classInteger, draft4: w.draft4}}
 	switch {
 	case annotated && t.Kind == model.Float:
-		w.classes = c
+		w.classes, t.Finite, t.Stored = c, true, plainDecimal()
 	case annotated:
+		t.Stored = integer
 	case c == classInteger:
-		t, w.unbounded = model.Type{Kind: model.Int, Bits: 64}, true
+		return integer
 	default:
 		return plainDecimal()
 	}
-	t.Wire = w
+	t.Wire, t.Annotation = w, ps.annotation("connect.type").text()
+	if w.ticks {
+		t.Annotation = title
+	}
 	return &t
 }
 
@@ -83,6 +88,7 @@ func connectDecimalType(ps parts, packed bool) *model.Type {
 		return nil
 	}
 	t := &model.Type{Kind: model.Decimal, Scale: scale, Wire: &wire{classes: classNumber | classString, packed: packed}}
+	t.Stored, t.Annotation = anyType(), connectDecimal
 	if precision, err := strconv.Atoi(ps.annotation("connect.parameters", "connect.decimal.precision").text()); err == nil {
 		t.Precision = max(precision, 0)
 	}
@@ -105,13 +111,14 @@ func stringType(ps parts) *model.Type {
 	t, formatted := stringFormats[cmp.Or(ps.annotation("format").text(), debeziumFormats[ps.annotation("title").text()])]
 	switch {
 	case formatted:
+		t.Annotation = cmp.Or(ps.annotation("format").text(), ps.annotation("title").text())
 	case ps.annotation("contentEncoding").text() == "base64", ps.annotation("connect.type").text() == "bytes",
 		ps.annotation("media", "binaryEncoding").text() == "base64":
-		t.Kind = model.Bytes
+		t.Kind, t.Annotation = model.Bytes, "base64"
 	default:
 		return plainString()
 	}
-	t.Wire = &wire{classes: classString}
+	t.Wire, t.Stored = &wire{classes: classString}, plainString()
 	return &t
 }
 
@@ -121,7 +128,7 @@ func plainString() *model.Type {
 
 func enumType(symbols []string) *model.Type {
 	w := &wire{classes: classString, symbols: map[string]int{}}
-	t := &model.Type{Kind: model.Enum, Wire: w}
+	t := &model.Type{Kind: model.Enum, Wire: w, Stored: plainString(), Annotation: "enum"}
 	for _, symbol := range symbols {
 		if _, repeated := w.symbols[symbol]; !repeated {
 			w.symbols[symbol] = len(t.Symbols)

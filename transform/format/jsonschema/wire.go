@@ -10,9 +10,8 @@ import (
 type wire struct {
 	classes class // that a value other than null may have
 
-	draft4    bool // an integer has no fraction or exponent
-	unbounded bool // an integer may be beyond the long that stands for it in plans
-	ticks     bool // a date or time is a count of its unit, not text
+	draft4 bool // an integer has no fraction or exponent
+	ticks  bool // a date or time is a count of its unit, not text
 	// packed says that a decimal is written as Connect's base64. Connect declares
 	// "number" whichever form it is set to write, so both are read.
 	packed bool
@@ -73,9 +72,13 @@ func sameScalar(a, b *model.Type) bool {
 	if from.classes&^to.classes != 0 || from.ticks != to.ticks || to.draft4 && !from.draft4 {
 		return false
 	}
+	if a.StoredAsText() && a.Annotation != b.Annotation {
+		return false // each admits other text
+	}
 	switch a.Kind {
 	case model.Int:
-		return a.Bits <= b.Bits && (to.unbounded || !from.unbounded)
+		// Reading does not hold a value to its connect.type, so it may not fit a wider one.
+		return b.Unbounded || a.Bits == b.Bits && !a.Unbounded
 	case model.Decimal:
 		// A Connect decimal may arrive in the form that its schema does not allow.
 		return a.Scale == model.AnyScale && b.Scale == model.AnyScale
@@ -85,6 +88,6 @@ func sameScalar(a, b *model.Type) bool {
 			return !known
 		})
 	default:
-		return a.Bits == b.Bits && a.Unit == b.Unit && a.Local == b.Local
+		return a.Bits == b.Bits && a.Unit == b.Unit && a.Local == b.Local && (b.Elapsed || !a.Elapsed)
 	}
 }

@@ -46,7 +46,8 @@ func primitiveType(kind protoreflect.Kind, checkUTF8 bool, m meta) *model.Type {
 		l.decode, l.encode = l.decodeFloat, l.encodeFloat
 	default:
 		if bits := smallInts[m.params["connect.type"]]; bits > 0 && t.Bits == 32 && !t.Unsigned {
-			t.Bits = bits
+			t.Bits, t.Annotation = bits, m.params["connect.type"]
+			t.Stored = primitiveType(kind, checkUTF8, meta{})
 		}
 		l.decode, l.encode = integerDecoder(t), l.encodeInteger
 	}

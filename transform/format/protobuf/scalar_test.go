@@ -95,7 +95,7 @@ func TestInvalidStoredValues(t *testing.T) {
 		`free {value: "\x01" scale: -2000000000}`: "limit of 10000",
 		"small: 128":                              "128 does not fit the int8",
 	} {
-		_, err := datum.Decode(Format, s, s.marshal(t, text))
+		_, err := datum.DecodeValue(Format, s, s.marshal(t, text))
 		wantError(t, err, want)
 	}
 	_, err := datum.Decode(Format, s, unhex(t, "58 85 80 80 80 10"))

@@ -69,13 +69,13 @@ func wellKnownType(descriptor protoreflect.MessageDescriptor, m meta) (*model.Ty
 	}
 	switch w.name {
 	case timestampName:
-		t = &model.Type{Kind: model.Timestamp, Unit: model.Nanos, Local: m.params["flink.type"] == "timestamp"}
+		t = &model.Type{Kind: model.Timestamp, Unit: model.Nanos, Local: m.params["flink.type"] == "timestamp", Extent: calendarExtent}
 		l.decode, l.encode = w.decodeTimestamp, w.encodeTimestamp
 	case durationName:
-		t = &model.Type{Kind: model.Duration, Unit: model.Nanos}
+		t = &model.Type{Kind: model.Duration, Unit: model.Nanos, Extent: durationExtent}
 		l.decode, l.encode = w.decodeDuration, w.encodeDuration
 	case dateName:
-		t = &model.Type{Kind: model.Date, Unit: model.Days}
+		t = &model.Type{Kind: model.Date, Unit: model.Days, Extent: calendarExtent}
 		l.decode, l.encode = w.decodeDate, w.encodeDate
 	case timeOfDayName:
 		t = &model.Type{Kind: model.Time, Unit: model.Nanos}
@@ -92,6 +92,10 @@ func wellKnownType(descriptor protoreflect.MessageDescriptor, m meta) (*model.Ty
 	}
 	typed := *t
 	typed.Wire = l
+	if len(w.parts) > 1 {
+		typed.Annotation = string(w.name)
+	}
+	typed.Stored = w.storedType(descriptor, &typed)
 	return &typed, nil
 }
 

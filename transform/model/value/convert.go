@@ -15,6 +15,9 @@ func (s *Scalar) Plain(t *model.Type) any {
 	case model.Bool:
 		return s.Int != 0
 	case model.Int:
+		if t.Unbounded && s.Wide {
+			return new(apd.Decimal).Set(&s.Decimal)
+		}
 		if t.Unsigned && s.Int < 0 {
 			d := new(apd.Decimal)
 			d.Coeff.SetUint64(uint64(s.Int))
@@ -37,7 +40,7 @@ func (s *Scalar) Plain(t *model.Type) any {
 	case model.Date:
 		return Date(s.Int)
 	case model.Time:
-		return Time(saturatingNanos(s.Int, s.Nanos))
+		return Time(saturatingNanos(s))
 	case model.Timestamp:
 		return Timestamp{Seconds: s.Int, Nanos: s.Nanos, Local: t.Local}
 	case model.Duration:
@@ -50,9 +53,15 @@ func (s *Scalar) Plain(t *model.Type) any {
 }
 
 // saturatingNanos keeps a corrupt time of day, centuries long, from wrapping round to a valid one.
-func saturatingNanos(seconds int64, nanos int32) int64 {
-	const limit = math.MaxInt64/1_000_000_000 - 1
-	return min(max(seconds, -limit), limit)*1e9 + int64(nanos)
+func saturatingNanos(s *Scalar) int64 {
+	nanos, fits := s.Ticks(model.Nanos)
+	switch {
+	case fits:
+		return nanos
+	case s.Int < 0:
+		return math.MinInt64
+	}
+	return math.MaxInt64
 }
 
 // The types of plain Go values: the widest of each kind.
@@ -75,6 +84,8 @@ var (
 // It returns nil if v is null or not a scalar.
 func (s *Scalar) Set(v any) *model.Type {
 	switch v := v.(type) {
+	case Annotated:
+		return s.Set(v.Value)
 	case bool:
 		s.Int = 0
 		if v {

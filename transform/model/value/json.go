@@ -22,11 +22,13 @@ func AppendJSON(dst []byte, v any) []byte {
 		return append(dst, Text(v)...)
 	case float64:
 		if !math.IsNaN(v) && !math.IsInf(v, 0) {
-			return appendFloat(dst, v, 64)
+			return AppendFloat(dst, v, 64)
 		}
 		return AppendQuoted(dst, Text(v))
 	case string:
-		return AppendQuoted(dst, v)
+		return appendString(dst, v)
+	case Annotated:
+		return AppendJSON(dst, v.Stored)
 	case []byte, Date, Time, Timestamp, Duration:
 		return AppendQuoted(dst, Text(v))
 	case []any:
@@ -55,24 +57,36 @@ func appendList[T any](dst []byte, brackets string, items []T, appendItem func([
 }
 
 func appendMember(dst []byte, m Member) []byte {
-	return AppendJSON(append(AppendQuoted(dst, m.Name), ':'), m.Value)
+	return AppendJSON(append(appendString(dst, m.Name), ':'), m.Value)
 }
 
-// AppendQuoted appends text as a JSON string. A byte that is not UTF-8 becomes U+FFFD.
-func AppendQuoted(dst []byte, text string) []byte {
-	const special, escapes = "\"\\\n\r\t", `"\nrt`
+// appendString puts U+FFFD in place of each byte that is not UTF-8.
+func appendString(dst []byte, text string) []byte {
+	if !utf8.ValidString(text) {
+		text = string([]rune(text))
+	}
+	return AppendQuoted(dst, text)
+}
+
+// AppendQuoted appends UTF-8 text as a JSON string, escaping only what must be.
+func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
+	const special, escapes, hexDigits = "\"\\\n\r\t", `"\nrt`, "0123456789abcdef"
 	dst = append(dst, '"')
-	for _, r := range text {
-		switch i := strings.IndexRune(special, r); {
-		case i >= 0:
-			dst = append(dst, '\\', escapes[i])
-		case r < ' ':
-			dst = appendEscape(dst, r)
-		default:
-			dst = utf8.AppendRune(dst, r)
+	copied := 0
+	for i := range len(text) {
+		c := text[i]
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		dst = append(dst, text[copied:i]...)
+		copied = i + 1
+		if short := strings.IndexByte(special, c); short >= 0 {
+			dst = append(dst, '\\', escapes[short])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&0xf])
 		}
 	}
-	return append(dst, '"')
+	return append(append(dst, text[copied:]...), '"')
 }
 
 func appendEscape(dst []byte, r rune) []byte {
@@ -88,6 +102,8 @@ func Show(v any) string {
 	const maxRunes = 80
 	var text string
 	switch v := v.(type) {
+	case Annotated:
+		return Show(v.Stored)
 	case string:
 		// Unlike JSON, this shows which bytes are not UTF-8.
 		text = strconv.Quote(v[:min(len(v), utf8.UTFMax*maxRunes)])

@@ -1,5 +1,7 @@
 package value
 
+import "github.com/migrate/migrate/transform/model"
+
 // Date is a number of days since 1970-01-01.
 type Date int64
 
@@ -51,4 +53,14 @@ type Entry struct{ Key, Value any }
 type Branch struct {
 	Name  string
 	Value any
+}
+
+// Annotated is a scalar of a record that a plain value alone would misreport: a time or bytes
+// that are stored as text, a value that breaks its annotation, an enum's number that has no
+// symbol, or a 32-bit float, whose shortest form is not that of the double. It is shown as what is stored.
+type Annotated struct {
+	Type   *model.Type // as the schema has it
+	Stored any
+	Value  any   // what Stored stands for; nil if it breaks the annotation
+	Err    error // how it does so
 }

@@ -14,6 +14,8 @@
 //	any        JSON               array                []any
 //	record     Record             map                  Map
 //	union      Branch
+//
+// A scalar of a record may also be an Annotated, which holds one of these.
 package value
 
 import (
@@ -26,7 +28,7 @@ import (
 // knows, says which fields count:
 //
 //	Bool       Int, 0 or 1
-//	Int        Int; the bit pattern if the type is unsigned
+//	Int        Int; the bit pattern if the type is unsigned; or Wide, and Decimal
 //	Float      Float
 //	Decimal    Decimal, finite; its exponent is minus the scale
 //	String     Bytes, not checked to be UTF-8
@@ -40,10 +42,16 @@ import (
 //	Any        Bytes, as JSON text
 //
 // Nanos is always in [0, 1e9), so a negative time rounds Int down.
+// A Time is negative, or passes 24 hours, only if its type is Elapsed or its producer broke the type.
 type Scalar struct {
-	Int          int64
-	Nanos        int32
-	Undeclared   bool
+	Int        int64
+	Nanos      int32
+	Undeclared bool
+	// Wide says that a value of an Unbounded integer type is beyond a long, and so in Decimal.
+	Wide bool
+	// Spelled says that Bytes is the text to store, for a type that is StoredAsText.
+	// The other fields then mean nothing.
+	Spelled      bool
 	Months, Days int64
 	Float        float64
 	Decimal      apd.Decimal
@@ -52,6 +60,14 @@ type Scalar struct {
 	// Scratch is where a decoder or cast builds new Bytes. It only appends, since
 	// Bytes may point into it. The Scalar's owner truncates it between values.
 	Scratch []byte
+}
+
+// Reset makes s ready for another value, and keeps its memory.
+func (s *Scalar) Reset() {
+	s.Scratch = s.Scratch[:0]
+	s.Undeclared = false
+	s.Wide = false
+	s.Spelled = false
 }
 
 // SetTicks sets Int and Nanos to n steps of a unit of a second or less.

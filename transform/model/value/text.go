@@ -14,6 +14,9 @@ import (
 // Text is the canonical text of a plain scalar: ISO 8601 for times, plain digits for
 // decimals and base64 for bytes. Null and containers come out as JSON.
 func Text(v any) string {
+	if a, ok := v.(Annotated); ok {
+		v = a.Stored
+	}
 	var s Scalar
 	t := s.Set(v)
 	if t == nil {
@@ -28,12 +31,15 @@ func (s *Scalar) AppendText(dst []byte, t *model.Type) []byte {
 	case model.Bool:
 		return strconv.AppendBool(dst, s.Int != 0)
 	case model.Int:
+		if t.Unbounded && s.Wide {
+			return appendDecimal(dst, &s.Decimal)
+		}
 		if t.Unsigned {
 			return strconv.AppendUint(dst, uint64(s.Int), 10)
 		}
 		return strconv.AppendInt(dst, s.Int, 10)
 	case model.Float:
-		return appendFloat(dst, s.Float, t.Bits)
+		return AppendFloat(dst, s.Float, t.Bits)
 	case model.Decimal:
 		return appendDecimal(dst, &s.Decimal)
 	case model.Bytes:
@@ -46,7 +52,7 @@ func (s *Scalar) AppendText(dst []byte, t *model.Type) []byte {
 	case model.Date:
 		return appendDate(dst, s.Int)
 	case model.Time:
-		return appendClock(dst, s.Int, s.Nanos)
+		return appendSignedClock(dst, s.Int, s.Nanos)
 	case model.Timestamp:
 		return s.appendTimestamp(dst, t.Local)
 	case model.Duration:
@@ -56,9 +62,16 @@ func (s *Scalar) AppendText(dst []byte, t *model.Type) []byte {
 	}
 }
 
-// appendFloat writes the shortest digits that read back as f, laid out as JSON writers do.
-func appendFloat(dst []byte, f float64, bits int) []byte {
+// IsPlainInteger reports whether f is a whole number that is written without an exponent.
+// Such a float stands for its exact value, and any other for its shortest decimal form. The
+// shortest form of the 32-bit float 1700000128 is 1700000100, which is another number to every reader.
+func IsPlainInteger(f float64) bool { return math.Abs(f) < 1e21 && f == math.Trunc(f) }
+
+// AppendFloat writes the number that f stands for, laid out as JSON writers do.
+func AppendFloat(dst []byte, f float64, bits int) []byte {
 	switch size := math.Abs(f); {
+	case size > 1<<24 && IsPlainInteger(f):
+		return strconv.AppendFloat(dst, f, 'f', 0, 64)
 	case math.IsInf(f, 1):
 		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):
@@ -114,6 +127,18 @@ func appendDate(dst []byte, days int64) []byte {
 	dst = AppendPadded(dst, year, 4)
 	dst = AppendPadded(append(dst, '-'), int64(month), 2)
 	return AppendPadded(append(dst, '-'), int64(day), 2)
+}
+
+// appendSignedClock writes a time before midnight as MySQL does: ten minutes before is -00:10:00.
+func appendSignedClock(dst []byte, seconds int64, nanos int32) []byte {
+	if seconds >= 0 {
+		return appendClock(dst, seconds, nanos)
+	}
+	if nanos > 0 {
+		seconds++
+		nanos = 1e9 - nanos
+	}
+	return appendClock(append(dst, '-'), -seconds, nanos)
 }
 
 func appendClock(dst []byte, seconds int64, nanos int32) []byte {

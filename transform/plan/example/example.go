@@ -141,7 +141,7 @@ func (r *runner) encode(l *planfile.Literal, sections []*plan.Section, from plan
 }
 
 func (r *runner) encodeAs(l *planfile.Literal, s *plan.Section, t *plan.Type) ([]byte, error) {
-	v, err := datum.FromLiteral(l, t.Model())
+	v, err := datum.FromExample(l, t.Model())
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +166,7 @@ func (r *runner) compare(want *planfile.Literal, data []byte, section *plan.Sect
 	case want.Kind != planfile.Null && data == nil:
 		r.fail(want.Pos, "if that is meant, write `out: null`", "the record becomes a tombstone")
 	case data != nil:
-		wanted, err := datum.FromLiteral(want, section.To.Model())
+		wanted, err := datum.FromExample(want, section.To.Model())
 		if err != nil {
 			return err
 		}

@@ -132,7 +132,7 @@ func TestJSONNumbersKeepEveryDigit(t *testing.T) {
 		`{"n":1e400}`:                           `{"n":1e400}`,
 		`{"text":12345678901234567890.1234560}`: `{"text":"12345678901234567890.1234560"}`,
 		`{"small":1e2}`:                         `{"small":100}`,
-		`{"small":18446744073709551621}`:        "! small: is out of the range of long",
+		`{"small":18446744073709551621}`:        "! small: is out of range for a long",
 	})
 }
 
@@ -207,7 +207,7 @@ func TestTopicOfAvroAndJSONToJSON(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	if got := fromAvro(time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC)); !strings.HasPrefix(got, "! at: is outside the years") {
+	if got := fromAvro(time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC)); !strings.HasPrefix(got, "! at: does not fit") {
 		t.Errorf("the year 10000 gives %s", got)
 	}
 }

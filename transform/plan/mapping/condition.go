@@ -59,6 +59,9 @@ func (c *Condition) Bind(v Version) (*expression.Program, finding.List) {
 	return program, nil
 }
 
+// Inputs returns the types of what the condition reads in one version.
+func (c *Condition) Inputs(v Version) []*model.Type { return c.Syntax.Inputs(v.types(nil)) }
+
 func (v Version) types(item *model.Type) expression.Types {
 	return expression.Types{expression.Source: v.Source, expression.Item: item, expression.Key: v.Key, expression.Value: v.Value}
 }

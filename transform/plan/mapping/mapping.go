@@ -64,6 +64,7 @@ type Constant struct{ Value any }
 type Expr struct {
 	Syntax  *expression.Expression
 	Program *expression.Program
+	Inputs  []*model.Type // of what it reads
 	Options cast.Options
 }
 

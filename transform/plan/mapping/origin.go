@@ -120,7 +120,7 @@ func (b *binder) addTime(f *filling, l *located, o *origin, consumed bool, chang
 		return
 	}
 	casts := []Cast{{read, l.typ, o.as, options}, b.fit(o.as, f.at, f.cast, computedValue)}
-	change.CanFail = change.CanFail || casts[1].CanFail
+	change.CanFail = change.CanFail || casts[0].CanFail || casts[1].CanFail
 	rule := b.newRule(&Rule{Kind: Scalar, From: l.typ, To: f.at.typ, Casts: casts})
 	f.Arms, f.certain = append(f.Arms, &Arm{Route: l.route, Rule: rule}), f.certain || !l.mayBeEmpty()
 }
@@ -138,7 +138,7 @@ func (b *binder) addExpression(f *filling, s *step, o *origin, change *Change) {
 		return
 	}
 	b.used.missing.note(o.Text, program.Missing())
-	e := &Expr{Syntax: o.expr, Program: program}
+	e := &Expr{Syntax: o.expr, Program: program, Inputs: o.expr.Inputs(b.version.types(item))}
 	if f.cast != nil {
 		e.Options = f.cast.options
 	}

@@ -90,6 +90,8 @@ func describe(c Cast) string {
 		return "symbols matched by name"
 	case !c.Implicit:
 		return "converted"
+	case c.CanFail:
+		return c.To.Base() + ", of which the target holds fewer values"
 	}
 	return strings.Join(notes, ", ")
 }

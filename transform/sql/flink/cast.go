@@ -142,15 +142,23 @@ func (t *translator) convertTime(x term, to *model.Type, o cast.Options) term {
 	case from != nil && to.Kind == model.Int && unit != model.NoUnit:
 		return t.convertNumber(t.recount(x, from.Unit, unit, o.Round), to, "")
 	case from == nil && unit != model.NoUnit:
-		x = t.recount(x, unit, to.Unit, o.Round)
-		if to.Kind == model.Time {
-			x = t.guard(x, "is not a time of day", "%s NOT BETWEEN 0 AND %d", model.Days.Nanoseconds()/to.Unit.Nanoseconds()-1)
+		return t.count(t.withinDay(t.recount(x, unit, to.Unit, o.Round), to), to)
+	case from != nil && from.Kind == to.Kind && from.Local == to.Local && (to.Kind != model.Time || !strings.HasPrefix(o.Round, "half")):
+		x = t.recount(x, from.Unit, to.Unit, o.Round)
+		if from.Elapsed {
+			x = t.withinDay(x, to)
 		}
 		return t.count(x, to)
-	case from != nil && from.Kind == to.Kind && from.Local == to.Local && (to.Kind != model.Time || !strings.HasPrefix(o.Round, "half")):
-		return t.count(t.recount(x, from.Unit, to.Unit, o.Round), to)
 	}
 	return term{}
+}
+
+// withinDay guards a count of the target's unit, if the target is a time that stays within one day.
+func (t *translator) withinDay(x term, to *model.Type) term {
+	if to.Kind != model.Time || to.Elapsed {
+		return x
+	}
+	return t.guard(x, "is not a time of day", "%s NOT BETWEEN 0 AND %d", model.Days.Nanoseconds()/to.Unit.Nanoseconds()-1)
 }
 
 // count marks an integer as a time. It takes the width that Avro stores, unless the time is one of an expression.

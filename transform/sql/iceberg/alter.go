@@ -134,8 +134,10 @@ func partFits(s *mapping.Slot, part *column, in scope) bool {
 
 // keepsValues reports whether a cast at most widens what a table stores.
 func keepsValues(c mapping.Cast) bool {
-	relabels := sql.IsText(c.From) && sql.IsText(c.To) || c.From.Kind == model.Timestamp && c.To.Kind == model.Timestamp
-	return len(c.Uses) == 0 && (c.Implicit || relabels && !c.CanFail)
+	relabels := sql.IsText(c.From) && sql.IsText(c.To) && !c.CanFail
+	// A table holds every timestamp in microseconds, whatever its unit in the topic.
+	finer := c.From.Kind == model.Timestamp && c.To.Kind == model.Timestamp && c.From.Unit <= c.To.Unit
+	return len(c.Uses) == 0 && (c.Implicit || relabels || finer)
 }
 
 // column alters one that holds a target field.

@@ -37,6 +37,9 @@ var none term
 
 func (t *translator) conversion(x term, to *model.Type, o cast.Options, c cast.Conversion) term {
 	from := x.typ
+	if o.Encoding == "" && (from.StoredAsText() || to.StoredAsText() && from.Kind == model.String) {
+		o.Encoding = "base64" // text that stays text keeps its characters, and a table holds the bytes that they stand for
+	}
 	switch {
 	case stored(to) == nil:
 		return none

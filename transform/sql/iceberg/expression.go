@@ -100,7 +100,7 @@ func (w walker) plain(x term) term {
 		return w.as(x, value.DoubleType)
 	case s == nil && x.typ.IsScalar() && x.typ.Kind != model.Null:
 		return w.refuse("a value of type " + x.typ.Base() + " in an expression")
-	case s != nil && !isDated(s):
+	case s != nil && !isDated(s) && !x.typ.StoredAsText():
 		x.typ = s
 	}
 	return x
@@ -146,6 +146,7 @@ func (w walker) common(a, b *model.Type) *model.Type {
 		return &model.Type{Kind: model.Int, Bits: max(a.Bits, b.Bits)}
 	case sql.IsExact(a) && sql.IsExact(b):
 		return w.decimal(max(wholeA, wholeB), max(scaleA, scaleB))
+	case a.Kind == model.Bytes && a.StoredAsText() != b.StoredAsText(): // as text, one is base64 and the other is not
 	case a.Kind == b.Kind && a.IsScalar() && a.Local == b.Local:
 		if b.Unit > a.Unit {
 			return b

@@ -3,6 +3,7 @@ package iceberg
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,14 @@ import (
 var floatDigits = map[int]int{32: 6, 64: 15}
 
 func isNumber(t *model.Type) bool { return sql.IsExact(t) || t.Kind == model.Float }
+
+func isSingle(t *model.Type) bool  { return t.Kind == model.Float && t.Bits == 32 }
+func isDecimal(t *model.Type) bool { return t.Kind == model.Decimal }
+
+// holds reports whether one of the types is, or has inside it, such a scalar.
+func holds(types []*model.Type, such func(*model.Type) bool) bool {
+	return slices.ContainsFunc(types, func(t *model.Type) bool { return slices.ContainsFunc(t.Leaves(), such) })
+}
 
 // digits counts those of an exact type, before and after its point.
 func digits(t *model.Type) (whole, scale int) {
@@ -94,16 +103,17 @@ func rounded(x term, places int, mode string) term {
 	return x.becomes(decimalType(whole+1+places, places), roundings[mode], x, places)
 }
 
+// wholeFloats is the size up to which a float holds every integer.
+func wholeFloats(float *model.Type) float64 {
+	return math.Exp2(map[int]float64{32: 24, 64: 53}[float.Bits])
+}
+
 // asDecimal reads a float by its shortest form, or a decimal that a table holds in a type of its own choosing.
 func (t *translator) asDecimal(x term, to *model.Type, round string) term {
 	var limit string
 	if x.typ.Kind == model.Float {
-		if to.Kind == model.Int {
-			// From here on, a whole float is not its shortest form.
-			limit = fmt.Sprintf(" AND abs(%s) < %g", x, math.Exp2(map[int]float64{32: 24, 64: 53}[x.typ.Bits]))
-		} else {
-			t.note("before Java 19, Spark reads a few floats, such as 2e23, as a longer decimal than their shortest")
-		}
+		// From here on, a whole float is not its shortest form.
+		limit = fmt.Sprintf(" AND abs(%s) < %g", x, wholeFloats(x.typ))
 		if x.typ.Bits == 32 {
 			x = t.as(t.as(x, value.StringType), value.DoubleType)
 		}
@@ -124,7 +134,7 @@ func (t *translator) toFloat(x term, to *model.Type, round string) term {
 		return none
 	case from.Kind == model.Float && round == "":
 		shortest := t.as(t.as(f, value.StringType), from)
-		return t.guard(x, fmt.Sprintf("%s IN (%s, %s)", x, t.as(f, from), shortest), f, misfit(to))
+		return t.guard(x, fmt.Sprintf("(%[1]s = %[2]s OR %[1]s = %[3]s AND abs(%[1]s) < %[4]g)", x, t.as(f, from), shortest, wholeFloats(to)), f, misfit(to))
 	case from.Kind == model.Float:
 		return t.guard(x, fmt.Sprintf("abs(%s) <> float('Infinity') OR %[1]s = %s", f, x), f, misfit(to))
 	case from.Kind == model.Int && round != "", from.Kind == model.Decimal && from.Precision > 0 && from.Precision <= floatDigits[to.Bits]:
@@ -140,7 +150,7 @@ func (t *translator) toFloat(x term, to *model.Type, round string) term {
 		// The column is a double already, or a decimal that Spark would compare as one.
 		return t.guard(x, fmt.Sprintf("typeof(%s) = 'double'", x), f, misfit(to))
 	}
-	return t.guard(x, t.try(f, x.typ).sql+" = "+x.sql, f, misfit(to))
+	return t.guard(x, fmt.Sprintf("%s = %s AND abs(%s) < %g", t.try(f, x.typ), x, f, wholeFloats(to)), f, misfit(to))
 }
 
 // parseNumber takes plain digits only, and no more of them than Spark reads without rounding.

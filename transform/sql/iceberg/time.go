@@ -45,6 +45,9 @@ func (t *translator) convertTime(x term, to *model.Type, o cast.Options) term {
 		count, counted := countOf(x)
 		return t.convert(t.recount(count, counted, unit, o.Round), to, cast.Options{})
 	case from.Kind == model.Date && to.Kind == model.String && o.Format == "":
+		if from.StoredAsText() && from.Annotation != "date" {
+			return none // the job keeps Debezium's text, which ends in Z
+		}
 		return t.guard(x, fmt.Sprintf("year(%s) BETWEEN 1 AND 9999", x), t.as(x, to), misfit(to))
 	case !isDated(from) || !isDated(to):
 		return none
