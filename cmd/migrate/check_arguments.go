@@ -10,6 +10,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/registry"
+	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/schema"
 )
 
@@ -130,30 +131,23 @@ func planCommandFor(named []schemaArgument, key bool) string {
 		if s.topic() != "" {
 			source, target = s.topic(), nextTopic(s.topic())
 		} else if s.file != "" {
-			files = append(files, "--old"+suffix, s.file)
+			files = append(files, "--old"+suffix, finding.ShellPath(s.file))
 		}
 	}
 	switch {
 	case new.file != "":
-		files = append(files, "--new"+suffix, new.file)
+		files = append(files, "--new"+suffix, finding.ShellPath(new.file))
 	case new.topic() != "" && new.topic() != source:
 		target = new.topic()
 	default:
 		files = append(files, "--new"+suffix, "NEW_SCHEMA_FILE")
 	}
-	words := append(append([]string{"migrate", "plan", "--source", source, "--target", target}, files...), "--out", "plans/"+target+".yaml")
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
+	words := []string{"migrate", "plan", "--source", finding.ShellWord(source), "--target", finding.ShellWord(target)}
+	words = append(append(words, files...), "--out", finding.ShellPath("plans/"+target+".yaml"))
 	return strings.Join(words, " ")
 }
 
-var (
-	plainWord    = regexp.MustCompile(`^[\w./:-][\w./:#-]*$`)
-	topicVersion = regexp.MustCompile(`^(.*[-._]v)(\d{1,9})$`)
-)
+var topicVersion = regexp.MustCompile(`^(.*[-._]v)(\d{1,9})$`)
 
 // nextTopic makes orders-v2 of orders, and orders.v3 of orders.v2.
 func nextTopic(topic string) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/dlq"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 func (a *app) dlqCommand() *cobra.Command {
@@ -41,7 +42,7 @@ and where the first open ones are in the source, as PARTITION:OFFSET. It writes 
 		}
 		return format.print(a.stdout, report, func(w io.Writer) {
 			if printDeadLetters(w, report); report.Open > report.Missing {
-				fmt.Fprintf(w, "\nMend the plan, then: migrate dlq replay %s\nRestart its workers with --allow-plan-change, or they go on making the same letters.\n", plan.Path)
+				fmt.Fprintf(w, "\nMend the plan, then: migrate dlq replay %s\nRestart its workers with --allow-plan-change, or they go on making the same letters.\n", finding.ShellPath(plan.Path))
 			}
 		})
 	}
@@ -75,7 +76,7 @@ record of its key. The exit code is 3 if a letter stays open.`,
 		}
 		err = format.print(a.stdout, report, func(w io.Writer) {
 			if printDeadLetters(w, report); report.Open > report.Missing {
-				fmt.Fprintf(w, "\nMend the plan and replay again, or give these up with: migrate dlq accept %s --all\n", plan.Path)
+				fmt.Fprintf(w, "\nMend the plan and replay again, or give these up with: migrate dlq accept %s --all\n", finding.ShellPath(plan.Path))
 			}
 		})
 		if err != nil || report.Open == 0 {

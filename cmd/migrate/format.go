@@ -23,7 +23,7 @@ func (f reportFormat) json() bool { return f.value == "json" }
 // print writes a report as JSON, or has text render it. A failed write is reported here, so text need not check.
 func (f reportFormat) print(out io.Writer, report any, text func(io.Writer)) error {
 	if f.json() {
-		encoder := json.NewEncoder(out)
+		encoder := json.NewEncoder(safeJSON{out})
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(report)

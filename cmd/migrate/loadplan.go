@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/plan/load"
 )
@@ -51,7 +52,7 @@ func (a *app) loadPlan(path string) (*plan.Plan, error) {
 	for _, f := range plan.Findings {
 		a.complain(f.String(), "finding", f)
 	}
-	a.complain(fmt.Sprintf("%s is not ready; settle the findings above, then check it with: migrate plan %s", path, path), "exit_code", exitRefused)
+	a.complain(fmt.Sprintf("%s is not ready; settle the findings above, then check it with: migrate plan %s", path, finding.ShellPath(path)), "exit_code", exitRefused)
 	return nil, errAnswerIsNo
 }
 

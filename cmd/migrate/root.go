@@ -99,7 +99,10 @@ func (a *app) prepare(cmd *cobra.Command) {
 		if a.config, err = a.connection.config(os.Getenv); err != nil {
 			return err
 		}
-		a.config.Log, a.config.HideValues = a.log, a.logging.hideValues
+		if a.config.HideValues, err = a.logging.hidesValues(cmd.Flags()); err != nil {
+			return err
+		}
+		a.config.Log = a.log
 		a.started = true
 		return run(cmd, args)
 	}

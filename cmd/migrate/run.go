@@ -10,6 +10,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/worker"
+	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 )
 
@@ -94,7 +95,7 @@ func printRun(w io.Writer, plan *plan.Plan, r *worker.Result) {
 	fmt.Fprintf(w, "%s → %s   %s\n\n", plan.Source.Topic, plan.Target.Topic, end)
 	fmt.Fprintf(w, "  this run   %s\n  in all     %s\n", runCounts(r.Run), runCounts(r.Total))
 	if r.Total.DeadLettered > 0 {
-		fmt.Fprintf(w, "\nSee the dead letters with: migrate dlq list %s\n", plan.Path)
+		fmt.Fprintf(w, "\nSee the dead letters with: migrate dlq list %s\n", finding.ShellPath(plan.Path))
 	}
 	if len(r.Late) > 0 {
 		fmt.Fprintf(w, "\nA producer wrote to %s after the finish. These records are not copied, as they could overwrite newer ones:\n", plan.Source.Topic)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/migrate/migrate/pipeline/sandbox"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 func (a *app) sandboxCommand() *cobra.Command {
@@ -41,7 +42,7 @@ func printSandbox(w io.Writer, box *sandbox.Sandbox, empty bool) {
 	config := box.Config()
 	var text strings.Builder
 	fmt.Fprintf(&text, "The sandbox is up, until you press Ctrl-C. In another terminal:\n\n  export MIGRATE_BROKERS=%s MIGRATE_REGISTRY=%s\n",
-		strings.Join(config.Brokers, ","), config.Registry)
+		finding.ShellWord(strings.Join(config.Brokers, ",")), finding.ShellWord(config.Registry))
 	if !empty {
 		fmt.Fprintf(&text, `
 Topic %[1]s holds %[3]s records in three schema versions. The new schema is under %[2]s-value. Try:

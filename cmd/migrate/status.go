@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/migrate/migrate/pipeline/status"
+	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 )
 
@@ -87,10 +88,10 @@ func statusRow(p status.Progress, first ...string) []string {
 
 func statusNotes(plan *plan.Plan, r *status.Report) (notes []string) {
 	if r.State == status.NotStarted && len(r.Warnings) == 0 {
-		notes = append(notes, "Start it with: migrate run "+plan.Path)
+		notes = append(notes, "Start it with: migrate run "+finding.ShellPath(plan.Path))
 	}
 	if r.OpenDeadLetters > 0 {
-		notes = append(notes, fmt.Sprintf("%s open; see: migrate dlq list %s", counted(r.OpenDeadLetters, "dead letter"), plan.Path))
+		notes = append(notes, fmt.Sprintf("%s open; see: migrate dlq list %s", counted(r.OpenDeadLetters, "dead letter"), finding.ShellPath(plan.Path)))
 	}
 	for _, p := range r.Partitions {
 		for _, loss := range p.Lost {

@@ -34,7 +34,7 @@ func (p *Plan) Hash() string {
 	for i, s := range p.Values {
 		key := "value"
 		if s.File.Unframed && i > 0 {
-			key += fmt.Sprint(i) // the first entry that a record fits reads it
+			key += fmt.Sprint(i) // of entries that fit a record and agree, the first reads it
 		}
 		m.add(key, p.sectionMeaning(s))
 	}
@@ -68,7 +68,8 @@ func (p *Plan) sectionMeaning(s *Section) string {
 	var m meaning
 	if s.To != nil {
 		m.add("to", s.To.Schema.Fingerprint()+s.To.Model().Name)
-		m.add("subject", p.Subject(s))
+		// The type's name, and not the record name of the subject: stored hashes have it, and "to" covers both.
+		m.add("subject", p.subjectOf(s, s.To.Model().Name))
 	}
 	for i, t := range s.From {
 		if s.File.Unframed {

@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -98,6 +99,15 @@ func (p *Plan) Sections() []*Section {
 	return append(slices.Clip(p.Values), p.Key)
 }
 
+// ReadsCopiedKey reports whether an expression names $key in a plan that has no key section.
+func (p *Plan) ReadsCopiedKey() bool {
+	reads := p.Where != nil && p.Where.Reads.Key || p.TombstoneIf != nil && p.TombstoneIf.Reads.Key
+	for _, s := range p.Values {
+		reads = reads || s.Steps != nil && s.Steps.Reads().Key
+	}
+	return reads && p.Key == nil
+}
+
 // Latest is the last source version that a section lists. It stands in where a record has no key or no value.
 func (s *Section) Latest() *Type {
 	if s == nil {
@@ -126,7 +136,15 @@ func (p *Plan) readType(name planfile.Text, files schema.Files) *Type {
 	}
 	t := &Type{Name: name.Value}
 	var err error
-	if t.Schema, err = files.Read(path); err == nil {
+	t.Schema, err = files.Read(path)
+	// With the file in doubt the plan still has its hash, and a job can be looked at. It cannot run.
+	if guess, ok := errors.AsType[*schema.GuessError](err); ok && guess.Schema != nil {
+		t.Schema, err = guess.Schema, nil
+		p.Findings = append(p.Findings, finding.Finding{
+			Severity: finding.Review, Rule: "guessed-reference", Pos: name.Pos, Message: guess.Cause(), Remedy: guess.Remedy(),
+		})
+	}
+	if err == nil {
 		t.Codec, err = t.Schema.Codec()
 	}
 	if err != nil {

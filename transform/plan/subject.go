@@ -1,9 +1,24 @@
 package plan
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/migrate/migrate/transform/format/codec"
+)
 
 // Subject names the registry subject of a section's target schema.
-func (p *Plan) Subject(s *Section) string {
+func (p *Plan) Subject(s *Section) string { return p.subjectOf(s, s.To.RecordName()) }
+
+// RecordName is what the subject name strategies of Confluent's serializers call the type.
+func (t *Type) RecordName() string {
+	if namer, ok := t.Codec.(codec.RecordNamer); ok {
+		return cmp.Or(namer.RecordName(), t.Model().Name)
+	}
+	return t.Model().Name
+}
+
+func (p *Plan) subjectOf(s *Section, recordName string) string {
 	target := p.File.Target
 	switch {
 	case s == p.Key:
@@ -11,9 +26,9 @@ func (p *Plan) Subject(s *Section) string {
 	case target.Subject != "":
 		return target.Subject
 	case target.SubjectStrategy == "record":
-		return s.To.Model().Name
+		return recordName
 	case target.SubjectStrategy == "topic_record":
-		return target.Topic + "-" + s.To.Model().Name
+		return target.Topic + "-" + recordName
 	}
 	return target.Topic + "-value"
 }
@@ -24,7 +39,7 @@ func (p *Plan) checkSubjects() {
 	first := p.Values[0]
 	for _, s := range p.Values {
 		switch {
-		case byName && s.To.Model().Name == "":
+		case byName && s.To.RecordName() == "":
 			p.fail(s.File.To.Pos, "bad-subject", fmt.Sprintf("%s has no record name to make a subject of", s.To.Name),
 				"give the schema a name or title, or set `target.subject`")
 		case target.Subject == "" && target.SubjectStrategy == "" && s.To.Schema.Fingerprint() != first.To.Schema.Fingerprint():

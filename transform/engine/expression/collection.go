@@ -64,7 +64,7 @@ func (c *checker) slice(n *ast.SliceNode) (term, error) {
 			bounds[i] = given
 		}
 	}
-	return c.apply(n, "[:]", slicing, n.Node, bounds[0], bounds[1])
+	return c.applyToStored(n, "[:]", slicing, n.Node, bounds[0], bounds[1])
 }
 
 var collectionFunctions = map[string][]signature{

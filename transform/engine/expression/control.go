@@ -74,6 +74,9 @@ func (c *checker) binary(n *ast.BinaryNode) (term, error) {
 	if operators[n.Operator] == nil {
 		return term{}, errorAt(n, "compare with < and >, or list the values", "the operator %s is not available", n.Operator)
 	}
+	if isNullLiteral(n.Left) || isNullLiteral(n.Right) {
+		return c.applyToStored(n, n.Operator, operators[n.Operator], n.Left, n.Right)
+	}
 	return c.apply(n, n.Operator, operators[n.Operator], n.Left, n.Right)
 }
 

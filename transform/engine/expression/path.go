@@ -86,7 +86,7 @@ func (c *checker) root(at ast.Node, root Root) (term, error) {
 	case t.path.end != nil:
 		return t, nil
 	case root == Key:
-		raw := c.emit(withNull(value.BytesType, true), func(m *Machine, _ []any) (any, error) { return bytesOrNull(m.in.RawKey), nil })
+		raw := c.untypedKey()
 		raw.origin = t.origin
 		return raw, nil
 	case root == Item:

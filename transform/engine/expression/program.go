@@ -87,6 +87,7 @@ type Header struct {
 type Input struct {
 	Docs            [4]Doc
 	RawKey          []byte // $key, when it has no type
+	KeyContent      KeyContent
 	TimestampMillis int64
 	Partition       int32
 	Offset          int64

@@ -14,6 +14,8 @@ type Machine struct {
 	// Input is what expressions see. The caller describes the record in it; Run sets its source and item.
 	Input expression.Input
 	VM    expression.Machine
+	// AllowNull lets a whole record be null, whatever its type.
+	AllowNull bool
 
 	program  *Program
 	tree     *codec.Tree

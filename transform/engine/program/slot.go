@@ -52,7 +52,7 @@ func (m *Machine) fillEmpty(s *slot, dst codec.Ref, state codec.State) error {
 		return m.place(s.ifNull, s, dst)
 	case s.Optional && (state == codec.Absent || !nullable):
 		m.tree.Nodes[dst].State = codec.Absent
-	case nullable:
+	case nullable || m.AllowNull && len(m.frames) == 1:
 		m.tree.Nodes[dst].State = codec.Null
 	case len(m.frames) == 1:
 		return &codec.DataError{Reason: "the whole record is null", Remedy: "turn such records into tombstones with `tombstone_if`, or filter them with `where`"}

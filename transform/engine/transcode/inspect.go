@@ -42,7 +42,7 @@ func (p *Program) decodeFramed(ctx context.Context, f frame, data []byte, key bo
 	if err != nil {
 		return nil, err
 	}
-	root, err := s.Document.Root(s.Document.Roots()[index])
+	root, err := s.CodecOf(s.Document.Roots()[index])
 	if err != nil {
 		return nil, err
 	}

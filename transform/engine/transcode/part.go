@@ -7,23 +7,36 @@ import (
 	"github.com/migrate/migrate/transform/engine/program"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/model"
 )
 
 // part is a Runner's state for the key or the value.
 type part struct {
-	program  *Program
-	isKey    bool
-	name     string // in errors
-	unframed []*writer
+	program *Program
+	isKey   bool
+	name    string // in errors
 
 	// met holds the schemas seen so far. A topic has few, so a search beats a map and needs no lock.
 	met []metSchema
+	id  framing.ID
 
-	id     framing.ID
+	// readings are those of the record at hand, and point to the fields below. Only data with no schema id has several.
+	readings     []*reading
+	null, framed reading
+	unframed     []*reading // one for each version, the latest first
+
+	out, spare []byte
+}
+
+// reading is a key or value as one type indexes it.
+type reading struct {
 	writer *writer // nil if the part is null
 	tree   codec.Tree
 	root   codec.Ref
-	out    []byte
+
+	// What decides between versions that read data with no schema id.
+	valid, beaten bool
+	undeclared    []uint32
 }
 
 type metSchema struct {
@@ -32,15 +45,28 @@ type metSchema struct {
 	writers []*writer // by root
 }
 
+func (r *Runner) newPart(isKey bool, name string, unframed []*writer) *part {
+	p := &part{program: r.program, isKey: isKey, name: name}
+	p.null.tree.Shared = &r.budget
+	p.framed.tree.Shared = &r.budget
+	p.readings = []*reading{&p.null}
+	for _, w := range unframed {
+		p.unframed = append(p.unframed, &reading{writer: w, tree: codec.Tree{Shared: &r.budget}})
+	}
+	return p
+}
+
 // read indexes a key or value.
 func (p *part) read(ctx context.Context, data []byte, headers []expression.Header) error {
-	p.id, p.writer, p.root = framing.ID{}, nil, 0
+	p.id, p.readings = framing.ID{}, p.readings[:0]
 	var err error
 	switch {
 	case data == nil:
+		p.readings = append(p.readings, &p.null)
 	case p.unframed != nil && !framing.Framed(data) && header(headers, p.isKey) == nil:
 		err = p.readUnframed(data)
 	default:
+		p.readings = append(p.readings, &p.framed)
 		err = p.readFramed(ctx, data, headers)
 	}
 	if err != nil {
@@ -49,22 +75,8 @@ func (p *part) read(ctx context.Context, data []byte, headers []expression.Heade
 	return nil
 }
 
-// readUnframed takes the first type that the data fits. If none does, the error is the first type's.
-func (p *part) readUnframed(data []byte) error {
-	var first error
-	for _, w := range p.unframed {
-		err := p.index(w, data)
-		if err == nil {
-			return nil
-		}
-		if first == nil {
-			first = err
-		}
-	}
-	return first
-}
-
 func (p *part) readFramed(ctx context.Context, data []byte, headers []expression.Header) error {
+	p.id = framing.ID{}
 	f, err := unframe(data, headers, p.isKey)
 	if err != nil {
 		return err
@@ -83,7 +95,8 @@ func (p *part) readFramed(ctx context.Context, data []byte, headers []expression
 			return err
 		}
 	}
-	return p.index(met.writers[root], payload)
+	p.framed.writer = met.writers[root]
+	return p.framed.index(payload)
 }
 
 func (p *part) meet(ctx context.Context, id framing.ID) (*metSchema, error) {
@@ -100,28 +113,44 @@ func (p *part) meet(ctx context.Context, id framing.ID) (*metSchema, error) {
 	return &p.met[len(p.met)-1], nil
 }
 
-func (p *part) index(w *writer, payload []byte) (err error) {
-	p.writer = w
-	p.tree.Reset(payload)
-	p.root, err = w.Codec.Read(&p.tree)
+func (r *reading) index(payload []byte) (err error) {
+	r.tree.Reset(payload)
+	r.root, err = r.writer.Codec.Read(&r.tree)
 	return err
 }
 
-func (p *part) doc() expression.Doc {
-	if p.writer == nil {
-		return expression.Doc{}
+// blank makes the source of a key program for a record that has no key: null or, so that
+// steps can fill the fields of a new key, a record of type t whose fields are all null.
+func (r *reading) blank(t *model.Type, withFields bool) {
+	tree := &r.tree
+	tree.Reset(nil)
+	r.root = tree.Add(1)
+	tree.Nodes[r.root].State = codec.Null
+	if withFields && t.Kind == model.Record {
+		fields := tree.Add(len(t.Struct.Fields))
+		tree.Nodes[r.root] = codec.Node{Kid: fields, State: codec.Parts}
 	}
-	return expression.Doc{Format: p.writer.Schema.Format, Tree: &p.tree, Ref: p.root}
 }
 
-// write runs a program on what read has indexed, and frames the result.
-func (p *part) write(m *program.Machine, code *program.Program) ([]byte, error) {
-	section := p.writer.section
-	target, err := m.Run(code, &p.tree, p.root)
+func (r *reading) doc() expression.Doc {
+	if r.writer == nil {
+		return expression.Doc{}
+	}
+	return expression.Doc{Format: r.writer.Schema.Format, Tree: &r.tree, Ref: r.root}
+}
+
+// write runs a program on a reading, and frames the result for the writer's section.
+func (p *part) write(m *program.Machine, code *program.Program, from *reading, w *writer) ([]byte, error) {
+	m.AllowNull = from.writer == nil
+	target, err := m.Run(code, &from.tree, from.root)
 	if err != nil {
 		return nil, fault(p.name, err)
 	}
-	out, err := section.To.Codec.Write(append(p.out[:0], p.writer.prefix...), &p.tree, target)
+	// Confluent's serializers write a null key as no key. Framed, all such records would share one.
+	if p.isKey && from.tree.Nodes[target].Empty() {
+		return nil, nil
+	}
+	out, err := w.section.To.Codec.Write(append(p.out[:0], w.prefix...), &from.tree, target)
 	if err != nil {
 		return nil, fault(p.name, err)
 	}

@@ -20,6 +20,11 @@ type Program struct {
 	prefixes map[*plan.Section][]byte
 	// unframed are the types to try on a key or value that has no schema id, the latest first.
 	unframedKeys, unframedValues []*writer
+	// nullKey stands for the key of a record that has none, if the steps make one for it.
+	nullKey        *writer
+	fillsKeyFields bool
+	// readsCopiedKey says that the plan has no key section, and an expression names $key.
+	readsCopiedKey bool
 
 	mu        sync.Mutex
 	documents map[documentKey]*document
@@ -70,6 +75,11 @@ func Compile(p *plan.Plan, b Binding) (*Program, error) {
 			*list = append(*list, &writer{t, s, out.prefixes[s]})
 		}
 	}
+	if p.Key != nil && p.Key.Steps.FillsNullKey() {
+		out.nullKey = &writer{p.Key.Latest(), p.Key, out.prefixes[p.Key]}
+		out.fillsKeyFields = !p.Key.Steps.DecidesRoot()
+	}
+	out.readsCopiedKey = p.ReadsCopiedKey()
 	return out, nil
 }
 

@@ -33,6 +33,9 @@ type Result struct {
 	// Writer is the schema of the source's value. It is zero for a tombstone and for
 	// unframed JSON, and is also set beside an error, if the record got that far.
 	Writer framing.ID
+	// Version is the schema that read a value with no schema id, as the plan names it.
+	// Of several that fit and agree, it is the latest.
+	Version string
 }
 
 // Binding ties a plan to one registry and one target topic.
@@ -52,6 +55,8 @@ type RecordError struct {
 	// Reason holds nothing from the record. With a Value it reads on from it.
 	Reason string
 	Remedy string // may be empty
+	// Ambiguous says that the record has no schema id, and fits versions that disagree about it.
+	Ambiguous bool
 }
 
 func (e *RecordError) Error() string {
@@ -93,5 +98,5 @@ func (e *UnplannedSchemaError) Error() string {
 		reasons = append(reasons, fmt.Sprintf("and %d more", more))
 	}
 	return fmt.Sprintf("the plan does not cover %s: %s; run `migrate plan %s --update` and review what it adds",
-		e.Schema, strings.Join(reasons, ", "), e.Plan)
+		e.Schema, strings.Join(reasons, ", "), finding.ShellPath(e.Plan))
 }

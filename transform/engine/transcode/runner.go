@@ -8,6 +8,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/engine/program"
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/model/value"
 )
 
@@ -15,22 +16,19 @@ import (
 type Runner struct {
 	program    *Program
 	machine    program.Machine
-	key, value part
+	key, value *part
 	budget     budget.Budget // of the record
 	pairs      map[pairKey]*pair
 	lastKey    pairKey
 	lastPair   *pair
+	unknownIDs map[framing.ID]bool // that copied keys seemed to start with
 }
 
 // NewRunner returns a Runner of the program.
 func (p *Program) NewRunner() *Runner {
-	r := &Runner{
-		program: p, pairs: map[pairKey]*pair{},
-		key:   part{program: p, isKey: true, name: "$key", unframed: p.unframedKeys},
-		value: part{program: p, unframed: p.unframedValues},
-	}
-	r.key.tree.Shared = &r.budget
-	r.value.tree.Shared = &r.budget
+	r := &Runner{program: p, pairs: map[pairKey]*pair{}, unknownIDs: map[framing.ID]bool{}}
+	r.key = r.newPart(true, "$key", p.unframedKeys)
+	r.value = r.newPart(false, "", p.unframedValues)
 	r.machine.Input.Budget = &r.budget
 	return r
 }
@@ -40,35 +38,57 @@ func (p *Program) NewRunner() *Runner {
 func (r *Runner) Apply(ctx context.Context, in *Record) (Result, error) {
 	r.budget.Reset(len(in.Key) + len(in.Value))
 	err := r.value.read(ctx, in.Value, in.Headers)
-	result := Result{Key: in.Key, Writer: r.value.id}
-	if err == nil && r.program.plan.Key != nil {
+	switch {
+	case err != nil:
+	case r.program.plan.Key != nil:
 		err = r.key.read(ctx, in.Key, in.Headers)
+	case r.program.readsCopiedKey:
+		r.machine.Input.KeyContent, err = r.openKey(ctx, in)
 	}
 	if err != nil {
-		return result, err
+		return Result{Key: in.Key, Writer: r.value.id}, err
 	}
-	code := r.pair(pairKey{r.value.writer, r.key.writer})
+	if len(r.value.readings) > 1 || len(r.key.readings) > 1 {
+		return r.applyEach(in)
+	}
+	return r.apply(in, r.value.readings[0], r.key.readings[0])
+}
+
+func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
+	result := Result{Key: in.Key, Writer: r.value.id}
+	if value.writer != nil && value != &r.value.framed {
+		result.Version = value.writer.Name
+	}
+	types := pairKey{value.writer, key.writer}
+	// A tombstone has no value to make a key of. With a key of nulls it would delete another record.
+	if in.Key == nil && r.program.nullKey != nil && (in.Value != nil || !r.program.plan.Key.Steps.Reads().Value) {
+		types.key = r.program.nullKey
+	}
+	code := r.pair(types)
 	if code.err != nil {
 		return result, code.err
 	}
-	r.describe(in)
+	r.describe(in, value, key)
 
 	keep, tombstone, err := r.decide(code)
 	if err != nil {
 		return result, err
 	}
-	// On a compacted topic, to write nothing would leave the key with an older value.
-	if !keep && (!r.program.binding.Compacted || in.Key == nil) {
-		result.Filtered = true
-		return result, nil
-	}
-	if code.key != nil {
-		if result.Key, err = r.key.write(&r.machine, code.key); err != nil {
+	if code.key != nil && (keep || r.program.binding.Compacted) {
+		if in.Key == nil {
+			key.blank(types.key.Model(), r.program.fillsKeyFields)
+		}
+		if result.Key, err = r.key.write(&r.machine, code.key, key, types.key); err != nil {
 			return result, err
 		}
 	}
+	// On a compacted topic, to write nothing would leave the key with an older value.
+	if !keep && (!r.program.binding.Compacted || result.Key == nil) {
+		result.Filtered = true
+		return result, nil
+	}
 	if code.value != nil && keep && !tombstone {
-		result.Value, err = r.value.write(&r.machine, code.value)
+		result.Value, err = r.value.write(&r.machine, code.value, value, value.writer)
 	}
 	return result, err
 }
@@ -83,9 +103,9 @@ func (r *Runner) pair(key pairKey) *pair {
 	return r.lastPair
 }
 
-func (r *Runner) describe(in *Record) {
+func (r *Runner) describe(in *Record, value, key *reading) {
 	input := &r.machine.Input
-	input.Docs[expression.Key], input.Docs[expression.Value] = r.key.doc(), r.value.doc()
+	input.Docs[expression.Key], input.Docs[expression.Value] = key.doc(), value.doc()
 	input.Docs[expression.Source], input.Docs[expression.Item] = input.Docs[expression.Value], expression.Doc{}
 	input.RawKey, input.Headers = in.Key, in.Headers
 	input.TimestampMillis, input.Partition, input.Offset = in.Timestamp.UnixMilli(), in.Partition, in.Offset

@@ -112,7 +112,7 @@ func (p *Program) writer(doc *document, root int) (*writer, error) {
 	}
 	t := &plan.Type{Name: "schema " + doc.id.String(), Schema: doc.schema}
 	var err error
-	if t.Codec, err = doc.schema.Document.Root(doc.schema.Document.Roots()[root]); err != nil {
+	if t.Codec, err = doc.schema.CodecOf(doc.schema.Document.Roots()[root]); err != nil {
 		return nil, &lookupError{fmt.Errorf("%s: %w", t.Name, err)}
 	}
 	w := &writer{Type: t, section: p.plan.Key}

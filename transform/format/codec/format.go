@@ -87,3 +87,21 @@ type Root interface {
 	// the tree already has. Null and Absent nodes occur only where the type allows them.
 	Write(dst []byte, tree *Tree, ref Ref) ([]byte, error)
 }
+
+// Serializer is a Root for which Confluent's serializers may depart from the format's own encoding.
+type Serializer interface {
+	// Serialized returns the Root that reads and writes a Kafka record's payload as they do.
+	Serialized() Root
+}
+
+// Constrained is a Root whose schema can say more of a value than Read checks.
+// Those of a SelfDelimiting format must be.
+type Constrained interface {
+	// Satisfies reports whether the input of a tree meets the whole schema. It adds no node.
+	Satisfies(tree *Tree) bool
+}
+
+// RecordNamer is a Root that subject name strategies may know by another name than its type's.
+type RecordNamer interface {
+	RecordName() string // empty if the type's name serves
+}

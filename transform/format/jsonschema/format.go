@@ -40,7 +40,7 @@ func (format) Parse(src codec.Source) (codec.Document, error) {
 		return nil, err
 	}
 	rules := newRuleSet(files)
-	r := &root{rule: rules.root(schema)}
+	r := &root{rule: rules.root(schema), title: files.files[0].outline.get("title").text()}
 	if rules.err != nil {
 		return nil, rules.err
 	}
@@ -73,8 +73,9 @@ func (d *document) Text() string                         { return d.text }
 func (d *document) Canonical() string                    { return d.canonical }
 
 type root struct {
-	typ  *model.Type
-	rule *rule
+	typ   *model.Type
+	rule  *rule
+	title string
 }
 
 func (r *root) Type() *model.Type { return r.typ }

@@ -43,7 +43,8 @@ func parseDocument(src codec.Source) (*document, error) {
 	}
 	// Producers count messages as the registered form lists them, so this comes before reprinting.
 	main := files[mainFile]
-	d.indexes = newIndexes(d.file, main.syntax == nil)
+	declaring := declaringFile(d.file)
+	d.indexes = newIndexes(declaring, files[declaring.Path()].declaresEntries())
 
 	printed, err := files.reprint(d.file)
 	if err != nil {
@@ -60,8 +61,18 @@ func parseDocument(src codec.Source) (*document, error) {
 	if d.canonical, err = canonical(d.file); err != nil {
 		return nil, err
 	}
-	d.types, err = buildTypes(d.file, d.indexes.names)
+	d.types, err = buildTypes(linker.ResolverFromFile(d.file), d.indexes.names)
 	return d, err
+}
+
+// declaringFile returns the file whose messages a record's indexes count. A schema that is
+// nothing but one public import stands for the imported file, as it does for Confluent's serializers.
+func declaringFile(file protoreflect.FileDescriptor) protoreflect.FileDescriptor {
+	declared := file.Messages().Len() + file.Enums().Len() + file.Services().Len() + file.Extensions().Len()
+	if imports := file.Imports(); declared == 0 && imports.Len() == 1 && imports.Get(0).IsPublic {
+		return imports.Get(0).FileDescriptor
+	}
+	return file
 }
 
 func (d *document) Roots() []string { return slices.Clone(d.indexes.names) }
@@ -81,7 +92,10 @@ func (d *document) Root(name string) (codec.Root, error) {
 	if layoutOf(t).message.tooDeep() {
 		return nil, fmt.Errorf("message %s is %w", t.Name, codec.ErrTooDeep)
 	}
-	descriptor := d.file.FindDescriptorByName(protoreflect.FullName(t.Name))
+	descriptor, err := linker.ResolverFromFile(d.file).FindDescriptorByName(protoreflect.FullName(t.Name))
+	if err != nil {
+		return nil, err
+	}
 	return &root{typ: t, selector: d.indexes.selectors[i], descriptor: descriptor}, nil
 }
 

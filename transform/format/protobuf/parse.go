@@ -30,6 +30,10 @@ type file struct {
 	binary bool
 }
 
+// declaresEntries reports whether the entry messages of maps are among the file's
+// declarations, as in a descriptor. f is nil for a built-in file, which counts as text.
+func (f *file) declaresEntries() bool { return f != nil && f.syntax == nil }
+
 func (f *file) imports() []string { return slices.Clone(f.descriptor.GetDependency()) }
 
 func (f *file) searchResult() protocompile.SearchResult {

@@ -23,11 +23,12 @@ type builder struct {
 }
 
 // buildTypes returns the record types of the named messages of a file.
-func buildTypes(file linker.File, names []string) ([]*model.Type, error) {
+func buildTypes(file linker.Resolver, names []string) ([]*model.Type, error) {
 	b := &builder{records: map[protoreflect.FullName]*model.Type{}, enums: map[protoreflect.FullName]*model.Type{}}
 	types := make([]*model.Type, len(names))
 	for i, name := range names {
-		descriptor, ok := file.FindDescriptorByName(protoreflect.FullName(name)).(protoreflect.MessageDescriptor)
+		found, _ := file.FindDescriptorByName(protoreflect.FullName(name)) // nil, with an error
+		descriptor, ok := found.(protoreflect.MessageDescriptor)
 		if !ok {
 			return nil, fmt.Errorf("message %s cannot be written as .proto text", name)
 		}

@@ -13,3 +13,14 @@ var formats = []codec.Format{
 	protobuf.Format,
 	jsonschema.Format,
 }
+
+// locators says how each format's references name files, by the format's type in the registry.
+var locators = map[string]locator{
+	avro.Format.Info().RegistryType:       byTypeName,
+	protobuf.Format.Info().RegistryType:   byImportPath,
+	jsonschema.Format.Info().RegistryType: byURL,
+}
+
+// sharesNames reports whether a reference's name means one schema for all the files of a
+// bundle: the first that is met. Otherwise each file can mean its own.
+func sharesNames(f codec.Format) bool { return f == protobuf.Format }

@@ -66,11 +66,20 @@ func (s *Schema) WithRoot(name string) (*Schema, error) {
 
 // Codec returns the reader and writer of the chosen root.
 func (s *Schema) Codec() (codec.Root, error) {
-	root, err := s.Document.Root(s.Root)
+	root, err := s.CodecOf(s.Root)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Source.Name, err)
 	}
 	return root, nil
+}
+
+// CodecOf returns the reader and writer of one root, for payloads as Confluent's serializers write them.
+func (s *Schema) CodecOf(name string) (codec.Root, error) {
+	root, err := s.Document.Root(name)
+	if serializer, ok := root.(codec.Serializer); ok {
+		return serializer.Serialized(), nil
+	}
+	return root, err
 }
 
 // Fingerprint identifies the schema with its references, whatever its layout and chosen root.

@@ -18,17 +18,21 @@ import (
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
-// Run returns a finding for each way in which an example of a valid plan does not hold.
+// Run returns a finding for each way in which an example of a valid plan does not hold,
+// and a warning for source versions that a made-up record shows to be ambiguous.
 func Run(p *plan.Plan) finding.List {
 	r := runner{plan: p}
 	binding := transcode.Binding{Lookup: func(_ context.Context, id framing.ID) (*schema.Schema, error) {
-		return r.listed[id.Number].Schema, nil
+		if id.Number == 0 || int(id.Number) > len(r.listed) {
+			return nil, transcode.ErrNoSuchSchema // a plain key that starts like a framed one
+		}
+		return r.listed[id.Number-1].Schema, nil
 	}}
 	for _, s := range p.Sections() {
 		r.listed = append(r.listed, s.From...)
 	}
 	for i := range p.Sections() {
-		binding.OutputIDs = append(binding.OutputIDs, uint32(len(r.listed)+i))
+		binding.OutputIDs = append(binding.OutputIDs, uint32(len(r.listed)+1+i))
 	}
 	var err error
 	if r.program, err = transcode.Compile(p, binding); err != nil {
@@ -40,13 +44,14 @@ func Run(p *plan.Plan) finding.List {
 			r.failWith(err)
 		}
 	}
+	r.probeVersions()
 	return r.findings
 }
 
 type runner struct {
 	plan     *plan.Plan
 	program  *transcode.Program
-	listed   []*plan.Type // by the id that stands for each here
+	listed   []*plan.Type // the id that stands for each here counts from 1
 	example  *planfile.Example
 	findings finding.List
 }
@@ -75,7 +80,8 @@ func (r *runner) run() error {
 		return err
 	}
 	result, err := r.program.NewRunner().Apply(context.Background(), in)
-	if _, isRecordError := errors.AsType[*transcode.RecordError](err); err != nil && !isRecordError {
+	refusal, isRecordError := errors.AsType[*transcode.RecordError](err)
+	if err != nil && !isRecordError {
 		return err
 	}
 	got := ""
@@ -87,6 +93,8 @@ func (r *runner) run() error {
 	}
 	switch want := r.example.Expect.Value; {
 	case got == want && got != "":
+	case got == "error" && refusal.Ambiguous:
+		r.fail(r.example.Pos, refusal.Remedy, "%v", err)
 	case got == "error":
 		r.fail(r.example.Pos, "a field that `in` leaves out is null, its default or zero; if the error is meant, write `expect: error`", "%v", err)
 	case got == "filtered":
@@ -149,12 +157,16 @@ func (r *runner) encodeAs(l *planfile.Literal, s *plan.Section, t *plan.Type) ([
 	if err != nil || s.File.Unframed {
 		return payload, err
 	}
-	return slices.Concat(framing.Append(nil, uint32(slices.Index(r.listed, t))), t.Codec.Selector(), payload), nil
+	return slices.Concat(framing.Append(nil, uint32(slices.Index(r.listed, t)+1)), t.Codec.Selector(), payload), nil
 }
 
 func (r *runner) compare(want *planfile.Literal, data []byte, section *plan.Section, key bool) error {
 	const remedy = "correct the plan or the example"
-	if want == nil || section == nil {
+	if want == nil {
+		return nil
+	}
+	if section == nil {
+		r.compareCopiedKey(want, data)
 		return nil
 	}
 	got, err := r.program.Decode(context.Background(), data, nil, key)
@@ -175,4 +187,13 @@ func (r *runner) compare(want *planfile.Literal, data []byte, section *plan.Sect
 		}
 	}
 	return nil
+}
+
+// compareCopiedKey checks an `out_key` in a plan that has no key section.
+func (r *runner) compareCopiedKey(want *planfile.Literal, key []byte) {
+	isNull := want.Kind == planfile.Null && key == nil
+	isText := want.Kind == planfile.Scalar && key != nil && want.Text == string(key)
+	if !isNull && !isText {
+		r.fail(want.Pos, "add a `key` section, or correct `out_key`", "the plan copies keys as they are, so `out_key` must be the same text as `key`")
+	}
 }

@@ -42,3 +42,34 @@ func TestRun(t *testing.T) {
 		}
 	}
 }
+
+func TestOutKeyIsCheckedWhereKeysAreCopied(t *testing.T) {
+	record := plantest.Record("R", "n int")
+	for keys, holds := range map[string]bool{"key: a, out_key: a": true, "out_key: null": true, "key: a, out_key: b": false, "out_key: {id: 1}": false} {
+		p := plantest.Plan{From: []string{record}, To: record, Rest: "examples:\n  - {in: {n: 1}, out: {n: 1}, " + keys + "}\n"}
+		if got := example.Run(p.Load()); (len(got) == 0) != holds {
+			t.Errorf("%s: got %v", keys, got)
+		}
+	}
+}
+
+func TestAmbiguousVersionsAreFoundWithoutRecords(t *testing.T) {
+	version := func(title, rest string) string {
+		return `{"type":"object","properties":{"t":{"type":"integer","title":"io.debezium.time.` + title + `"` + rest + `}}}`
+	}
+	for _, c := range []struct{ second, want string }{
+		{version("MicroTimestamp", ""), `a record such as {"t":1} would be refused: t: `},
+		{version("MicroTimestamp", `,"minimum":100000000000000`), ""},
+		{version("Timestamp", `,"description":"the same"`), ""},
+	} {
+		p := plantest.Plan{Files: map[string]string{"v1.json": version("Timestamp", ""), "v2.json": c.second, "to.json": version("MicroTimestamp", "")}}
+		loaded := p.LoadValue("  {framing: none, from: [v1.json, v2.json], to: to.json, steps: [{cast: t}]}")
+		if len(loaded.Findings) > 0 {
+			t.Fatal(loaded.Findings)
+		}
+		got := example.Run(loaded)
+		if (len(got) == 0) != (c.want == "") || len(got) > 0 && !strings.HasPrefix(got[0].Message, c.want) {
+			t.Errorf("%s: got %v, want %s", c.second, got, c.want)
+		}
+	}
+}

@@ -59,7 +59,8 @@ func New(in Input) (*Draft, error) {
 		return nil, fmt.Errorf("there is no schema for the values of %s", in.Source)
 	}
 	if _, err := os.Lstat(in.File); err == nil {
-		return nil, fmt.Errorf("%s is already there, and is never overwritten; name another file, or extend it with: migrate plan %[1]s --update", in.File)
+		return nil, fmt.Errorf("%s is already there, and is never overwritten; name another file, or extend it with: migrate plan %s --update",
+			in.File, finding.ShellPath(in.File))
 	}
 	p := &planfile.Plan{
 		File: cmp.Or(in.File, in.Target+".yaml"),

@@ -1,0 +1,87 @@
+package transcode
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+// mostUnknownIDs bounds what a Runner remembers of ids that the registry lacks.
+const mostUnknownIDs = 4096
+
+// openKey finds what a key holds, for the expressions of a plan that has no `key` section.
+//
+// A plain binary key, such as a long, can start as a framed one does. So a prefix counts
+// only if the registry has its schema, and that reads the rest. The error is the registry's.
+func (r *Runner) openKey(ctx context.Context, in *Record) (expression.KeyContent, error) {
+	inHeader := header(in.Headers, true) != nil
+	if in.Key == nil || !inHeader && !r.mayBeFramed(in.Key) {
+		return expression.KeyContent{}, nil
+	}
+	key := &r.key.framed
+	err := r.key.readFramed(ctx, in.Key, in.Headers)
+	if lookup, ok := errors.AsType[*lookupError](err); ok {
+		return expression.KeyContent{}, lookup.error
+	}
+	switch {
+	case err == nil:
+		return contentOf(key), nil
+	case inHeader:
+		return expression.KeyContent{Err: keyFault(err)}, nil
+	case r.key.id == framing.ID{}:
+		if len(r.unknownIDs) >= mostUnknownIDs {
+			clear(r.unknownIDs)
+		}
+		id, _, _ := framing.Parse(in.Key) // mayBeFramed has checked it
+		r.unknownIDs[id] = true
+	}
+	return expression.KeyContent{}, nil
+}
+
+func (r *Runner) mayBeFramed(key []byte) bool {
+	if !framing.Framed(key) {
+		return false
+	}
+	id, _, err := framing.Parse(key)
+	return err == nil && id != framing.ID{} && id.Number <= math.MaxInt32 && !r.unknownIDs[id]
+}
+
+// contentOf gives the bytes of a key that is bytes, and the text of any other that has one.
+func contentOf(key *reading) expression.KeyContent {
+	format, t, ref := key.writer.Schema.Format, key.writer.Model(), key.root
+	if node := key.tree.Nodes[ref]; t.Kind == model.Union && !node.Empty() {
+		t, ref = t.Branches[node.Count], node.Kid
+	}
+	if !t.IsScalar() && format.Info().SelfDelimiting {
+		return expression.KeyContent{Bytes: key.tree.Span(ref)}
+	}
+	if !t.IsScalar() && !key.tree.Nodes[ref].Empty() {
+		return expression.KeyContent{Err: &codec.DataError{
+			Reason: "$key is a framed " + format.Info().Name + " " + t.Kind.String() + ", which has no text",
+			Remedy: "give the plan a `key` section and name a field of $key, or write $key[0:] for the stored bytes with their schema id",
+		}}
+	}
+	v, err := datum.Read(format, &key.tree, ref, t)
+	switch data, isBytes := v.([]byte); {
+	case err != nil:
+		return expression.KeyContent{Err: keyFault(err)}
+	case v == nil:
+		return expression.KeyContent{Null: true}
+	case isBytes:
+		return expression.KeyContent{Bytes: append([]byte{}, data...)}
+	}
+	return expression.KeyContent{Bytes: append([]byte{}, value.Text(v)...)}
+}
+
+// keyFault words an error for an expression, where it is reported at the field that the expression fills.
+func keyFault(err error) *codec.DataError {
+	e := codec.AsDataError(err)
+	return &codec.DataError{Value: e.Value, Reason: e.Reason + ", in $key", Remedy: e.Remedy}
+}

@@ -1,0 +1,216 @@
+package transcode
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/migrate/migrate/transform/budget"
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+)
+
+// readUnframed finds the versions that could have written a key or value with no schema id.
+// One is ruled out if it cannot read the data, if another declares more of the data's members,
+// or if another declares the same members and only that one's constraints are met.
+// If none can read the data, the error is the latest version's.
+func (p *part) readUnframed(data []byte) error {
+	if len(p.unframed) == 1 {
+		p.readings = append(p.readings, p.unframed[0])
+		return p.unframed[0].index(data)
+	}
+	// Most records are valid for a version that declares all their members, which no invalid
+	// one can beat. So the others are tried only afterwards, as a failed Read allocates its error.
+	for _, r := range p.unframed {
+		r.tree.Reset(data)
+		r.valid = r.writer.Codec.(codec.Constrained).Satisfies(&r.tree)
+	}
+	first := p.readWith(data, true)
+	if !slices.ContainsFunc(p.readings, func(r *reading) bool { return r.tree.Undeclared == 0 }) {
+		if err := p.readWith(data, false); !p.unframed[0].valid {
+			first = err
+		}
+	}
+	// A version that was not checked to its end may be the right one.
+	if p.unframed[0].tree.Budget().Exceeded() {
+		return &codec.DataError{Reason: "takes more than " + budget.Limit + " to tell its version"}
+	}
+	if len(p.readings) == 0 {
+		return first
+	}
+	for _, r := range p.readings {
+		r.undeclared = r.undeclared[:0]
+		if r.tree.Undeclared > 0 {
+			r.listUndeclared(r.writer.Model(), r.root)
+			slices.Sort(r.undeclared)
+		}
+	}
+	for _, r := range p.readings {
+		r.beaten = slices.ContainsFunc(p.readings, r.isBeatenBy)
+	}
+	p.readings = slices.DeleteFunc(p.readings, func(r *reading) bool { return r.beaten })
+	return nil
+}
+
+// readWith reads the data with the versions that it is valid for, or with the others, and returns the first error.
+func (p *part) readWith(data []byte, valid bool) (first error) {
+	for _, r := range p.unframed {
+		if r.valid != valid {
+			continue
+		}
+		if err := r.index(data); err == nil {
+			p.readings = append(p.readings, r)
+		} else if first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+func (r *reading) isBeatenBy(other *reading) bool {
+	for _, member := range other.undeclared {
+		if _, found := slices.BinarySearch(r.undeclared, member); !found {
+			return false
+		}
+	}
+	return len(other.undeclared) < len(r.undeclared) || other.valid && !r.valid
+}
+
+// listUndeclared notes where the name of each undeclared member starts in the input.
+func (r *reading) listUndeclared(t *model.Type, ref codec.Ref) {
+	nodes := r.tree.Nodes
+	node := nodes[ref]
+	switch {
+	case node.Empty() || t.IsScalar():
+	case t.Kind == model.Union:
+		r.listUndeclared(t.Branches[node.Count], node.Kid)
+	case t.Kind == model.Record:
+		for name := node.Count; name != 0; name = nodes[nodes[name].Next].Next {
+			r.undeclared = append(r.undeclared, nodes[name].Start)
+		}
+		for i, f := range t.Struct.Fields {
+			r.listUndeclared(f.Type, node.Kid+codec.Ref(i))
+		}
+	default:
+		kid := node.Kid
+		for range node.Count {
+			if t.Kind == model.Map {
+				kid = nodes[kid].Next
+			}
+			r.listUndeclared(t.Elem, kid)
+			kid = nodes[kid].Next
+		}
+	}
+}
+
+// outcome is what one reading of the value, with one of the key, makes of a record.
+type outcome struct {
+	Result
+	err        error
+	value, key *writer
+}
+
+// applyEach runs the plan on every reading of a record. The result stands only if all give it.
+func (r *Runner) applyEach(in *Record) (Result, error) {
+	var first outcome
+	for i, value := range r.value.readings {
+		for j, key := range r.key.readings {
+			next := outcome{value: value.writer, key: key.writer}
+			next.Result, next.err = r.apply(in, value, key)
+			if _, unplanned := errors.AsType[*UnplannedSchemaError](next.err); unplanned {
+				return next.Result, next.err
+			}
+			if i == 0 && j == 0 {
+				first = next
+				// The next run must not write over these bytes.
+				r.key.out, r.key.spare = r.key.spare, r.key.out
+				r.value.out, r.value.spare = r.value.spare, r.value.out
+			} else if err := disagreement(&first, &next); err != nil {
+				return Result{Key: in.Key, Writer: first.Writer}, err
+			}
+		}
+	}
+	return first.Result, first.err
+}
+
+// disagreement returns the error for two outcomes that differ, or nil.
+func disagreement(a, b *outcome) error {
+	field, x, y := "$", a.summary(), b.summary()
+	if x == y && a.err == nil && !a.Filtered {
+		field, x, y = difference(a.Value, b.Value, a.value, b.value)
+		if x == y && !bytes.Equal(a.Key, b.Key) {
+			// Two spellings of one key would be two keys to a partitioner.
+			field, x, y = "$key", "one key", "another"
+		}
+	}
+	if x == y {
+		return nil
+	}
+	one, other := a.value, b.value
+	if one == other {
+		one, other = a.key, b.key
+	}
+	return &RecordError{
+		Field: field, Value: x + " or " + y, Ambiguous: true,
+		Reason: fmt.Sprintf("results, as the record fits both %s and %s and has no schema id", one.Name, other.Name),
+		Remedy: "tell the two apart in their files, with `required`, `const`, `minimum` or `maximum`; " +
+			"or list one schema for both, and decide in an expression",
+	}
+}
+
+func (o *outcome) summary() string {
+	switch {
+	case o.err != nil:
+		return "an error"
+	case o.Filtered:
+		return "no record"
+	case o.Value == nil:
+		return "a tombstone"
+	}
+	return "a record"
+}
+
+// difference returns the first field in which two target values differ, with what each has there.
+// Both texts are empty if the values differ at most in layout.
+func difference(a, b []byte, aWriter, bWriter *writer) (field, aText, bText string) {
+	if bytes.Equal(a, b) {
+		return "", "", ""
+	}
+	if !bytes.Equal(aWriter.prefix, bWriter.prefix) {
+		return "$", "a record of " + aWriter.section.To.Name, "one of " + bWriter.section.To.Name
+	}
+	to := aWriter.section.To
+	aValue, aErr := datum.Decode(to.Schema.Format, to.Codec, a[len(aWriter.prefix):])
+	bValue, bErr := datum.Decode(to.Schema.Format, to.Codec, b[len(bWriter.prefix):])
+	if aErr != nil || bErr != nil {
+		return "$", "one record", "another"
+	}
+	found := datum.Diff(aValue, bValue)
+	if len(found) == 0 {
+		return "", "", ""
+	}
+	field = declaredField(to.Model(), found[0].Field)
+	if found[0].Want == found[0].Got { // both were shortened
+		return field, "one value", "another"
+	}
+	return field, found[0].Want, found[0].Got
+}
+
+// declaredField cuts a path to its first field, or to "$". The rest could hold
+// the name of an undeclared member, and paths are shown where a record's contents are not.
+func declaredField(t *model.Type, path string) string {
+	if t.Kind != model.Record {
+		return "$"
+	}
+	for _, f := range t.Struct.Fields {
+		name := fieldpath.Quote(f.Name)
+		if rest, ok := strings.CutPrefix(path, name); ok && (rest == "" || strings.ContainsAny(rest[:1], ".[{<")) {
+			return name
+		}
+	}
+	return "$"
+}

@@ -1,0 +1,222 @@
+package schema
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/migrate/migrate/transform/format/codec"
+)
+
+// GuessError says that the file which a reference names does not exist, and that one of
+// a like name does. That may be a copy of it, or have nothing to do with it.
+type GuessError struct {
+	Importer  string // the file that holds the reference
+	Reference string
+	Candidate string // the file of a like name
+	Pinned    string // where a file is taken for the reference without doubt
+	// Schema is what results if the candidate is the right file. It is nil if that does not parse.
+	Schema *Schema
+}
+
+func (e *GuessError) Error() string { return e.Cause() + "; " + e.Remedy() }
+
+// Cause is the error without its remedy.
+func (e *GuessError) Cause() string {
+	return fmt.Sprintf("%s: the reference %q names no file, and %s only has a like name", e.Importer, e.Reference, e.Candidate)
+}
+
+// Remedy says how to settle the doubt.
+func (e *GuessError) Remedy() string {
+	return "put the right file where the reference points, or copy it to " + e.Pinned
+}
+
+// resolver loads the references of one schema file.
+type resolver struct {
+	files  Files
+	format codec.Format
+	file   string
+	loaded map[string]*codec.Source // by path; nil while its own references load
+	guess  *GuessError              // the first
+}
+
+// importer is a schema that refers to others.
+type importer struct{ file, text string }
+
+// all returns what text imports, and then the rest of the refs folder: the registry
+// allows a reference's name to differ from the name by which the schema uses it.
+func (r *resolver) all(text string) ([]codec.Source, error) {
+	r.loaded[r.file] = nil
+	refs, err := r.imports(importer{r.file, text})
+	if err != nil {
+		return nil, err
+	}
+	extension := r.format.Info().Extension
+	for _, name := range r.files.list(r.file + refsSuffix) {
+		file := filepath.Join(r.file+refsSuffix, name)
+		if _, seen := r.loaded[file]; seen || filepath.Ext(name) != extension {
+			continue
+		}
+		ref, err := r.load(referenceName(name, extension), file)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, *ref)
+	}
+	return refs, nil
+}
+
+func (r *resolver) imports(from importer) ([]codec.Source, error) {
+	var refs []codec.Source
+	for _, name := range r.format.Imports(from.text) {
+		file, err := r.find(from, name)
+		if err != nil {
+			return nil, err
+		}
+		if file == "" {
+			continue // the parser says what is missing, and where it is used
+		}
+		ref, err := r.load(name, file)
+		if err != nil {
+			return nil, err
+		}
+		if ref != nil {
+			// Files in different folders call one file by different names.
+			refs = append(refs, codec.Source{Name: name, Text: ref.Text, Refs: ref.Refs})
+		}
+	}
+	return refs, nil
+}
+
+func (r *resolver) load(name, file string) (*codec.Source, error) {
+	if ref, seen := r.loaded[file]; seen {
+		return ref, nil
+	}
+	r.loaded[file] = nil
+	text, err := r.schemaText(file)
+	if err != nil {
+		return nil, err
+	}
+	ref := &codec.Source{Name: name, Text: text}
+	ref.Refs, err = r.imports(importer{file, text})
+	r.loaded[file] = ref
+	return ref, err
+}
+
+// schemaText reads a file, which may be a saved reply of the registry.
+func (r *resolver) schemaText(file string) (string, error) {
+	text, err := r.files.text(file)
+	if err != nil {
+		return "", err
+	}
+	if _, inner, err := identify(file, text); err == nil {
+		return inner, nil
+	}
+	return text, nil
+}
+
+// find returns the file that a reference means, or "".
+func (r *resolver) find(from importer, name string) (string, error) {
+	pinned := referenceFile(name, r.format.Info().Extension)
+	own, shared := filepath.Join(from.file+refsSuffix, pinned), filepath.Join(r.file+refsSuffix, pinned)
+	if r.isPinned(from.file) {
+		if file := r.firstOf(own, shared); file != "" {
+			return file, nil
+		}
+		from.file = r.file // a pinned copy has lost its own folder
+	} else if r.files.exists(shared) {
+		return shared, nil
+	}
+	file, err := locators[r.format.Info().RegistryType](r, from, name)
+	if file != "" || err != nil {
+		return file, err
+	}
+	// The schema is still read with such a file, so that a plan which has relied on one keeps its hash.
+	file = r.firstOf(r.namesakes(name)...)
+	if file == from.file {
+		return "", nil
+	}
+	if file != "" && r.guess == nil {
+		r.guess = &GuessError{Importer: from.file, Reference: name, Candidate: file, Pinned: shared}
+	}
+	return file, nil
+}
+
+func (r *resolver) isPinned(file string) bool {
+	inside, err := filepath.Rel(r.file+refsSuffix, file)
+	return err == nil && filepath.IsLocal(inside)
+}
+
+func (r *resolver) firstOf(files ...string) string {
+	if i := slices.IndexFunc(files, r.files.exists); i >= 0 {
+		return files[i]
+	}
+	return ""
+}
+
+// Files returns the files that hold the schema under the given name, with its references, by path.
+// They lie side by side in name.refs. Where one name means a second schema, that one goes
+// to the refs folder of the file that uses it.
+func (s *Schema) Files(name string) map[string]string {
+	files := map[string]string{name: s.Document.Text()}
+	pinned := map[string]codec.Source{}
+	type holder struct {
+		file string
+		refs []codec.Source
+	}
+	same := comparison{}
+	queue := []holder{{name, s.Source.Refs}}
+	if sharesNames(s.Format) {
+		queue[0].refs = firstMet(nil, s.Source.Refs)
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, ref := range queue[0].refs {
+			base := referenceFile(ref.Name, s.Format.Info().Extension)
+			file := path.Join(name+refsSuffix, base)
+			if other, taken := pinned[file]; taken && !sharesNames(s.Format) && !same.sources(other, ref) {
+				file = path.Join(queue[0].file+refsSuffix, base)
+			}
+			if _, done := pinned[file]; done {
+				continue
+			}
+			pinned[file] = ref
+			files[file] = ref.Text
+			if doc, err := s.Format.Parse(ref); err == nil {
+				files[file] = doc.Text()
+			}
+			queue = append(queue, holder{file, ref.Refs})
+		}
+	}
+	return files
+}
+
+// firstMet appends, depth first, each reference whose name the list lacks.
+func firstMet(list, refs []codec.Source) []codec.Source {
+	for _, ref := range refs {
+		if !slices.ContainsFunc(list, func(met codec.Source) bool { return met.Name == ref.Name }) {
+			list = firstMet(append(list, ref), ref.Refs)
+		}
+	}
+	return list
+}
+
+// comparison remembers its verdicts, since many routes can lead to one reference.
+type comparison map[[2]*codec.Source]bool
+
+// sources reports whether two schemas have the same text and the same references.
+func (c comparison) sources(a, b codec.Source) bool {
+	if a.Text != b.Text || len(a.Refs) != len(b.Refs) {
+		return false
+	}
+	if len(a.Refs) == 0 {
+		return true
+	}
+	pair := [2]*codec.Source{&a.Refs[0], &b.Refs[0]}
+	same, known := c[pair]
+	if !known {
+		same = slices.EqualFunc(a.Refs, b.Refs, c.sources)
+		c[pair] = same
+	}
+	return same
+}

@@ -1,0 +1,39 @@
+package mapping
+
+import (
+	"github.com/migrate/migrate/transform/plan/planfile"
+)
+
+// FillsNullKey reports whether the steps of a key section say what a record with no key gets.
+// They do if they read another part of the record, or give the whole key a value in place of null.
+// Steps that only reshape the key have nothing to work on, and leave it null.
+func (e *Entry) FillsNullKey() bool {
+	for _, s := range e.steps {
+		if s.fillsRoot() && (s.IfNull != nil || len(s.origins) > 1) {
+			return true
+		}
+		for _, o := range s.origins {
+			if o.expr == nil {
+				continue
+			}
+			if o.expr.ReadsBesideKey() || s.fillsRoot() && (len(o.expr.Reads()) == 0 || o.expr.ProvidesForNull()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// DecidesRoot reports whether a step says what the whole record is, if only when its source is null.
+func (e *Entry) DecidesRoot() bool {
+	for _, s := range e.steps {
+		if s.fillsRoot() && (s.Op != planfile.Cast || s.IfNull != nil) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *step) fillsRoot() bool {
+	return s.target != nil && s.target.Anchor == "" && len(s.target.Segments) == 0
+}
