@@ -33,7 +33,7 @@ on_error: dead_letter
 	j.write("old.json", fmt.Sprintf(schema, ""))
 	j.write("new.json", fmt.Sprintf(schema, `,"pattern":"^(?:(?!forbidden).)*$"`))
 	j.write("plan.yaml", fmt.Sprintf(plan, j.source, j.target))
-	j.CreateTopic(j.source, livePartitions)
+	j.CreateTopic(j.source, livePartitions, "max.message.bytes=4000000")
 	valid := fmt.Appendf(nil, `{"text":%q}`, strings.Repeat("a", 100_000))
 	j.Produce(&kgo.Record{Topic: j.source, Value: []byte(`{"text":"forbidden"}`)})
 	worker := j.worker("a", "--session-timeout", "30s")
