@@ -2,7 +2,10 @@
 // Every format parses into it, and the planner, the casts and the compiler see nothing else.
 package model
 
-import "strings"
+import (
+	"math"
+	"strings"
+)
 
 // Kind is the family of a type.
 type Kind uint8
@@ -30,7 +33,8 @@ const (
 )
 
 // AnyScale is the Scale of a decimal whose values each carry their own.
-const AnyScale = -1
+// Any other scale may be negative: 49 at the scale -2 is 4900.
+const AnyScale = math.MinInt32
 
 // MaxDepth is the deepest nesting allowed in a schema or a record.
 const MaxDepth = 1000
@@ -73,6 +77,9 @@ type Type struct {
 	Annotation string
 	// Unhonoured says why a known Annotation could not be applied. The type is then the plain one.
 	Unhonoured string
+	// Plain is set where plans exist that know nothing of the Annotation, and take the type for
+	// this one. They keep their meaning wherever that gives no wrong value.
+	Plain *Type
 
 	Name    string   // the full, dotted name of a record, enum or fixed type; may be empty
 	Aliases []string // earlier names, as the schema declares them

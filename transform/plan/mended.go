@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/model/value"
@@ -122,7 +123,7 @@ func (w *mendedWalk) rule(r *mapping.Rule, path string) {
 			w.fields[path] = true
 		}
 	}
-	if r.Kind == mapping.Document && castsMended(r.From.Leaves(), []*model.Type{r.To}) {
+	if r.Kind == mapping.Reshape && r.To.Kind == model.Any && (reshape.ContainsJSON(r.From) || castsMended(r.From.Leaves(), []*model.Type{r.To})) {
 		w.fields[path] = true
 	}
 	for _, s := range slices.Concat(r.Fields, []*mapping.Slot{r.Key, r.Elem}) {
@@ -159,7 +160,8 @@ func resultMended(e *mapping.Expr, target *model.Type) bool {
 	default:
 		results = append(results, result)
 	}
-	return callsMended(e.Syntax, inputs) || castsMended(results, target.Leaves())
+	unfolds := e.Unfold && e.FromJSON == nil || e.Syntax.Calls("toJSON") && slices.ContainsFunc(e.Inputs, reshape.ContainsJSON)
+	return unfolds || callsMended(e.Syntax, inputs) || castsMended(results, target.Leaves())
 }
 
 func leavesOf(types []*model.Type) []*model.Type {

@@ -36,6 +36,10 @@ var mendedCasts = []func(from, to *model.Type) bool{
 		sameScale := from.Scale == to.Scale || to.Scale == model.AnyScale
 		return from.Kind == model.Decimal && to.Kind == model.Decimal && sameScale && 0 < from.Precision && from.Precision <= to.Precision
 	},
+	// One of Connect's types was taken for what it is stored as.
+	func(from, to *model.Type) bool {
+		return (from.Plain != nil || to.Plain != nil) && from.Annotation != to.Annotation
+	},
 	// The bytes under an annotation that cannot be honoured were taken for text.
 	func(from, to *model.Type) bool {
 		return (from.Unhonoured != "" || to.Unhonoured != "") && from.Kind != to.Kind
@@ -47,7 +51,7 @@ var mendedCalls = []func(e *expression.Expression, inputs []*model.Type) bool{
 	// These wrote a value as text, or took its shortest form.
 	func(e *expression.Expression, inputs []*model.Type) bool {
 		return e.Calls("string", "try_string", "toJSON") && slices.ContainsFunc(inputs, func(t *model.Type) bool {
-			return t.StoredAsText() || t.Elapsed || t.Kind == model.Float || t.Unhonoured != "" || t.OpenEnum && e.Calls("toJSON")
+			return t.StoredAsText() || t.Elapsed || t.Kind == model.Float || t.Unhonoured != "" || t.Plain != nil || t.OpenEnum && e.Calls("toJSON")
 		})
 	},
 	func(e *expression.Expression, inputs []*model.Type) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/plan/planfile"
@@ -38,7 +39,7 @@ func (l *link) narrow(origins []origin) []origin {
 			named := o.down(fieldpath.Branch, branchLabel(o.typ, b), b)
 			switch {
 			case named.claims.has(planfile.Rename, planfile.Drop):
-			case (matched[i] == 0 || l.to.IsScalar()) && convertible(b, l.to):
+			case (matched[i] == 0 || reshape.TakesAnyBranch(l.to)) && convertible(b, l.to):
 				kept, l.gathers = append(kept, named), l.gathers || matched[i] < 0
 			default:
 				l.branches = append(l.branches, branchChange{from: named})

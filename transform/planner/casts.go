@@ -24,6 +24,7 @@ func (w *writer) cast(l *link, at place) {
 		return
 	}
 	d := castDraft{needed: l.gathers}
+	d.addEntries(l)
 	for _, o := range l.scalars {
 		w.convert(&d, o, l, at)
 	}
@@ -37,7 +38,7 @@ func (w *writer) cast(l *link, at place) {
 		Unit: text(d.options.Unit), Symbols: symbolPairs(l.scalars, d.options.Symbols),
 		Comment: d.comment(losesNull, gainsNull),
 	}
-	if len(d.was) > 0 && l.to.Kind != model.Enum {
+	if len(d.was) > 0 && l.to.Kind != model.Enum && l.to.IsScalar() {
 		s.To = text(l.to.Base())
 	}
 	if d.merges || d.loses {
@@ -48,17 +49,29 @@ func (w *writer) cast(l *link, at place) {
 
 // convert adds to the draft what one origin needs.
 func (w *writer) convert(d *castDraft, o origin, l *link, at place) {
+	if isReshaped(o.typ, l.to) {
+		w.convertWhole(d, o, l, at)
+		return
+	}
 	conversion, err := cast.Find(o.typ, l.to, d.options)
 	if whatCastNeeds(err).Missing == "unit" {
 		numbers := slices.DeleteFunc(slices.Clone(l.scalars), func(other origin) bool { return !isNumber(other.typ) })
 		if len(numbers) == 0 {
 			numbers = []origin{o}
 		}
-		if unit := w.guessUnit(numbers, l, at); unit.unit != model.NoUnit {
+		unit := w.guessUnit(numbers, l, at)
+		if unit.conflict != "" {
+			err = &cast.Error{
+				Message: unit.conflict,
+				Remedy:  "make this a set that tells them apart, as in x < 100000000000000 ? timestamp_millis(x) : timestamp_micros(x)",
+			}
+		}
+		if unit.unit != model.NoUnit {
 			d.options.Unit, d.guesses = unit.unit.String(), append(d.guesses, "the number counts "+unit.String())
 			conversion, err = cast.Find(o.typ, l.to, d.options)
 		}
 	}
+	w.doubtZero(d, o, l, at)
 	if unmatched := whatCastNeeds(err).Symbols; len(unmatched) > 0 {
 		d.mapSymbols(unmatched, o.typ, l.to)
 		conversion, err = cast.Find(o.typ, l.to, d.options)

@@ -118,6 +118,10 @@ func briefs(steps []*planfile.Step) string {
 // faults returns what the plan's checker holds against the steps once they are accepted,
 // written to a file and read back. A gap is no fault.
 func faults(in Input, steps []*planfile.Step) finding.List {
+	return slices.DeleteFunc(findings(in, steps), func(f finding.Finding) bool { return f.Severity != finding.Error && f.Rule != "unused-step" })
+}
+
+func findings(in Input, steps []*planfile.Step) finding.List {
 	entry := &planfile.Entry{From: []planfile.Text{text("old")}, To: text("new")}
 	for _, s := range slices.Concat(in.Existing, steps) {
 		copied := *s
@@ -135,7 +139,7 @@ func faults(in Input, steps []*planfile.Step) finding.List {
 		}
 		found = mapping.New(plan.Values[0], versions, in.To).Findings()
 	}
-	return slices.DeleteFunc(found, func(f finding.Finding) bool { return f.Severity != finding.Error && f.Rule != "unused-step" })
+	return found
 }
 
 type example struct {

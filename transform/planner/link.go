@@ -43,6 +43,7 @@ type link struct {
 	scalars  []origin       // those that a cast converts here
 	branches []branchChange // source branches that need a step
 	gathers  bool           // it takes a branch that does not match the target, which needs a cast
+	entries  []origin       // maps that become arrays of their entries, or the other way
 	inner    []*link        // elements, keys, values or branches
 	scope    *scope         // the fields of a record
 	records  []origin       // those that the scope reads
@@ -67,16 +68,19 @@ func (m *matcher) linkRoots() *link {
 // follow fills in what lies below a link.
 func (m *matcher) follow(l *link) {
 	origins := slices.DeleteFunc(slices.Clone(l.origins), func(o origin) bool { return o.typ.Kind == model.Null })
+	origins = m.followReshaped(l, origins)
 	switch {
 	case l.to.Kind == model.Union:
 		m.followBranches(l, origins)
 		return
 	case l.to.IsScalar():
-		l.scalars = slices.DeleteFunc(l.narrow(origins), func(o origin) bool { return !o.typ.IsScalar() })
+		l.scalars = append(l.scalars, slices.DeleteFunc(l.narrow(origins), func(o origin) bool {
+			return !o.typ.IsScalar() && !isReshaped(o.typ, l.to)
+		})...)
 		return
 	}
 	// Origins of another shape come only from a root, or from a step that the plan already has.
-	origins = slices.DeleteFunc(l.narrow(origins), func(o origin) bool { return o.typ.Kind != l.to.Kind })
+	origins = slices.DeleteFunc(m.followReshaped(l, l.narrow(origins)), func(o origin) bool { return o.typ.Kind != l.to.Kind })
 	element := func(t *model.Type) *model.Type { return t.Elem }
 	switch {
 	case len(origins) == 0:

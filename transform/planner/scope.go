@@ -99,6 +99,7 @@ func (s *scope) accept(m *match) {
 	alone := func(version *model.Field) bool { return s.sourceTypes.usedOnce(version.Type) }
 	// All origins of a record are treated alike, so the first decides.
 	m.inline = m.from.isRecord() && m.to.isOpen() || len(m.to.matches) == 0 && m.from.all(alone) && s.targetTypes.usedOnce(m.to.Type)
+	m.inline = m.inline && !m.isWhole()
 	m.from.matches, m.to.matches = append(m.from.matches, m), append(m.to.matches, m)
 	for _, f := range []*field{m.from, m.to} {
 		for p := f.parent; p != nil && !p.opened; p = p.parent {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/migrate/migrate/transform/engine/cast"
+	"github.com/migrate/migrate/transform/engine/reshape"
+	"github.com/migrate/migrate/transform/format/connect"
 	"github.com/migrate/migrate/transform/model"
 )
 
@@ -13,7 +15,13 @@ func convertible(from, to *model.Type) bool {
 	switch {
 	case from.Kind == model.Null:
 		return true
-	case from.Kind == model.Union && (to.Kind == model.Union || to.IsScalar()):
+	case connect.IsMapAndEntries(from, to):
+		fromKey, fromValue := keyAndValue(from)
+		toKey, toValue := keyAndValue(to)
+		return convertible(fromKey, toKey) && convertible(fromValue, toValue)
+	case isReshaped(from, to):
+		return true
+	case from.Kind == model.Union && (to.Kind == model.Union || reshape.TakesAnyBranch(to)):
 		return slices.ContainsFunc(from.Branches, func(a *model.Type) bool {
 			return slices.ContainsFunc(to.Alternatives(), func(b *model.Type) bool { return convertible(a, b) })
 		})

@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -25,6 +27,8 @@ var unitSuffixes = map[string]model.Unit{"s": model.Seconds, "us": model.Micros,
 type unitGuess struct {
 	unit model.Unit
 	from string
+	// conflict says why no one unit is right for all records. There is then no unit.
+	conflict string
 }
 
 func (g unitGuess) String() string { return g.unit.String() + " (guessed from " + g.from + ")" }
@@ -35,10 +39,17 @@ func (w *writer) guessUnit(origins []origin, l *link, at place) unitGuess {
 	if !isTime(l.to) {
 		timeType, statedBy = origins[0].typ, l.field
 	}
+	if conflict := documentedConflict(origins); isTime(l.to) && conflict != "" {
+		return unitGuess{conflict: conflict}
+	}
 	stated := statedUnit(statedBy)
 	if l.to.Kind == model.Timestamp || l.to.Kind == model.Date {
 		// What the records hold outranks what their schema says of them.
-		if sampled := w.sampledUnit(origins, at); sampled.unit != model.NoUnit {
+		sampled := w.sampledUnit(origins, at)
+		if sampled.conflict != "" {
+			return sampled
+		}
+		if sampled.unit != model.NoUnit {
 			if stated.unit != model.NoUnit && stated.unit != sampled.unit {
 				sampled.from += ", although " + stated.from + " says " + stated.unit.String()
 			}
@@ -51,6 +62,23 @@ func (w *writer) guessUnit(origins []origin, l *link, at place) unitGuess {
 	return usualUnit(timeType, origins[0].typ, l.to)
 }
 
+// documentedConflict finds versions of a number whose names or documentation give different units.
+func documentedConflict(origins []origin) string {
+	var units []string
+	for _, o := range origins {
+		if o.field == nil || o.field.versions[o.version] == nil {
+			continue
+		}
+		if stated := statedUnit(&field{Field: o.field.versions[o.version]}); stated.unit != model.NoUnit {
+			units = appendNew(units, stated.unit.String())
+		}
+	}
+	if len(units) < 2 {
+		return ""
+	}
+	return "its versions say that they count " + list(units)
+}
+
 // usualUnit guesses from the types alone. It gives no unit where they do not suggest one.
 func usualUnit(timeType, from, to *model.Type) unitGuess {
 	number := from
@@ -59,11 +87,11 @@ func usualUnit(timeType, from, to *model.Type) unitGuess {
 	}
 	switch {
 	case timeType.Kind == model.Timestamp && (number.Kind != model.Int || number.Bits <= 32):
-		return unitGuess{model.Seconds, "its type, " + number.Base()}
+		return unitGuess{unit: model.Seconds, from: "its type, " + number.Base()}
 	case timeType.Unit != model.Nanos && timeType.Kind != model.Duration:
-		return unitGuess{timeType.Unit, "the type " + timeType.Base()}
+		return unitGuess{unit: timeType.Unit, from: "the type " + timeType.Base()}
 	case timeType.Kind == model.Timestamp:
-		return unitGuess{model.Millis, "what is most usual"}
+		return unitGuess{unit: model.Millis, from: "what is most usual"}
 	}
 	return unitGuess{}
 }
@@ -74,9 +102,9 @@ func statedUnit(f *field) unitGuess {
 		return unitGuess{}
 	}
 	if unit := unitInName(f.Name); unit != model.NoUnit {
-		return unitGuess{unit, "its name"}
+		return unitGuess{unit: unit, from: "its name"}
 	}
-	return unitGuess{soleUnit(likeness.Words(f.Doc)), "its documentation"}
+	return unitGuess{unit: soleUnit(likeness.Words(f.Doc)), from: "its documentation"}
 }
 
 func unitInName(name string) model.Unit {
@@ -117,9 +145,18 @@ func (w *writer) sampledUnit(origins []origin, at place) unitGuess {
 			}
 		}
 	}
+	// Debezium counts millis or micros by a column's precision, which ALTER TABLE can change with no
+	// trace in a Protobuf schema. In the unit of the majority, the other records would fall in 1970.
+	if len(votes) > 1 {
+		var counts []string
+		for _, unit := range slices.Sorted(maps.Keys(votes)) {
+			counts = append(counts, fmt.Sprintf("%d in %s", votes[unit], unit))
+		}
+		return unitGuess{conflict: "the sampled values differ in their unit, with " + list(counts)}
+	}
 	for unit := model.Days; unit <= model.Nanos; unit++ {
 		if votes[unit] > total/2 {
-			return unitGuess{unit, "sampled values"}
+			return unitGuess{unit: unit, from: "sampled values"}
 		}
 	}
 	return unitGuess{}
@@ -181,4 +218,21 @@ func (w *writer) unitChange(m *match, at place) (unitChange, bool) {
 		}
 	}
 	return change, change.from.unit != change.to
+}
+
+// doubtZero covers a count since 1970 that cannot show that it is absent. Connect's Protobuf
+// converter leaves out a column that is NULL, which then reads as zero.
+func (w *writer) doubtZero(d *castDraft, o origin, l *link, at place) {
+	if o.typ.Kind != model.Int || l.to.Kind != model.Timestamp && l.to.Kind != model.Date || o.field == nil || l.field == nil || l.field.claims.computed() {
+		return
+	}
+	stored := o.field.versions[o.version]
+	if stored == nil || stored.Presence != model.Implicit || stored.Type != o.typ {
+		return
+	}
+	if slices.Contains(w.samples([]origin{o}, at), any(int64(0))) {
+		d.gaps = appendNew(d.gaps, "some sampled records leave it unset, which would become 1970-01-01; for null, add a set such as x == 0 ? nil : x")
+	} else {
+		d.guesses = appendNew(d.guesses, "where it is unset it becomes 1970-01-01")
+	}
 }

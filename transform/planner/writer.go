@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/format/connect"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/model/value"
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
@@ -177,6 +179,10 @@ func (w *writer) add(to *field, at place) {
 	s := &planfile.Step{Op: planfile.Add, Path: text(at.target(to.at))}
 	switch {
 	case w.takeFromValue(to, s):
+	case connect.HasPlaceholder(to.Field) && to.CanBeEmpty():
+		s.Value, s.Review = datum.ToLiteral(nil), guess(placeholder(to)+"; null is a guess")
+	case connect.HasPlaceholder(to.Field):
+		s.Review = gap(placeholder(to) + "; give it a value, or make this a set")
 	case to.HasDefault && to.Oneof == "":
 		s.Value, s.Comment = datum.ToLiteral(to.Default), "the target's default"
 	case to.Presence == model.Optional && (to.link != nil || to.opened) && to.Type.Kind == model.Record:
@@ -192,6 +198,10 @@ func (w *writer) add(to *field, at place) {
 		s.Comment = "for the versions that lack it"
 	}
 	w.write(s)
+}
+
+func placeholder(to *field) string {
+	return "its default, " + value.Text(to.Default) + ", " + connect.PlaceholderDoubt
 }
 
 func (w *writer) drops(record *field, at place) {

@@ -94,15 +94,16 @@ func divide(count *apd.BigInt, d *apd.Decimal, scale int, by int64, mode roundin
 }
 
 // fitDecimal fits s.Decimal, which read has set, to the target. The source's values have
-// at most so many digits before and after the point; a negative count means no limit.
+// at most so many digits before the point, or -1 for no limit, and that scale, which may be AnyScale.
 func (r request) fitDecimal(whole, places int, read func(*value.Scalar) *fault) Conversion {
 	sh := shape{precision: r.to.Precision, scale: r.to.Scale}
+	varies := places == model.AnyScale
 	var cuts, overflows bool
 	if sh.scale == model.AnyScale {
 		overflows = sh.precision > 0 && (whole < 0 || whole > sh.precision)
-		cuts = sh.precision > 0 && places != 0 && (places < 0 || whole < 0 || whole+places > sh.precision)
+		cuts = sh.precision > 0 && (varies || places > 0) && (varies || whole < 0 || whole+places > sh.precision)
 	} else {
-		cuts = places < 0 || places > sh.scale
+		cuts = varies || places > sh.scale
 		overflows = sh.precision > 0 && (whole < 0 || whole > sh.precision-sh.scale)
 	}
 	if cuts {
@@ -116,9 +117,20 @@ func (r request) fitDecimal(whole, places int, read func(*value.Scalar) *fault) 
 		}
 		return sh.fit(&s.Decimal)
 	})
-	carries := sh.precision > 0 && whole >= sh.precision-max(sh.scale, 0) && sh.mode != down
+	carries := sh.precision > 0 && whole >= wholeDigitsOf(r.to) && sh.mode != down
 	c.CanFail = overflows || cuts && (sh.mode == exact || carries)
 	return c
+}
+
+// wholeDigitsOf returns the most digits that a decimal type has before its point, or -1 for no limit.
+func wholeDigitsOf(t *model.Type) int {
+	switch {
+	case t.Precision == 0:
+		return -1
+	case t.Scale == model.AnyScale:
+		return t.Precision
+	}
+	return max(0, t.Precision-t.Scale)
 }
 
 func decimalToDecimal(r request) (Conversion, error) {
@@ -137,11 +149,7 @@ func decimalToDecimal(r request) (Conversion, error) {
 			return sh.fit(&s.Decimal)
 		}), nil
 	}
-	whole := -1
-	if from.Precision > 0 {
-		whole = max(0, from.Precision-max(from.Scale, 0))
-	}
-	c := r.fitDecimal(whole, from.Scale, nil)
+	c := r.fitDecimal(wholeDigitsOf(from), from.Scale, nil)
 	c.Implicit = !c.CanFail && !c.Loses
 	return c, nil
 }
@@ -164,7 +172,8 @@ func intToDecimal(r request) (Conversion, error) {
 
 func decimalToInt(r request) (Conversion, error) {
 	var sh shape
-	if r.from.Scale != 0 {
+	cuts := r.from.Scale > 0 || r.from.Scale == model.AnyScale
+	if cuts {
 		sh.mode = r.round()
 	}
 	limits := rangeOf(r.to)
@@ -178,13 +187,13 @@ func decimalToInt(r request) (Conversion, error) {
 		}
 		return limits.store(s, d.Negative, d.Coeff.Uint64())
 	})
-	fits := r.from.Precision > 0 && !r.to.Unsigned && r.from.Precision-max(r.from.Scale, 0) < limits.digits()
-	c.CanFail = !fits || r.from.Scale != 0 && sh.mode == exact
+	fits := r.from.Precision > 0 && !r.to.Unsigned && wholeDigitsOf(r.from) < limits.digits()
+	c.CanFail = !fits || cuts && sh.mode == exact
 	return c, nil
 }
 
 func textToDecimal(r request) (Conversion, error) {
-	c := r.fitDecimal(-1, -1, func(s *value.Scalar) *fault { return parseDecimal(&s.Decimal, s.Bytes) })
+	c := r.fitDecimal(-1, model.AnyScale, func(s *value.Scalar) *fault { return parseDecimal(&s.Decimal, s.Bytes) })
 	c.CanFail = true
 	return c, nil
 }

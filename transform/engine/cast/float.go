@@ -8,6 +8,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 )
 
@@ -30,7 +31,7 @@ func setFloat(d *apd.Decimal, f float64, bits int) {
 
 func floatToDecimal(r request) (Conversion, error) {
 	bits := r.from.Bits
-	c := r.fitDecimal(-1, -1, func(s *value.Scalar) *fault {
+	c := r.fitDecimal(-1, model.AnyScale, func(s *value.Scalar) *fault {
 		if !finite(s.Float) {
 			return notFinite
 		}

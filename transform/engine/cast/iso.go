@@ -234,6 +234,9 @@ func parseISODuration(text []byte) (value.Duration, bool) {
 func (in *scanner) durationNumber(overall int64, fractional bool) (n, nanos int64, ok bool) {
 	sign := overall * cmp.Or(in.sign(), 1)
 	width := in.digitsAhead(20)
+	if width == 0 {
+		return 0, 0, false // ParseInt would allocate its error, for each part that a duration leaves out
+	}
 	digits := string(in.rest[:width])
 	if in.rest = in.rest[width:]; sign < 0 {
 		digits = "-" + digits

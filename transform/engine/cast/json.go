@@ -3,7 +3,6 @@ package cast
 import (
 	"bytes"
 	"encoding/json"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/migrate/migrate/transform/model"
@@ -69,16 +68,13 @@ func fromJSON(r request) (Conversion, error) {
 }
 
 func unquote(s *value.Scalar) *fault {
-	var text string
-	if json.Unmarshal(s.Bytes, &text) != nil {
+	if len(s.Bytes) < 2 || !json.Valid(s.Bytes) {
 		return malformed
 	}
-	// The library puts U+FFFD in place of broken UTF-8 and of half a surrogate pair.
-	const replacement = string(utf8.RuneError)
-	written := bytes.Count(s.Bytes, []byte(replacement)) + bytes.Count(bytes.ToLower(s.Bytes), []byte(`\ufffd`))
-	if strings.Count(text, replacement) > written {
+	grown := value.AppendUnescaped(s.Scratch, s.Bytes[1:len(s.Bytes)-1])
+	if !utf8.Valid(grown[len(s.Scratch):]) {
 		return notUTF8
 	}
-	s.SetText(text)
+	build(s, grown)
 	return nil
 }

@@ -97,7 +97,7 @@ func scalarLiteral(l *planfile.Literal, t *model.Type) (any, error) {
 	if t.Kind == model.Bytes {
 		options.Encoding = "base64"
 	}
-	isTime := t.Kind == model.Date || t.Kind == model.Time || t.Kind == model.Timestamp
+	isTime := t.IsTime()
 	if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil && isTime && !l.Quoted {
 		given, options.Unit = n, t.Unit.String()
 	}

@@ -25,6 +25,7 @@ type term struct {
 
 // checker walks the syntax once. Without types, it knows those of literals alone.
 type checker struct {
+	view       view
 	expression *Expression
 	types      *Types
 	config     *conf.Config

@@ -8,6 +8,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 )
@@ -131,7 +132,7 @@ func (c *checker) load(t term) term {
 		slot, c.reads = len(c.reads), append(c.reads, t.origin)
 	}
 	l := &loader{path: *t.path, root: t.origin.Root}
-	loaded := c.emit(orNull(plainType(l.end), l.nullable), func(m *Machine, _ []any) (v any, err error) {
+	loaded := c.emit(orNull(plainType(l.see(c.view)), l.nullable), func(m *Machine, _ []any) (v any, err error) {
 		if m.loaded[slot] == nil {
 			m.loaded[slot], err = l.read(m)
 		}
@@ -144,6 +145,7 @@ func (c *checker) load(t term) term {
 type loader struct {
 	path
 	root   Root
+	form   *reshape.Form                      // of a record that is read as one value
 	scalar atomic.Pointer[datum.ScalarReader] // the format is first known with a record
 }
 
@@ -163,6 +165,8 @@ func (l *loader) read(m *Machine) (any, error) {
 	switch {
 	case ref == 0 || doc.Tree.Nodes[ref].Empty():
 		return nil, nil
+	case l.form != nil:
+		return l.readWhole(m, doc, ref)
 	case !l.end.IsScalar():
 		v, err := datum.Read(doc.Format, doc.Tree, ref, l.end)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/migrate/migrate/transform/budget"
 	"github.com/migrate/migrate/transform/engine/cast"
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
@@ -49,8 +50,7 @@ type Program struct {
 
 // Check works out the expression's types. A path that this version lacks is null. Its errors are *Error.
 func (e *Expression) Check(types Types) (*Program, error) {
-	c := newChecker(e, &types)
-	t, err := c.value(e.root)
+	c, t, err := e.checkInAnyView(&types)
 	if err != nil {
 		return nil, err
 	}
@@ -108,6 +108,7 @@ type Machine struct {
 	matcher  regex.Matcher
 	text     []byte // what matcher reads
 	scalar   value.Scalar
+	reshaper reshape.Machine
 	casts    map[castKey]*cast.Conversion
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 	"github.com/migrate/migrate/transform/regex"
@@ -47,7 +48,7 @@ var textFunctions = map[string][]signature{
 	"sha256":        {fn(text, digest, text|binary)},
 	"toBase64":      {fn(text, func(_ *Machine, args []any) (any, error) { return value.Text(bytesOf(args[0])), nil }, text|binary)},
 	"fromBase64":    {fn(text, fromBase64, text)},
-	"toJSON":        {{params: []class{anything}, result: text, takesAnnotated: true, run: toJSON}},
+	"toJSON":        {{params: []class{anything}, result: text, takesAnnotated: true, prepare: prepareToJSON}},
 	"fromJSON":      {fn(0, fromJSON, text)},
 }
 
@@ -242,7 +243,17 @@ func fromBase64(m *Machine, args []any) (any, error) {
 	return m.convert(raw, value.StringType, castOptions{})
 }
 
-func toJSON(_ *Machine, args []any) (any, error) { return string(value.AppendJSON(nil, args[0])), nil }
+// prepareToJSON goes by the argument's type, since only that tells a Struct from a record with a field called "fields".
+func prepareToJSON(args []term) (implementation, error) {
+	var holder *model.Type
+	if reshape.ContainsJSON(args[0].typ) {
+		holder = args[0].typ
+	}
+	return func(_ *Machine, args []any) (any, error) {
+		v, err := reshape.Unfold(args[0], holder)
+		return string(value.AppendJSON(nil, v)), err
+	}, nil
+}
 
 func fromJSON(m *Machine, args []any) (any, error) {
 	s := args[0].(string)

@@ -137,6 +137,9 @@ func (c *compiler) rule(from *mapping.Rule) (*rule, error) {
 		c.scalar(r)
 		return r, nil
 	}
+	if from.Kind == mapping.Reshape && from.Reshape.From.IsItself() {
+		r.decode = from.Casts[0].Decoder(c.from, from.From)
+	}
 	for _, field := range from.Fields {
 		s, err := c.slot(field)
 		if err != nil {
@@ -157,6 +160,9 @@ func (c *compiler) rule(from *mapping.Rule) (*rule, error) {
 	var err error
 	if r.key, err = c.slot(from.Key); err != nil {
 		return nil, err
+	}
+	if from.Kind == mapping.Entries && from.To.Kind == model.Map {
+		r.key.encodeAnew()
 	}
 	r.elem, err = c.slot(from.Elem)
 	return r, err

@@ -3,6 +3,7 @@ package program
 import (
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/model/value"
@@ -23,6 +24,7 @@ type Machine struct {
 	item     codec.Ref
 	scalar   value.Scalar
 	builders map[any]*datum.Builder
+	reshaper reshape.Machine
 }
 
 // Run adds the target record to a tree whose source record is at root, and returns where it is.

@@ -37,24 +37,13 @@ func (m *Machine) convert(r *rule, src, dst codec.Ref) error {
 		return m.convertRecord(r, src, dst)
 	case mapping.Union:
 		return m.convertUnion(r, src, dst)
-	case mapping.Document:
-		return m.convertDocument(r, src, dst)
+	case mapping.Reshape:
+		return m.convertWhole(r, src, dst)
+	case mapping.Entries:
+		return m.convertEntries(r, src, dst)
 	default:
 		return m.convertCollection(r, src, dst)
 	}
-}
-
-func (m *Machine) convertDocument(r *rule, src, dst codec.Ref) error {
-	if m.tree.Undeclared > 0 && !m.program.dropUnknown {
-		if err := m.checkWhole(r.From, src); err != nil {
-			return err
-		}
-	}
-	v, err := datum.Read(m.program.from, m.tree, src, r.From)
-	if err != nil {
-		return err
-	}
-	return m.builder(r).Build(m.tree, dst, r.To, v)
 }
 
 func (m *Machine) convertScalar(r *rule, src, dst codec.Ref) error {
@@ -178,6 +167,10 @@ func (m *Machine) convertUnion(r *rule, src, dst codec.Ref) error {
 	target, kid := r.Branches[index].Target, tree.Add(1)
 	if err := m.convert(inner, src, kid); err != nil {
 		return codec.Within("<"+r.To.Branches[target].BranchName()+">", err)
+	}
+	if tree.Nodes[kid].Empty() { // the source stored JSON's null
+		tree.Nodes[dst].State = codec.Null
+		return nil
 	}
 	tree.Nodes[dst] = codec.Node{Kid: kid, Count: int32(target), State: codec.Parts}
 	return nil

@@ -2,6 +2,7 @@ package program
 
 import (
 	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/format/codec"
 )
 
@@ -50,6 +51,8 @@ func (m *Machine) fillEmpty(s *slot, dst codec.Ref, state codec.State) error {
 		return &codec.DataError{Reason: "has no value in the plan yet", Remedy: "give its `add` step a `value`"}
 	case s.ifNull != nil:
 		return m.place(s.ifNull, s, dst)
+	case s.NullAs != nil && state == codec.Null:
+		return m.spreadJSON(s.NullAs, nil, dst)
 	case s.Optional && (state == codec.Absent || !nullable):
 		m.tree.Nodes[dst].State = codec.Absent
 	case nullable || m.AllowNull && len(m.frames) == 1:
@@ -96,6 +99,14 @@ func (m *Machine) evaluate(a *arm, s *slot, dst codec.Ref) error {
 	if result == nil {
 		m.tree.Nodes[dst].State = codec.Null
 		return nil
+	}
+	if a.Expr.Unfold {
+		if result, err = reshape.Unfold(result, a.Expr.Program.Type()); err != nil {
+			return err
+		}
+	}
+	if a.Expr.FromJSON != nil {
+		return m.spreadJSON(a.Expr.FromJSON, result, dst)
 	}
 	b := m.builder(a)
 	b.Options = a.Expr.Options

@@ -1,26 +1,20 @@
 package avro
 
 import (
-	"cmp"
-	"fmt"
 	"math"
-	"strconv"
 
 	hamba "github.com/hamba/avro/v2"
 
 	"github.com/migrate/migrate/transform/model"
 )
 
-// annotation is a logicalType or a connect.name, with the type that it must stand on.
+// annotation is a logicalType, with the type that it must stand on.
 type annotation struct {
 	name string
 	on   hamba.Type
 }
 
 const (
-	connect  = "org.apache.kafka.connect.data."
-	debezium = "io.debezium."
-
 	uuidSize     = 16
 	durationSize = 12
 )
@@ -37,33 +31,6 @@ var logicalTypes = map[annotation]model.Type{
 	{"local-timestamp-millis", hamba.Long}: {Kind: model.Timestamp, Unit: model.Millis, Local: true},
 	{"local-timestamp-micros", hamba.Long}: {Kind: model.Timestamp, Unit: model.Micros, Local: true},
 	{"local-timestamp-nanos", hamba.Long}:  {Kind: model.Timestamp, Unit: model.Nanos, Local: true},
-}
-
-// connectTypes leaves out ZonedTime, which stays a string: the model has no time of day with an offset.
-var connectTypes = map[annotation]model.Type{
-	{connect + "Date", hamba.Int}:                    {Kind: model.Date, Unit: model.Days},
-	{connect + "Time", hamba.Int}:                    {Kind: model.Time, Unit: model.Millis},
-	{connect + "Timestamp", hamba.Long}:              {Kind: model.Timestamp, Unit: model.Millis},
-	{debezium + "time.Date", hamba.Int}:              {Kind: model.Date, Unit: model.Days},
-	{debezium + "time.Time", hamba.Int}:              {Kind: model.Time, Unit: model.Millis, Elapsed: true},
-	{debezium + "time.MicroTime", hamba.Long}:        {Kind: model.Time, Unit: model.Micros, Elapsed: true},
-	{debezium + "time.NanoTime", hamba.Long}:         {Kind: model.Time, Unit: model.Nanos, Elapsed: true},
-	{debezium + "time.Timestamp", hamba.Long}:        {Kind: model.Timestamp, Unit: model.Millis, Local: true},
-	{debezium + "time.MicroTimestamp", hamba.Long}:   {Kind: model.Timestamp, Unit: model.Micros, Local: true},
-	{debezium + "time.NanoTimestamp", hamba.Long}:    {Kind: model.Timestamp, Unit: model.Nanos, Local: true},
-	{debezium + "time.MicroDuration", hamba.Long}:    {Kind: model.Duration, Unit: model.Micros},
-	{debezium + "time.NanoDuration", hamba.Long}:     {Kind: model.Duration, Unit: model.Nanos},
-	{debezium + "time.ZonedTimestamp", hamba.String}: {Kind: model.Timestamp, Unit: model.Nanos},
-	{debezium + "time.IsoTimestamp", hamba.String}:   {Kind: model.Timestamp, Unit: model.Nanos},
-	{debezium + "time.IsoDate", hamba.String}:        {Kind: model.Date, Unit: model.Days},
-	{debezium + "time.IsoTime", hamba.String}:        {Kind: model.Time, Unit: model.Nanos},
-	{debezium + "time.Interval", hamba.String}:       {Kind: model.Duration, Unit: model.Nanos},
-	{debezium + "data.Uuid", hamba.String}:           {Kind: model.UUID},
-}
-
-var smallInts = map[annotation]model.Type{
-	{"int8", hamba.Int}:  {Kind: model.Int, Bits: 8},
-	{"int16", hamba.Int}: {Kind: model.Int, Bits: 16},
 }
 
 var primitives = map[hamba.Type]struct {
@@ -91,13 +58,10 @@ func primitive(s *hamba.PrimitiveSchema) *model.Type {
 	}
 	t.Annotation = logicalName(s)
 	if !ok {
-		t, ok = connectType(s)
-		t.Annotation = cmp.Or(property(s, "connect.name"), property(s, "connect.type"))
-	}
-	if !ok {
-		return unhonoured(stored, s)
+		return withConnect(stored, s)
 	}
 	t.Stored, t.Wire = stored, stored.Wire
+	checkAgainstConnect(&t, s)
 	return &t
 }
 
@@ -114,7 +78,7 @@ func fixed(s *hamba.FixedSchema) *model.Type {
 	case logicalName(s) == "duration" && s.Size() == durationSize:
 		t = model.Type{Kind: model.Duration, Unit: model.Millis, Extent: durationExtent}
 	default:
-		return unhonoured(stored, s)
+		return withConnect(stored, s)
 	}
 	t.Stored, t.Wire, t.Annotation = stored, stored.Wire, logicalName(s)
 	return &t
@@ -163,43 +127,4 @@ func logicalDecimal(s logicalSchema) (model.Type, bool) {
 		return model.Type{}, false
 	}
 	return model.Type{Kind: model.Decimal, Precision: d.Precision(), Scale: d.Scale()}, d.Precision() <= maxDigits
-}
-
-func connectType(s *hamba.PrimitiveSchema) (model.Type, bool) {
-	name := annotation{property(s, "connect.name"), s.Type()}
-	if name == (annotation{connect + "Decimal", hamba.Bytes}) {
-		return connectDecimal(s)
-	}
-	if t, ok := connectTypes[name]; ok {
-		return t, true
-	}
-	t, ok := smallInts[annotation{property(s, "connect.type"), s.Type()}]
-	return t, ok
-}
-
-func connectDecimal(s *hamba.PrimitiveSchema) (model.Type, bool) {
-	parameters, _ := s.Prop("connect.parameters").(map[string]any)
-	scale, err := strconv.Atoi(fmt.Sprint(parameters["scale"]))
-	if err != nil || scale < 0 || scale > maxDigits {
-		return model.Type{}, false
-	}
-	precision, err := strconv.Atoi(fmt.Sprint(parameters["connect.decimal.precision"]))
-	if err != nil || precision < 1 || precision > maxDigits {
-		precision = 64 // what Confluent's converter assumes
-	}
-	return model.Type{Kind: model.Decimal, Precision: max(precision, scale), Scale: scale}, true
-}
-
-// variableScaleLayout reports whether a record is Debezium's VariableScaleDecimal, and how it lies.
-func variableScaleLayout(s *hamba.RecordSchema) (layout, bool) {
-	const name = debezium + "data.VariableScaleDecimal"
-	fields := s.Fields()
-	if unescape(s.FullName()) != name && property(s, "connect.name") != name || len(fields) != 2 {
-		return layoutRecord, false
-	}
-	scale, unscaled, order := fields[0], fields[1], layoutScaled
-	if scale.Name() != "scale" {
-		scale, unscaled, order = unscaled, scale, layoutScaleLast
-	}
-	return order, scale.Name() == "scale" && scale.Type().Type() == hamba.Int && unscaled.Name() == "value" && unscaled.Type().Type() == hamba.Bytes
 }

@@ -88,6 +88,7 @@ func ticksDecoder(t *model.Type) codec.Decode {
 	decodeCount := intDecoder(value.LongType)
 	return func(span []byte, v *value.Scalar) error {
 		err := decodeCount(span, v)
+		v.Months, v.Days = 0, 0
 		if t.Kind != model.Date {
 			v.SetTicks(v.Int, t.Unit)
 		}
@@ -111,7 +112,7 @@ func decodeString(span []byte, v *value.Scalar) error {
 		return nil
 	}
 	start := len(v.Scratch)
-	v.Scratch = appendUnescaped(v.Scratch, v.Bytes)
+	v.Scratch = value.AppendUnescaped(v.Scratch, v.Bytes)
 	if v.Bytes = v.Scratch[start:]; !utf8.Valid(v.Bytes) {
 		return badValue(span, "holds half of a surrogate pair, which is no character")
 	}

@@ -68,6 +68,9 @@ func encodeUnbounded(dst []byte, v *value.Scalar) ([]byte, error) {
 
 func ticksEncoder(t *model.Type) codec.Encode {
 	return func(dst []byte, v *value.Scalar) ([]byte, error) {
+		if t.Kind == model.Duration && (v.Months != 0 || v.Days != 0) {
+			return dst, unwritable(v.Plain(t), "does not fit a count of "+t.Unit.String()+", since months and days vary in length")
+		}
 		ticks, ok := v.Int, int64(int32(v.Int)) == v.Int // Connect reads a date into 32 bits
 		if t.Kind != model.Date {
 			ticks, ok = v.Ticks(t.Unit)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model/value"
 )
 
 // scanError is a fault in a JSON text.
@@ -193,7 +194,7 @@ func (s *scanner) string(start int) int {
 			}
 			return i + 1
 		case c == '\\':
-			_, size := readEscape(data[i:])
+			_, size := value.ReadEscape(data[i:])
 			if size == 0 {
 				return s.expected(i, `an escape such as \n or \u00e9`)
 			}
@@ -212,7 +213,7 @@ func (s *scanner) string(start int) int {
 
 func (s *scanner) keepUnescaped(body []byte) {
 	start := len(s.arena)
-	s.arena = appendUnescaped(s.arena, body)
+	s.arena = value.AppendUnescaped(s.arena, body)
 	s.texts = append(s.texts, s.arena[start:])
 	s.tokens[len(s.tokens)-1].unescaped = int32(len(s.texts))
 }

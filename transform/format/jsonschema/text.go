@@ -2,16 +2,9 @@ package jsonschema
 
 import (
 	"bytes"
-	"encoding/hex"
-	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
-)
 
-// The short escapes: a backslash and escapeLetters[i] stand for escapedBytes[i].
-const (
-	escapeLetters = `"\/bfnrt`
-	escapedBytes  = "\"\\/\b\f\n\r\t"
+	"github.com/migrate/migrate/transform/model/value"
 )
 
 // plainByte marks the ASCII characters that stand for themselves in a string.
@@ -21,47 +14,6 @@ var plainByte = func() (table [256]bool) {
 	}
 	return table
 }()
-
-// readEscape decodes the escape that starts text. The size is 0 if there is none.
-func readEscape(text []byte) (r rune, size int) {
-	if len(text) < 2 || text[0] != '\\' {
-		return 0, 0
-	}
-	if i := strings.IndexByte(escapeLetters, text[1]); i >= 0 {
-		return rune(escapedBytes[i]), 2
-	}
-	if text[1] != 'u' || len(text) < 6 {
-		return 0, 0
-	}
-	var unit [2]byte
-	if _, err := hex.Decode(unit[:], text[2:6]); err != nil {
-		return 0, 0
-	}
-	return rune(unit[0])<<8 | rune(unit[1]), 6
-}
-
-// appendUnescaped appends what the inside of a scanned string stands for. A surrogate without
-// its partner gets the three bytes that UTF-8 forbids for it, so that it equals no other text.
-func appendUnescaped(dst, body []byte) []byte {
-	for {
-		i := bytes.IndexByte(body, '\\')
-		if i < 0 {
-			return append(dst, body...)
-		}
-		r, size := readEscape(body[i:])
-		dst, body = append(dst, body[:i]...), body[i+max(size, 1):]
-		if !utf16.IsSurrogate(r) {
-			dst = utf8.AppendRune(dst, r)
-			continue
-		}
-		low, size := readEscape(body)
-		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
-			dst, body = utf8.AppendRune(dst, pair), body[size:]
-		} else {
-			dst = append(dst, 0xED, 0x80|byte(r>>6)&0x3F, 0x80|byte(r)&0x3F)
-		}
-	}
-}
 
 // countCharacters counts code points, taking a lone surrogate for one.
 func countCharacters(text []byte) int {
@@ -94,5 +46,5 @@ func stringBody(span []byte) []byte {
 	if bytes.IndexByte(body, '\\') < 0 {
 		return body
 	}
-	return appendUnescaped(nil, body)
+	return value.AppendUnescaped(nil, body)
 }

@@ -19,11 +19,11 @@ type decimal struct {
 }
 
 func newDecimal(w *wellKnown, m meta) (*decimal, error) {
-	precision, err := m.number("precision", 0, cast.MaxDigits)
+	precision, err := m.number("precision", 0, 0, cast.MaxDigits)
 	if err != nil {
 		return nil, err
 	}
-	scale, err := m.number("scale", model.AnyScale, cast.MaxDigits)
+	scale, err := m.number("scale", model.AnyScale, -cast.MaxDigits, cast.MaxDigits)
 	if err != nil {
 		return nil, err
 	}

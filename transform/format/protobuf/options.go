@@ -38,15 +38,15 @@ func metaOf(fd protoreflect.FieldDescriptor) meta {
 	return m
 }
 
-// number returns a parameter that must lie between 0 and limit, or fallback if there is none.
-func (m meta) number(name string, fallback, limit int) (int, error) {
+// number returns a parameter that must lie between least and most, or fallback if there is none.
+func (m meta) number(name string, fallback, least, most int) (int, error) {
 	text, ok := m.params[name]
 	if !ok {
 		return fallback, nil
 	}
 	n, err := strconv.Atoi(text)
-	if err != nil || n < 0 || n > limit {
-		return 0, fmt.Errorf("the %s in (confluent.field_meta) is %q; make it a whole number from 0 to %d", name, text, limit)
+	if err != nil || n < least || n > most {
+		return 0, fmt.Errorf("the %s in (confluent.field_meta) is %q; make it a whole number from %d to %d", name, text, least, most)
 	}
 	return n, nil
 }

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/connect"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 )
@@ -32,9 +33,6 @@ var primitives = map[protoreflect.Kind]model.Type{
 	protoreflect.BytesKind:    {Kind: model.Bytes},
 }
 
-// smallInts are the widths that the connect.type parameter gives to a signed 32-bit field.
-var smallInts = map[string]int{"int8": 8, "int16": 16}
-
 func primitiveType(kind protoreflect.Kind, checkUTF8 bool, m meta) *model.Type {
 	t := new(primitives[kind])
 	l := &layout{kind: kind, wire: wireType(kind), checkUTF8: checkUTF8}
@@ -45,8 +43,9 @@ func primitiveType(kind protoreflect.Kind, checkUTF8 bool, m meta) *model.Type {
 	case model.Float:
 		l.decode, l.encode = l.decodeFloat, l.encodeFloat
 	default:
-		if bits := smallInts[m.params["connect.type"]]; bits > 0 && t.Bits == 32 && !t.Unsigned {
-			t.Bits, t.Annotation = bits, m.params["connect.type"]
+		small, _ := connect.Primitive(m.params["connect.type"])
+		if small.Kind == model.Int && small.Bits < 32 && t.Bits == 32 && !t.Unsigned {
+			t.Bits, t.Annotation = small.Bits, m.params["connect.type"]
 			t.Stored = primitiveType(kind, checkUTF8, meta{})
 		}
 		l.decode, l.encode = integerDecoder(t), l.encodeInteger

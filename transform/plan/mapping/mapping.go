@@ -8,6 +8,7 @@ package mapping
 import (
 	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 )
@@ -43,6 +44,8 @@ type Slot struct {
 	Exclusive bool
 	// IfNull, if set, is the value when every arm is empty.
 	IfNull *Constant
+	// NullAs, if set, builds the value that stands for an explicit null, such as a google.protobuf.Value.
+	NullAs *Rule
 	// Gap says that the plan has yet to say how to fill the position.
 	Gap bool
 }
@@ -66,6 +69,10 @@ type Expr struct {
 	Program *expression.Program
 	Inputs  []*model.Type // of what it reads
 	Options cast.Options
+	// FromJSON, if set, builds the target from the result's JSON.
+	FromJSON *Rule
+	// Unfold says that the result is wanted as JSON, and has records in it that store JSON.
+	Unfold bool
 }
 
 // Base is where a Route starts.
@@ -98,12 +105,13 @@ type RuleKind uint8
 
 // The kinds of rule.
 const (
-	Scalar   RuleKind = iota // Casts
-	Record                   // Fields, Inbound
-	Array                    // Elem
-	Map                      // Key, Elem
-	Union                    // Branches; one of the types, or both, is a union
-	Document                 // a container, written whole as a JSON value
+	Scalar  RuleKind = iota // Casts
+	Record                  // Fields, Inbound
+	Array                   // Elem
+	Map                     // Key, Elem
+	Union                   // Branches; one of the types, or both, is a union
+	Reshape                 // Reshape, Casts: the whole value passes through one scalar
+	Entries                 // Key, Elem; one of the types is a map, and the other an array of its entries
 )
 
 // Rule converts a source value that is not empty. Rules of recursive types form cycles.
@@ -113,6 +121,9 @@ type Rule struct {
 
 	// Casts are applied in order. There are two where a number is first read as a time.
 	Casts []Cast
+
+	Reshape reshape.Conversion
+	Shape   *reshape.Shape // of a target that is built from JSON
 
 	Fields []*Slot
 	// Inbound are the values that steps move into the record from outside it, as seen from the

@@ -7,6 +7,7 @@ import (
 
 	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
@@ -27,8 +28,8 @@ func (b *binder) addRoute(f *filling, l *located, consumed bool) {
 	rule := b.rule(l, f.at, f.cast, consumed)
 	f.Arms = append(f.Arms, &Arm{Route: l.route, Rule: rule})
 	dropsBranch := slices.ContainsFunc(rule.Branches, func(branch Branch) bool { return branch.Rule == nil })
-	f.certain = f.certain || !l.mayBeEmpty() && !dropsBranch
-	if l.optional() && l.typ.HoldsNull() && f.Optional != f.at.typ.HoldsNull() {
+	f.certain = f.certain || !b.routeMayBeEmpty(f, l, rule) && !dropsBranch
+	if l.optional() && l.typ.HoldsNull() && f.NullAs == nil && f.Optional != f.at.typ.HoldsNull() {
 		b.report(finding.Warning, "absent-and-null", f.at, nil, "",
 			"%s can be absent or null, and the target cannot tell the two apart", l.place)
 	}
@@ -143,7 +144,12 @@ func (b *binder) addExpression(f *filling, s *step, o *origin, change *Change) {
 		e.Options = f.cast.options
 	}
 	result := program.Type()
-	b.checkResult(result, f, s)
+	f.takePlain(result)
+	e.FromJSON = b.fromResult(result, f)
+	e.Unfold = (e.FromJSON != nil || f.at.typ.Kind == model.Any) && reshape.ContainsJSON(result)
+	if e.FromJSON == nil {
+		b.checkResult(result, f, s)
+	}
 	f.Arms = append(f.Arms, &Arm{Expr: e})
 	f.certain = f.certain || result != nil && !result.HoldsNull()
 	change.CanFail = change.CanFail || len(o.expr.Reads()) > 0

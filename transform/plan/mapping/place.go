@@ -28,6 +28,8 @@ type place struct {
 	husk    bool  // only an expression reads it
 
 	choice choice // of a target place: what its origin is one alternative of
+	// inherited is the cast of a target place that has none of its own.
+	inherited *step
 }
 
 // side is what the places of one type share.

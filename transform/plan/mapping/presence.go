@@ -6,6 +6,7 @@ import (
 
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/connect"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/model/value"
@@ -32,6 +33,14 @@ func (b *binder) warnIfDefaultDiffers(f *filling, l *located) {
 	if was, now := value.Show(readAs(from)), value.Show(readAs(to)); was != now {
 		b.report(finding.Warning, "default-differs", f.at, nil, fmt.Sprintf("to store the old default, use a `coalesce` from %s and %s", l.place, was),
 			"when %s is absent, readers take it for %s in the source and for %s in the target", l.place, was, now)
+	}
+}
+
+// warnIfPlaceholder covers a default that no step has confirmed, and that is most likely no value at all.
+func (b *binder) warnIfPlaceholder(at *place) {
+	if connect.HasPlaceholder(at.field) {
+		b.report(finding.Warning, "placeholder-default", at, nil, "say what such records get, with an `add` or a `set`",
+			"records without %s get its default, %s, which %s", at, value.Text(at.field.Default), connect.PlaceholderDoubt)
 	}
 }
 

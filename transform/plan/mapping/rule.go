@@ -4,6 +4,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/connect"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/model/value"
@@ -25,11 +26,14 @@ func (b *binder) rule(l *located, at *place, by *step, consumed bool) *Rule {
 	case at.depth > 2*model.MaxDepth: // a union adds a place but no level
 		b.report(finding.Error, "too-deep", b.frames[0].source, by, "", "the steps nest the target beyond the limit of %d levels", model.MaxDepth)
 		r.Casts = []Cast{{Conversion: failing("is nested too deep")}}
+	case b.reshapeRule(r, l, at, by):
+	case connect.IsMapAndEntries(from, to):
+		b.entriesRule(r, l.place, at, by)
 	case from.Kind == model.Union || to.Kind == model.Union:
 		r.Kind = Union
 		b.unionRule(r, l, at, by)
 	case from.IsScalar() && to.IsScalar():
-		r.Casts = []Cast{b.fit(from, at, by, storedValue)}
+		b.scalarRule(r, at, by)
 	case from.Kind == model.Record && to.Kind == model.Record:
 		return b.recordRule(l, at)
 	case from.Kind == to.Kind && !b.affords(reuseKey{item: from.Elem}, 1):
@@ -37,13 +41,12 @@ func (b *binder) rule(l *located, at *place, by *step, consumed bool) *Rule {
 	case from.Kind == to.Kind:
 		b.collectionRule(r, l.place, at)
 	case to.Kind == model.Any:
-		r.Kind = Document
-		b.note(Changed, at, by, from.Base()+" → any")
+		b.documentRule(r, at, by)
 	default:
 		b.noConversion(l.place, at, by)
 		r.Casts = []Cast{{Conversion: failing("has no conversion yet")}}
 	}
-	if r.Kind == Scalar || r.Kind == Document {
+	if r.Kind == Scalar || r.Kind == Reshape {
 		l.whole = l.whole || consumed
 	}
 	return b.newRule(r)

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,7 +28,7 @@ type filling struct {
 func (b *binder) slot(at, namesake *place) *Slot {
 	f := &filling{
 		Slot: &Slot{Segment: at.hop.Segment, Type: at.typ, Optional: at.optional()},
-		at:   at, namesake: namesake, cast: at.step(planfile.Cast),
+		at:   at, namesake: namesake, cast: cmp.Or(at.step(planfile.Cast), at.inherited),
 	}
 	b.checkCastTo(f.cast, at)
 	origins := at.steps(planfile.Rename, planfile.Coalesce, planfile.Set)
@@ -189,6 +190,7 @@ func (b *binder) lacking(f *filling) {
 	case field != nil && field.HasDefault && field.Oneof == "":
 		b.addConstant(f, field.Default)
 		b.note(Added, f.at, nil, value.Show(field.Default)+", the default")
+		b.warnIfPlaceholder(f.at)
 	case f.Optional:
 		b.note(Added, f.at, nil, "absent")
 	case f.at.typ.HoldsNull() && f.at.parent != nil:

@@ -99,7 +99,11 @@ func clash(a, b planfile.Op, inSource bool) bool {
 
 func sameRepeats(a, b fieldpath.Path) bool {
 	single := func(s fieldpath.Segment) bool { return !s.Repeats() }
-	return slices.Equal(slices.DeleteFunc(slices.Clone(a.Segments), single), slices.DeleteFunc(slices.Clone(b.Segments), single))
+	same := func(x, y fieldpath.Segment) bool { return x == y }
+	if throughEntry(a) || throughEntry(b) {
+		same = func(x, y fieldpath.Segment) bool { return (x.Kind == fieldpath.MapKey) == (y.Kind == fieldpath.MapKey) }
+	}
+	return slices.EqualFunc(slices.DeleteFunc(slices.Clone(a.Segments), single), slices.DeleteFunc(slices.Clone(b.Segments), single), same)
 }
 
 // parseArm reads text as a path if it can be one, and else as an expression.

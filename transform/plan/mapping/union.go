@@ -3,6 +3,7 @@ package mapping
 import (
 	"fmt"
 
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/plan/planfile"
@@ -26,7 +27,7 @@ func (b *binder) unionRule(r *Rule, l *located, at *place, by *step) {
 		case source != l.place && source.claim() != nil && (j < 0 || !b.copying):
 			r.Branches = append(r.Branches, Branch{})
 			continue
-		case j < 0 && by != nil && at.typ.IsScalar():
+		case j < 0 && by != nil && reshape.TakesAnyBranch(at.typ):
 			j = 0
 		case j < 0:
 			b.unmatchedBranch(source, at, by)

@@ -55,7 +55,7 @@ func (t translator) shape(n *node, rule *mapping.Rule) {
 		t.shapeRecord(n, rule)
 	case mapping.Array, mapping.Map:
 		t.shapeElements(n, rule)
-	case mapping.Union, mapping.Document:
+	default:
 		t.refuse("converting %s to %s", rule.From.Base(), rule.To.Base())
 	}
 }

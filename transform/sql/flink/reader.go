@@ -118,7 +118,7 @@ func computed(t *model.Type) *model.Type {
 		return value.StringType
 	case t.Kind == model.Bytes:
 		return &model.Type{Kind: model.Bytes, Name: t.Name}
-	case t.Kind == model.Decimal && (storage == "" || t.Scale == model.AnyScale || t.Precision > maxPrecision),
+	case t.Kind == model.Decimal && (storage == "" || t.Scale < 0 || t.Precision > maxPrecision),
 		isTime(t), t.Kind == model.UUID, t.Kind == model.Union, t.Kind == model.Null:
 		return nil
 	}

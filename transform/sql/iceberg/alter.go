@@ -124,7 +124,7 @@ func fitsInPlace(r *mapping.Rule, source *column, in scope) bool {
 	case r.Kind == mapping.Map && (!partFits(r.Key, source.parts()[0], in) || !untouched(r.Key.Arms[0].Rule)):
 		return false // Iceberg alters no key
 	}
-	return r.Elem != nil && partFits(r.Elem, source.elem(), in)
+	return r.Kind != mapping.Entries && r.Elem != nil && partFits(r.Elem, source.elem(), in)
 }
 
 func partFits(s *mapping.Slot, part *column, in scope) bool {

@@ -1,0 +1,67 @@
+package mapping
+
+import (
+	"cmp"
+
+	"github.com/migrate/migrate/transform/engine/cast"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/model"
+)
+
+// This file keeps plans valid that take a type for its model.Type.Plain, such as
+// Debezium's MicroDuration in JSON Schema for a long.
+
+func plainOf(t *model.Type) *model.Type { return cmp.Or(t.Plain, t) }
+
+// scalarRule converts one scalar to another.
+func (b *binder) scalarRule(r *Rule, at *place, by *step) {
+	if r.From.Plain == nil && r.To.Plain == nil {
+		r.Casts = []Cast{b.fit(r.From, at, by, storedValue)}
+		return
+	}
+	var options cast.Options
+	if by != nil {
+		options = by.options
+	}
+	from, to := plainOf(r.From), plainOf(r.To)
+	plain, plainErr := cast.Find(from, to, options)
+	meant, meantErr := cast.Find(r.From, r.To, options)
+	switch {
+	case plainErr != nil || by == nil && !plain.Implicit:
+		r.Casts = []Cast{b.fit(r.From, at, by, storedValue)}
+	case meantErr != nil || by == nil && !meant.Implicit && r.From.Kind != r.To.Kind:
+		// Only the annotation comes or goes, and what is stored stays.
+		r.From, r.To = from, to
+		r.Casts = []Cast{b.findCast(from, to, at, by)}
+		b.noteCast(r.Casts[0], at, by)
+	default:
+		r.Casts = []Cast{b.findCast(r.From, r.To, at, by)}
+		b.noteCast(r.Casts[0], at, by)
+		for _, key := range plain.Uses {
+			if !b.used.options[optionUse{by, key}] {
+				b.used.options[optionUse{by, key}] = true
+				b.report(finding.Warning, "unused-option", at, by, "delete it, unless another source version needs it",
+					"%s: `%s` does not apply to %s, which says how it is stored", at, key, cmp.Or(r.From.Annotation, r.To.Annotation))
+			}
+		}
+	}
+}
+
+func (b *binder) noteCast(c Cast, at *place, by *step) {
+	if summary := describe(c); summary != "" {
+		change := b.note(Changed, at, by, summary)
+		change.CanFail = change.CanFail || c.CanFail
+		change.LosesData = change.LosesData || c.Loses
+	}
+}
+
+// takePlain has a slot hold its Plain type, if that is what its first origin, an expression, gives.
+func (f *filling) takePlain(result *model.Type) {
+	plain := f.Type.Plain
+	if plain == nil || result == nil || result.Kind != plain.Kind || result.Kind == f.Type.Kind || f.cast != nil || len(f.Arms) > 0 {
+		return
+	}
+	relaxed := *plain
+	relaxed.Nullable = f.Type.Nullable
+	f.Type, f.at.typ = &relaxed, &relaxed
+}
