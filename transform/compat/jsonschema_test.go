@@ -41,7 +41,6 @@ func TestJSONSchemaRulesHoldAtAnyDepth(t *testing.T) {
 		"removed from open":                   {object(a+b, ""), object(a, ""), always},
 		"removed from closed":                 {object(a+b, closed), object(a, closed), lenient},
 		"closed":                              {object(a, ""), object(a, closed), lenient},
-		"closed by unevaluatedProperties":     {object(a, ""), `{"$schema":"https://json-schema.org/draft/2020-12/schema","$id":"urn:x",` + object(a, `,"unevaluatedProperties":false`)[1:], lenient},
 		"opened":                              {object(a, closed), object(a, ""), always},
 		"additional narrowed":                 {object(a, ""), object(a, others("string")), lenient},
 		"additional retyped":                  {object(a, others("string")), object(a, others("number")), never},
@@ -69,6 +68,7 @@ func TestJSONSchemaRulesHoldAtAnyDepth(t *testing.T) {
 		"more items needed":                   {typed("array", `"minItems":1`), typed("array", `"minItems":2`), never},
 		"unique items":                        {`{"type":"array"}`, typed("array", `"uniqueItems":true`), never},
 		"item added to an open tuple":         {typed("array", `"items":[`+text+`]`), typed("array", `"items":[`+text+`,`+text+`]`), never},
+		"items become a tuple":                {typed("array", `"items":`+text), typed("array", `"items":[`+text+`]`), never},
 		"enum extended":                       {typed("string", `"enum":["a"]`), typed("string", `"enum":["b","\u0061"]`), always},
 		"enum narrowed":                       {`{"enum":[1,2]}`, `{"enum":[1]}`, never},
 		"enum removed":                        {typed("string", `"enum":["a"]`), text, always},
@@ -96,6 +96,76 @@ func TestJSONSchemaRulesHoldAtAnyDepth(t *testing.T) {
 					t.Errorf("strict is %v and lenient %v, want %q\n%+v", strict.Allows(backward), loose.Allows(backward), tc.want, strict.Comparisons)
 				}
 			})
+		}
+	}
+}
+
+// The registry compares keywords as they are written, and reads the later drafts with another library.
+func TestJSONSchemaVerdictsFollowTheRegistryWhereMeaningDoesNot(t *testing.T) {
+	const (
+		text, integer = `{"type":"string"}`, `{"type":"integer"}`
+		array, object = `{"type":"array",`, `{"type":"object",`
+		nullable      = `{"type":["string","null"],"maxLength":3`
+		toText        = `{"$ref":"#/$defs/Text"}`
+		a             = `"properties":{"a":` + text + `}`
+		definitions   = `"$defs":{"Text":` + text + `,"Alias":` + toText + `,"Count":` + integer + `,"Other":{"$ref":"#/$defs/Count"}}`
+	)
+	const (
+		never   = ""
+		lenient = "lenient"
+		always  = "strict lenient"
+	)
+	for name, tc := range map[string]struct{ old, new, draft7, draft2020 string }{
+		"additionalItems barred with no tuple":  {`{"type":"array"}`, array + `"additionalItems":false}`, never, always},
+		"additionalItems retyped with no tuple": {`{"additionalItems":` + text + `}`, `{"additionalItems":` + integer + `}`, never, always},
+		"empty additionalProperties added":      {object + a + `}`, object + a + `,"additionalProperties":{}}`, lenient, lenient},
+		"additionalProperties true added":       {object + a + `}`, object + a + `,"additionalProperties":true}`, always, always},
+		"empty items added":                     {`{"type":"array"}`, array + `"items":{}}`, never, never},
+		"items true added":                      {`{"type":"array"}`, array + `"items":true}`, never, always},
+		"minLength 0 added":                     {text, `{"type":"string","minLength":0}`, never, never},
+		"minItems 0 added":                      {`{"type":"array"}`, array + `"minItems":0}`, never, never},
+		"minProperties 0 added":                 {`{"type":"object"}`, object + `"minProperties":0}`, never, never},
+		"contains added":                        {`{"type":"array"}`, array + `"contains":{}}`, always, never},
+		"items become prefixItems":              {array + `"items":` + text + `}`, array + `"prefixItems":[` + text + `]}`, always, never},
+		"empty dependency schema added":         {`{"type":"object"}`, object + `"dependencies":{"a":{}},"dependentSchemas":{"a":{}}}`, never, never},
+		"keyword for another type added":        {text, `{"type":"string","minimum":1}`, never, never},
+		"format added to anything":              {`{}`, `{"format":"email"}`, never, always},
+		"format added to a nullable string":     {nullable + `}`, nullable + `,"format":"email"}`, always, never},
+		"1 becomes 1.0":                         {`{"const":1}`, `{"const":1.0}`, never, never},
+		"members of a const reordered":          {`{"enum":[{"a":1,"b":2}]}`, `{"enum":[{"b":2,"a":1}]}`, always, always},
+		"closed by unevaluatedProperties":       {object + a + `}`, object + a + `,"unevaluatedProperties":false}`, always, lenient},
+		"empty unevaluatedItems added":          {`{"type":"array"}`, array + `"unevaluatedItems":{}}`, always, never},
+		"reference to a reference inlined":      {`{"$ref":"#/$defs/Alias"}`, text, never, never},
+		"required, with a default beside $ref": {
+			`{"properties":{"a":` + toText + `}}`, `{"properties":{"a":{"$ref":"#/$defs/Text","default":""}},"required":["a"]}`, never, never,
+		},
+		"required, with a default of null": {
+			`{"properties":{"a":{}}}`, `{"properties":{"a":{"default":null}},"required":["a"]}`, always, never,
+		},
+		"added under unevaluatedProperties": {
+			object + `"unevaluatedProperties":false}`, object + a + `,"unevaluatedProperties":false}`, lenient, always,
+		},
+		"added under unevaluatedProperties that a comment hides": {
+			object + `"$comment":"","unevaluatedProperties":false}`, object + a + `,"$comment":"","unevaluatedProperties":false}`, lenient, lenient,
+		},
+		"a branch's enum removed": {
+			`{"oneOf":[{"type":"null"},{"type":"string","enum":["a"]}]}`, `{"oneOf":[{"type":"null"},` + text + `]}`, always, never,
+		},
+		// The registry accepts these without looking, though the reader cannot read the writer's records.
+		"retyped behind two references": {`{"$ref":"#/$defs/Alias"}`, `{"$ref":"#/$defs/Other"}`, never, never},
+		"closed where a comment hides it": {
+			object + a + `}`, object + a + `,"$comment":"","unevaluatedProperties":false}`, always, lenient,
+		},
+	} {
+		for dialect, want := range map[string]string{"http://json-schema.org/draft-07/schema#": tc.draft7, "https://json-schema.org/draft/2020-12/schema": tc.draft2020} {
+			document := func(property string) string {
+				return `{"$schema":"` + dialect + `","type":"object","properties":{"x":` + property + `},` + definitions + `}`
+			}
+			strict := checked(t, jsonType, Options{}, document(tc.old), document(tc.new)).Allows(backward)
+			loose := checked(t, jsonType, Options{Lenient: true}, document(tc.old), document(tc.new)).Allows(backward)
+			if strict != (want == always) || loose != (want != never) {
+				t.Errorf("%s, in %s: strict is %v and lenient %v, want %q", name, dialect, strict, loose, want)
+			}
 		}
 	}
 }

@@ -1,13 +1,14 @@
 package jsonschema
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/migrate/migrate/transform/format/codec"
 )
 
 // versions is a schema as a reader and a writer have it.
-type versions struct{ reader, writer term }
+type versions struct{ reader, writer *term }
 
 // evolution compares one pair of schemas.
 type evolution struct {
@@ -20,53 +21,64 @@ type evolution struct {
 // changes that no value could tell apart.
 func (r *root) Conflicts(writer codec.Root, policy codec.Policy) []codec.Conflict {
 	names := new(nameMatcher)
-	conflicts := codec.FindConflicts(pairOf(r.rule, writer.(*root).rule), func(w *codec.Walk[versions], p versions) {
+	conflicts := codec.FindConflicts(pairOf(r.terms(), writer.(*root).terms()), func(w *codec.Walk[versions], p versions) {
 		evolution{w, policy == codec.Strict, names}.compare(p.reader, p.writer)
 	})
 	if err := names.err(); err != nil {
 		return []codec.Conflict{{Message: err.Error()}}
 	}
-	return conflicts
+	seen := map[string]bool{}
+	return slices.DeleteFunc(conflicts, func(c codec.Conflict) bool {
+		key := c.Path.String() + " " + c.Message
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
 }
 
-func pairOf(reader, writer *rule) versions { return versions{termOf(reader), termOf(writer)} }
+func pairOf(reader, writer *term) versions { return versions{reader.resolved(), writer.resolved()} }
 
-func (e evolution) compare(reader, writer term) {
+func (e evolution) compare(reader, writer *term) {
+	// What the registry overlooks can still keep a reader from reading, so it must hold too.
+	if cmp.Or(reader.whole, writer.whole) != nil && reader.isLike(writer) {
+		e.Need(versions{cmp.Or(reader.whole, reader), cmp.Or(writer.whole, writer)})
+	}
 	switch {
 	case writer.form == formNothing || reader.form == formAnything:
 	case reader.combines() && writer.combines():
 		e.compareCombined(reader, writer)
-	case reader.combines() && (reader.form.isSum() || len(reader.parts()) == 1):
-		e.needOne(reader, writer, reader.parts(), []term{writer})
-	case writer.combines() && (!writer.form.isSum() || len(writer.parts()) == 1):
-		e.needOne(reader, writer, []term{reader}, writer.parts())
+	case !reader.isLike(writer) && reader.isConnectBytes() && writer.isConnectBytes():
+	case reader.combines() && (reader.form.isSum() || len(reader.parts) == 1):
+		e.needOne(reader, writer, reader.distinctParts(), []*term{writer.resolved()})
+	case writer.combines() && (!writer.form.isSum() || len(writer.parts) == 1):
+		e.needOne(reader, writer, []*term{reader.resolved()}, writer.distinctParts())
 	case !reader.isLike(writer):
-		if !reader.isConnectBytes() || !writer.isConnectBytes() {
-			e.mismatch(reader, writer)
-		}
-	case reader.form == formValues:
-		e.compareValues(reader.rule, writer.rule)
+		e.mismatch(reader, writer)
+	case reader.form == formReference:
+		e.Need(pairOf(reader, writer)) // the registry stops at a second reference
+	case reader.form == formEnum || reader.form == formConst:
+		e.compareValues(reader, writer)
 	case reader.form == formNot:
-		if !e.Holds(pairOf(writer.rule.not, reader.rule.not)) {
+		if !e.Holds(pairOf(writer.schemas["not"], reader.schemas["not"])) {
 			e.Fail("the reader's `not` bars more than the writer's")
 		}
 	case reader.class&classNumber != 0:
 		e.compareNumbers(reader, writer)
 	case reader.class == classString:
-		e.compareStrings(reader.rule, writer.rule)
+		e.compareStrings(reader, writer)
 	case reader.class == classArray:
-		e.compareArrays(reader.rule, writer.rule)
+		e.compareArrays(reader, writer)
 	case reader.class == classObject:
-		e.compareObjects(reader.rule, writer.rule)
+		e.compareObjects(reader, writer)
 	}
 }
 
-func (e evolution) mismatch(reader, writer term) {
+func (e evolution) mismatch(reader, writer *term) {
 	e.Fail("the writer allows %s, and the reader %s", writer, reader)
 }
 
 // needOne asks that one of the readers can read one of the writers. If none can, it blames two that are alike.
-func (e evolution) needOne(reader, writer term, readers, writers []term) {
+func (e evolution) needOne(reader, writer *term, readers, writers []*term) {
 	var alike []versions
 	for _, r := range readers {
 		for _, w := range writers {
@@ -85,14 +97,15 @@ func (e evolution) needOne(reader, writer term, readers, writers []term) {
 	}
 }
 
-func (e evolution) compareCombined(reader, writer term) {
-	readers, writers := reader.parts(), writer.parts()
-	sameMeaning := reader.form.keyword() == writer.form.keyword() || reader.form.keyword() == "anyOf" ||
-		len(writers) == 1 && (len(readers) == 1 || reader.form == formOneOf) || len(readers) == 1 && !writer.form.isSum()
+func (e evolution) compareCombined(reader, writer *term) {
+	oneReader, oneWriter := len(reader.parts) == 1, len(writer.parts) == 1
+	sameMeaning := reader.form == writer.form || reader.form == formAnyOf ||
+		oneWriter && (oneReader || reader.form == formOneOf) || oneReader && !writer.form.isSum()
 	if !sameMeaning {
-		e.Fail("the writer's %s has become the reader's %s", writer.form.keyword(), reader.form.keyword())
+		e.Fail("the writer's %s has become the reader's %s", formKeywords[writer.form], formKeywords[reader.form])
 		return
 	}
+	readers, writers := reader.distinctParts(), writer.distinctParts()
 	spareReaders, spareWriters := e.match(readers, writers)
 	switch {
 	case len(readers) > len(writers) && !reader.form.isSum():
@@ -105,8 +118,8 @@ func (e evolution) compareCombined(reader, writer term) {
 }
 
 // blame explains why a writer's part has no reader.
-func (e evolution) blame(writer term, readers []term) {
-	if alike := slices.DeleteFunc(slices.Clone(readers), func(r term) bool { return !r.isLike(writer) }); len(alike) == 1 {
+func (e evolution) blame(writer *term, readers []*term) {
+	if alike := slices.DeleteFunc(slices.Clone(readers), func(r *term) bool { return !r.isLike(writer) }); len(alike) == 1 {
 		e.Need(versions{alike[0], writer})
 	} else {
 		e.Fail("the reader has nothing to match the writer's %s", writer.name())
@@ -114,7 +127,7 @@ func (e evolution) blame(writer term, readers []term) {
 }
 
 // match gives as many writers as it can a reader of their own, and returns those left over on both sides.
-func (e evolution) match(readers, writers []term) (spareReaders, spareWriters []term) {
+func (e evolution) match(readers, writers []*term) (spareReaders, spareWriters []*term) {
 	holder := map[int]int{} // reader to writer
 	next := 0               // most parts keep their order, so a search starts after the last match
 	var place func(w int, tried map[int]bool) bool

@@ -1,13 +1,42 @@
 package jsonschema
 
-import "math"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
 
-// term is one aspect of a schema. The registry takes a schema apart so that each piece says one
-// thing: {"type": "string", "enum": […]} is all of a string and a list of values.
+// term is a schema as the registry holds it: taken apart, so that each piece says one thing.
+// {"type": "string", "enum": […]} is all of a string and a list of values.
 type term struct {
-	rule  *rule
-	form  form
-	class class // of formKind and formKinds
+	form    form
+	class   class // of formKind
+	implied bool  // the kind is not named, but there are keywords for it
+	// keywords are those that the registry compares, as they are written.
+	keywords map[string]*outline
+	// schemas and named hold those keywords whose value is a schema, or an object of schemas.
+	schemas map[string]*term
+	named   map[string]namedTerms
+	tuple   []*term
+	// closed says that additionalProperties or additionalItems is false. To the registry, that is no schema.
+	closed bool
+
+	parts     []*term // of a combination
+	generated bool    // a combination that the schema does not spell out
+	target    func() *term
+
+	text       *outline // of the whole schema, if the term is all of it
+	hasDefault bool
+	// whole is the term with keywords that the registry loses, if it loses any.
+	whole *term
+}
+
+// namedTerms keeps the order of the text.
+type namedTerms struct {
+	names []string
+	terms map[string]*term
 }
 
 type form uint8
@@ -15,181 +44,152 @@ type form uint8
 const (
 	formAnything form = iota
 	formNothing
-	formKind   // one kind of value, with the keywords for that kind
-	formValues // enum or const
+	formKind // one kind of value, with the keywords for that kind
+	formEnum
+	formConst
 	formNot
 	formCondition // if, then and else, which the registry does not look into
+	formReference
 
 	// From here on, a form combines other terms.
-	formAspects // a schema that says several of these things
 	formAllOf
-	formKinds // a list of types
 	formAnyOf
 	formOneOf
 )
 
-func (f form) isSum() bool { return f >= formKinds }
+var formKeywords = map[form]string{
+	formEnum: "enum", formConst: "const", formNot: "not", formCondition: "if", formReference: "$ref",
+	formAllOf: "allOf", formAnyOf: "anyOf", formOneOf: "oneOf",
+}
 
-func (f form) keyword() string {
+func newTerm(f form, c class) *term {
+	return &term{form: f, class: c, keywords: map[string]*outline{}, schemas: map[string]*term{}, named: map[string]namedTerms{}}
+}
+
+func impliedKind(c class) *term {
+	t := newTerm(formKind, c)
+	t.implied = true
+	return t
+}
+
+func (f form) isSum() bool { return f >= formAnyOf }
+
+func (t *term) combines() bool { return t.form >= formAllOf }
+
+// is reports whether there is a term, and it has that form.
+func (t *term) is(f form) bool { return t != nil && t.form == f }
+
+// resolved follows one reference.
+func (t *term) resolved() *term {
+	if t.is(formReference) {
+		return t.target()
+	}
+	return t
+}
+
+// distinctParts resolves the parts of a combination, and leaves out those that repeat another.
+func (t *term) distinctParts() []*term {
+	var parts []*term
+	seen := map[string]bool{}
+	for _, part := range t.parts {
+		if written := part.written(); !seen[written] {
+			seen[written] = true
+			parts = append(parts, part.resolved())
+		}
+	}
+	return parts
+}
+
+// isLike reports whether two terms say the same sort of thing. Integers are numbers.
+func (t *term) isLike(other *term) bool {
+	if t.combines() || other.combines() {
+		return t.combines() == other.combines()
+	}
+	return t.form == other.form && (t.class == other.class || t.class&other.class != 0)
+}
+
+func (t *term) isConnectBytes() bool { return t.text.get("connect.type").text() == "bytes" }
+
+// String says what the term allows.
+func (t *term) String() string {
 	switch {
-	case f == formOneOf:
-		return "oneOf"
-	case f.isSum():
-		return "anyOf"
+	case t.form == formAnything:
+		return "anything"
+	case t.form == formNothing:
+		return "nothing"
+	case t.kinds() != 0:
+		return t.kinds().String()
+	case t.form == formReference:
+		return "what a `$ref` to another `$ref` allows, which the registry takes for a type of its own"
 	}
-	return "allOf"
+	return "only what its " + t.name() + " allows"
 }
 
-// termOf returns the one thing that a schema says, or else the whole of it.
-func termOf(r *rule) term {
-	seen := map[*rule]bool{}
-	for r != nil && !seen[r] {
-		if r.classes == 0 {
-			return term{form: formNothing}
-		}
-		switch own := aspects(r); {
-		case len(own)+len(r.refs) > 1:
-			return term{rule: r, form: formAspects}
-		case len(own) == 1:
-			return own[0]
-		case len(r.refs) == 0:
-			return term{}
-		}
-		seen[r], r = true, r.refs[0]
-	}
-	return term{}
-}
-
-// aspects lists what a schema says, apart from its references.
-func aspects(r *rule) []term {
-	var terms []term
-	switch classes := r.describedClasses(); len(kindsIn(classes)) {
-	case 0:
-	case 1:
-		terms = append(terms, term{r, formKind, classes})
-	default:
-		terms = append(terms, term{r, formKinds, classes})
-	}
-	for f, has := range [...]bool{
-		formValues: len(r.lists) > 0,
-		formNot:    r.not != nil, formCondition: r.condition != nil,
-		formAllOf: len(r.allOf) > 0, formAnyOf: len(r.anyOf) > 0, formOneOf: len(r.oneOf) > 0,
-	} {
-		if has {
-			terms = append(terms, term{rule: r, form: form(f)})
-		}
-	}
-	return terms
-}
-
-// describedClasses are the schema's types. If it names none, its keywords tell.
-func (r *rule) describedClasses() class {
-	unlimited := limits{max: math.MaxInt}
-	switch {
-	case r.classes != classAll:
-		return r.classes
-	case len(r.properties)+len(r.patterns)+len(r.dependencies) > 0 || r.additional != nil || r.unevaluated != nil || r.memberCount != unlimited:
-		return classObject
-	case r.items != nil || len(r.prefix) > 0 || r.contains != nil || r.size != unlimited || r.uniqueItems:
-		return classArray
-	case len(r.bounds) > 0 || r.multipleOf != nil:
-		return classNumber
-	case r.pattern != nil || r.length != unlimited:
-		return classString
-	}
-	return 0
-}
-
-func kindsIn(classes class) []class {
-	var kinds []class
-	for _, kind := range []class{classNull, classBool, classNumber, classString, classArray, classObject} {
-		if classes&kind != 0 {
-			kinds = append(kinds, classes&kind)
+// kinds returns those of a term that is one type or a list of them, and else 0.
+func (t *term) kinds() class {
+	kinds := t.class
+	if t.form == formAnyOf && t.generated {
+		for _, part := range t.parts {
+			kinds |= part.class
 		}
 	}
 	return kinds
 }
 
-func (t term) combines() bool { return t.form >= formAspects }
-
-func (t term) parts() []term {
-	switch t.form {
-	case formAspects:
-		return append(aspects(t.rule), distinctTerms(t.rule.refs)...)
-	case formAllOf:
-		return distinctTerms(t.rule.allOf)
-	case formAnyOf:
-		return distinctTerms(t.rule.anyOf)
-	case formOneOf:
-		return distinctTerms(t.rule.oneOf)
-	default:
-		var terms []term
-		for _, kind := range kindsIn(t.class) {
-			terms = append(terms, term{t.rule, formKind, kind})
-		}
-		return terms
-	}
-}
-
-func distinctTerms(rules []*rule) []term {
-	var terms []term
-	seen := map[string]bool{}
-	for _, r := range rules {
-		if r.text != nil {
-			text := string(r.text.appendCompact(nil))
-			if seen[text] {
-				continue
-			}
-			seen[text] = true
-		}
-		terms = append(terms, termOf(r))
-	}
-	return terms
-}
-
-// isLike reports whether two terms say the same sort of thing. Integers are numbers.
-func (t term) isLike(other term) bool {
-	if t.combines() || other.combines() {
-		return t.combines() == other.combines()
-	}
-	return t.form == other.form && (t.class == other.class || t.class&other.class != 0) && t.isConst() == other.isConst()
-}
-
-func (t term) isConst() bool { return t.form == formValues && t.rule.text.get("enum") == nil }
-
-func (t term) isConnectBytes() bool {
-	return t.rule != nil && t.rule.text.get("connect.type").text() == "bytes"
-}
-
-// String says what the term allows.
-func (t term) String() string {
-	switch t.form {
-	case formAnything:
-		return "anything"
-	case formNothing:
-		return "nothing"
-	case formKind, formKinds:
-		return t.class.String()
-	default:
-		return "only what its " + t.name() + " allows"
-	}
-}
-
 // name is how a message points at the term.
-func (t term) name() string {
+func (t *term) name() string {
 	switch {
-	case t.isConst():
-		return "`const`"
-	case t.form == formValues:
-		return "`enum`"
-	case t.form == formNot:
-		return "`not`"
-	case t.form == formCondition:
-		return "`if`"
-	case t.form == formAspects:
-		return "set of keywords"
-	case t.form <= formKind || t.form == formKinds:
+	case t.form <= formKind || t.kinds() != 0:
 		return "branch for " + t.String()
+	case t.generated:
+		return "set of keywords"
 	}
-	return "`" + t.form.keyword() + "`"
+	return "`" + formKeywords[t.form] + "`"
+}
+
+// written is the same for two terms that the registry prints alike, which is how it tells that a part is repeated.
+func (t *term) written() string {
+	if t.text.is(classBool) || t.text != nil && t.form != formKind && t.form != formAnything {
+		return sortedText(t.text)
+	}
+	var text string
+	if t.form != formAnything && !t.implied {
+		text = fmt.Sprint(t.form, t.class)
+	}
+	keywords := maps.Clone(t.keywords)
+	if t.text.is(classObject) {
+		maps.Copy(keywords, t.text.parts)
+		delete(keywords, "type")
+	}
+	for _, keyword := range slices.Sorted(maps.Keys(keywords)) {
+		if pair := keyword + ":" + sortedText(keywords[keyword]); !slices.Contains(unprinted, pair) {
+			text += pair
+		}
+	}
+	for _, part := range t.parts {
+		text += "(" + part.written() + ")"
+	}
+	return text
+}
+
+var unprinted = strings.Fields(`uniqueItems:false additionalItems:true additionalProperties:true properties:{} patternProperties:{} required:[]`)
+
+// sortedText is a value's JSON, whatever its escapes and the order of its members.
+func sortedText(o *outline) string {
+	if !o.is(classContainer) {
+		return string(o.appendCompact(nil))
+	}
+	var parts []string
+	for _, name := range o.names {
+		part := sortedText(o.parts[name])
+		if o.is(classObject) {
+			part = strconv.Quote(name) + ":" + part
+		}
+		parts = append(parts, part)
+	}
+	if o.is(classArray) {
+		return "[" + strings.Join(parts, ",") + "]"
+	}
+	slices.Sort(parts)
+	return "{" + strings.Join(parts, ",") + "}"
 }

@@ -8,6 +8,7 @@ package jsonschema
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
@@ -41,6 +42,7 @@ func (format) Parse(src codec.Source) (codec.Document, error) {
 	}
 	rules := newRuleSet(files)
 	r := &root{rule: rules.root(schema), title: files.files[0].outline.get("title").text()}
+	r.terms = sync.OnceValue(func() *term { return loadTerms(files, schema) })
 	if rules.err != nil {
 		return nil, rules.err
 	}
@@ -76,6 +78,7 @@ type root struct {
 	typ   *model.Type
 	rule  *rule
 	title string
+	terms func() *term // only a comparison of schemas needs them
 }
 
 func (r *root) Type() *model.Type { return r.typ }

@@ -174,6 +174,16 @@ func pointerOf(location string) []string {
 	return steps
 }
 
+var pointerQuotes = strings.NewReplacer("~", "~0", "/", "~1")
+
+// locationBelow is the reverse of pointerOf.
+func locationBelow(location string, steps []string) string {
+	for _, step := range steps {
+		location += "/" + url.PathEscape(pointerQuotes.Replace(step))
+	}
+	return location
+}
+
 // withNames puts the files' names for their addresses in a message.
 func (b *bundle) withNames(text string) string {
 	for _, f := range b.files[1:] {

@@ -68,6 +68,8 @@ func newOutline(t *tape, at int32) *outline {
 
 func (o *outline) is(c class) bool { return o != nil && o.tape.tokens[o.at].class&c != 0 }
 
+func (o *outline) isTrue() bool { return o.is(classBool) && o.span()[0] == 't' }
+
 func (o *outline) get(path ...string) *outline {
 	for _, name := range path {
 		if o == nil {

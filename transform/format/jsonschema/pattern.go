@@ -33,9 +33,10 @@ func (p *pattern) MatchString(text string) bool { return new(nameMatcher).matche
 
 // nameMatcher matches patterns against the names of properties in a schema. They all share one budget.
 type nameMatcher struct {
-	matcher regex.Matcher
-	steps   budget.Budget
-	stopped *pattern // the first that gave no verdict
+	matcher  regex.Matcher
+	steps    budget.Budget
+	compiled map[string]*pattern
+	stopped  *pattern // the first that gave no verdict
 }
 
 func (m *nameMatcher) matches(p *pattern, name string) bool {
@@ -44,6 +45,20 @@ func (m *nameMatcher) matches(p *pattern, name string) bool {
 		m.stopped = p
 	}
 	return matched
+}
+
+// matchesSource takes a pattern as it is written. One that does not compile matches nothing.
+func (m *nameMatcher) matchesSource(source, name string) bool {
+	p, known := m.compiled[source]
+	if !known {
+		re, _ := compilePattern(source)
+		p, _ = re.(*pattern)
+		if m.compiled == nil {
+			m.compiled = map[string]*pattern{}
+		}
+		m.compiled[source] = p
+	}
+	return p != nil && m.matches(p, name)
 }
 
 func (m *nameMatcher) err() error {

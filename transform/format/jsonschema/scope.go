@@ -3,7 +3,6 @@ package jsonschema
 import (
 	"errors"
 	"maps"
-	"net/url"
 	"strings"
 
 	lib "github.com/santhosh-tekuri/jsonschema/v6"
@@ -100,10 +99,7 @@ func (ss *scopes) anchorsOf(resource string, text *outline) anchors {
 			if sub.get("$id").is(classString) {
 				continue // another resource
 			}
-			inner := location
-			for _, step := range steps {
-				inner += "/" + url.PathEscape(pointerQuotes.Replace(step))
-			}
+			inner := locationBelow(location, steps)
 			if sub.get("$dynamicAnchor").is(classString) {
 				add(inner)
 			}
@@ -115,8 +111,6 @@ func (ss *scopes) anchorsOf(resource string, text *outline) anchors {
 	}
 	return found
 }
-
-var pointerQuotes = strings.NewReplacer("~", "~0", "/", "~1")
 
 // targets returns the schemas that s refers to in the current scope.
 func (ss *scopes) targets(s *lib.Schema) []*lib.Schema {
