@@ -11,8 +11,6 @@ import (
 
 	"github.com/hamba/avro/v2"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 )
 
 // repeats counts the records that a read_uncommitted consumer sees beyond the first of each.
@@ -123,8 +121,7 @@ func (j *liveJob) requireOutputs(want expectation, inTarget []entry) repeats {
 	}
 	j.t.Logf("%d copies, %d filtered, %d dead letters; repeats: %+v", len(want.copies), want.filtered, len(want.letters), seen)
 
-	// Without DescribeTransactions, a successor cannot commit what its predecessor left open.
-	if seen != (repeats{}) && !j.mayAbort && !kafkaIs(j.t, localkafka.V2) {
+	if seen != (repeats{}) && !j.mayAbort {
 		j.t.Errorf("nothing forced an abort, but a read_uncommitted consumer sees %d copies and %d dead letters again", seen.copies, seen.letters)
 	}
 	j.requireReports(want, seen)

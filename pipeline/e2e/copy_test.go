@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 )
 
 const (
@@ -69,7 +67,7 @@ func TestCopySurvivesKills(t *testing.T) {
 	copying().stop()
 	t.Log(e.run(0, "run", plan, "--until-caught-up"))
 
-	if all := len(e.ReadUncommitted(target)); all != count && !kafkaIs(t, localkafka.V2) {
+	if all := len(e.ReadUncommitted(target)); all != count {
 		t.Errorf("a read_uncommitted consumer sees %d records, want %d", all, count)
 	}
 	got := e.peerConsume(target, peerSchema{}, peerSchema{Type: "AVRO"})

@@ -5,9 +5,14 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/migrate/migrate/pipeline/e2e/kafkaproxy"
 )
 
 func TestFaultKillsOverThreeWorkers(t *testing.T) {
@@ -50,6 +55,38 @@ func TestFaultKilledInTransaction(t *testing.T) {
 			worker = j.worker(successor)
 		}
 		j.finish(worker)
+	})
+}
+
+// Each successor gets a little further into its takeover than the last one did.
+func TestFaultKilledWhileTakingOver(t *testing.T) {
+	bothPlacements(t, func(t *testing.T, p placement) {
+		j := sharedEnv(t).newLiveJob(p)
+		proxy := j.proxy()
+		first := j.worker("a")
+		j.flows(first)
+		j.killInTransaction(first)
+
+		writes := []kmsg.Key{kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.Produce, kmsg.EndTxn}
+		for spared := 0; spared < 80; spared += 5 {
+			started := make(chan *process, 1)
+			left := spared
+			sprung := proxy.Trap(t.Context(), func(kind kmsg.Key) kafkaproxy.Verdict {
+				if !slices.Contains(writes, kind) {
+					return kafkaproxy.Skip
+				}
+				if left > 0 {
+					left--
+					return kafkaproxy.Skip
+				}
+				(<-started).kill()
+				return kafkaproxy.Deliver
+			})
+			successor := j.worker("a")
+			started <- successor
+			successor.springs("it has made enough requests", sprung)
+		}
+		j.finish(j.worker("a"))
 	})
 }
 

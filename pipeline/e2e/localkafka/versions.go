@@ -11,9 +11,9 @@ type Version string
 
 // The releases that can be run.
 const (
-	// V4 bumps a producer's epoch with every transaction, and skips the marker of a partition that has no leader.
+	// V4 has both transaction protocols, and skips the marker of a partition that has no leader.
 	V4 Version = "4.3.0"
-	// V3 has the older transaction protocol.
+	// V3 has only the first transaction protocol.
 	V3 Version = "3.9.1"
 	// V2 needs ZooKeeper, and cannot describe transactions.
 	V2 Version = "2.8.2"
