@@ -3,6 +3,8 @@ package reshape_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/migrate/migrate/transform/engine/transcode"
 )
 
 func TestUntypedJSONIsCheckedAgainstTheTarget(t *testing.T) {
@@ -86,4 +88,12 @@ func TestEntriesAreAMap(t *testing.T) {
 func TestDeepJSONIsCarried(t *testing.T) {
 	deep := strings.Repeat("[", 300) + strings.Repeat("]", 300)
 	run(t, map[string]change{"to Value": {from: anything, to: anyValue, rows: same(deep)}})
+}
+
+func TestTextThatJSONCannotHoldIsNotReplaced(t *testing.T) {
+	c := change{from: avro(record("P", "a string")), to: anything}
+	_, err := c.runner(t).Apply(t.Context(), &transcode.Record{Value: append(c.from.prefix(), "\x02\xff"...)})
+	if err == nil || !strings.Contains(err.Error(), `x.a: "\xff" is not valid UTF-8`) {
+		t.Errorf("got %v", err)
+	}
 }

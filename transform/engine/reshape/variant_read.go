@@ -123,8 +123,8 @@ func appendVariant(dst, metadata, data []byte, s *value.Scalar) ([]byte, error) 
 	if !ok {
 		return dst, notVariant()
 	}
-	const mostGrowth = 1024
-	r := variantReader{names: names, scalar: s, out: dst, budget: len(dst) + min(mostGrowth*(len(metadata)+len(data)), 256<<20)}
+	const mostGrowth = 256
+	r := variantReader{names: names, scalar: s, out: dst, budget: min(len(dst)+mostGrowth*(len(metadata)+len(data)), 256<<20)}
 	err := r.value(data)
 	return r.out, err
 }
@@ -134,7 +134,7 @@ func (r *variantReader) value(b []byte) error {
 	case len(b) == 0:
 		return notVariant()
 	case len(r.out) > r.budget:
-		return &codec.DataError{Reason: "is a Variant whose JSON passes the limit of 1024 times its size, or of 256 MiB"}
+		return &codec.DataError{Reason: "is a Variant whose JSON passes the limit of 256 times its size, or of 256 MiB"}
 	}
 	basic, header, b := b[0]&3, int(b[0]>>2), b[1:]
 	switch {
