@@ -186,6 +186,13 @@ func subjects(t *testing.T) []subject {
 	inJSON(`"type":"integer","title":"org.apache.kafka.connect.data.Date"`, ints)
 	inJSON(`"type":"integer","title":"org.apache.kafka.connect.data.Timestamp"`, longs)
 	inJSON(`"type":"integer","title":"io.debezium.time.MicroTime"`, mysqlTimes(1e6))
+	inJSON(`"type":"integer","title":"io.debezium.time.MicroDuration"`, longs)
+	inJSON(`"type":"string","title":"io.debezium.time.IsoDate"`, texts("0000-01-01Z", "9999-12-31Z"))
+	inJSON(`"type":"string","title":"io.debezium.time.Interval"`, texts("P1Y2M3DT4H5M6.78S", "P0Y0M0DT0H0M-0.5S"))
+	for _, shape := range [][2]int{{5, -2}, {1, -1}, {17, -3}} {
+		inAvro(fmt.Sprintf(`{"type":"bytes","connect.name":"org.apache.kafka.connect.data.Decimal",
+			"connect.parameters":{"connect.decimal.precision":"%d","scale":"%d"}}`, shape[0], shape[1]), g.decimals(shape[0], shape[1]))
+	}
 	inJSON(`"type":"string","title":"org.apache.kafka.connect.data.Decimal","connect.parameters":{"scale":"2"}`, g.decimals(40, 2))
 
 	for name, values := range map[string][]any{
