@@ -4,7 +4,8 @@ Usage: peer.py produce | consume | resume GROUP LIMIT. The first line of stdin h
 further line a record. resume reads as a member of a group, from its offsets, and commits what it has read.
 
 Avro values that JSON lacks are objects with one member: {"$decimal": "19.99"}, {"$bytes": "ff00"},
-{"$timestamp": "2024-01-01T00:00:00+00:00"}, {"$date": "2024-01-01"}, {"$time": "12:00:00"}, {"$uuid": "..."}.
+{"$timestamp": "2024-01-01T00:00:00+00:00"}, {"$date": "2024-01-01"}, {"$time": "12:00:00"}, {"$uuid": "..."},
+{"$float": "nan"}.
 Protobuf values are in Protobuf's JSON mapping, with the field names of the .proto file.
 """
 
@@ -12,6 +13,7 @@ import base64
 import datetime
 import decimal
 import json
+import math
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -46,7 +48,16 @@ def untag(members: Json) -> Any:
     for name, _, parse, _ in TAGGED:
         if name in members:
             return parse(members[name])
-    return members
+    return float(members["$float"]) if "$float" in members else members
+
+
+def with_tagged_floats(value: Any) -> Any:
+    """Tags the floats that are not finite, for which json.dumps would write words that are not JSON."""
+    if isinstance(value, dict):
+        return {name: with_tagged_floats(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [with_tagged_floats(item) for item in value]
+    return {"$float": str(value)} if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def tag(value: object) -> Json:
@@ -213,7 +224,7 @@ def consume(settings: Json, messages: Iterable[Message]) -> None:
             "value": codecs.apply(MessageField.VALUE, message.value(), headers),
             "headers": [{"key": k, "value": None if v is None else base64.b64encode(v).decode()} for k, v in headers],
         }
-        print(json.dumps(record, default=tag, sort_keys=True, separators=(",", ":")))
+        print(json.dumps(with_tagged_floats(record), default=tag, sort_keys=True, separators=(",", ":")))
 
 
 def main() -> None:
