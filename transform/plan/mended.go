@@ -42,6 +42,7 @@ func (p *Plan) MendedFields() []string {
 			}
 		}
 	}
+	p.findMendedRecords(fields)
 	return slices.Sorted(maps.Keys(fields))
 }
 
@@ -62,6 +63,7 @@ func IsMended(mended []string, field string) bool {
 // mendedWalk looks through the mapping of one source version.
 type mendedWalk struct {
 	source, target *Type
+	copiedKey      bool // the plan has no key section
 	fields         map[string]bool
 	// places holds each rule's paths after the first. A rule is followed once, as rules form cycles.
 	places map[*mapping.Rule][]string
@@ -70,7 +72,10 @@ type mendedWalk struct {
 
 func (s *Section) findMended(source *Type, v mapping.Version, root string, fields map[string]bool) {
 	m, _ := s.Steps.Bind(v)
-	w := mendedWalk{source: source, target: s.To, fields: map[string]bool{}, places: map[*mapping.Rule][]string{}, first: map[*mapping.Rule]string{}}
+	w := mendedWalk{
+		source: source, target: s.To, copiedKey: v.Key == nil,
+		fields: map[string]bool{}, places: map[*mapping.Rule][]string{}, first: map[*mapping.Rule]string{},
+	}
 	w.slot(m.Root, root)
 	// Where a rule is used again, all that it fills counts if anything under its first use does.
 	for count := -1; count != len(w.fields); {
@@ -102,7 +107,7 @@ func (w *mendedWalk) holdsMended(outer string) bool {
 
 func (w *mendedWalk) slot(s *mapping.Slot, path string) {
 	for _, arm := range s.Arms {
-		if arm.Expr != nil && resultMended(arm.Expr, s.Type) {
+		if arm.Expr != nil && (resultMended(arm.Expr, s.Type) || w.copiedKey && readsKey(arm.Expr.Syntax)) {
 			w.fields[path] = true
 		}
 		w.rule(arm.Rule, path)
