@@ -46,7 +46,11 @@ func dryRunLines(d *dryrun.Report) []string {
 		if file == "" {
 			file = "not in the plan"
 		}
-		counts = append(counts, []string{"schema " + s.ID, thousands(s.Records), file})
+		label := "schema " + s.ID
+		if s.ID == "" {
+			label = "plain JSON"
+		}
+		counts = append(counts, []string{label, thousands(s.Records), file})
 	}
 	if d.Tombstones > 0 {
 		counts = append(counts, []string{"tombstones", thousands(d.Tombstones)})

@@ -27,7 +27,7 @@ type Report struct {
 
 // SchemaCount is how many of the sample's values have one writer schema.
 type SchemaCount struct {
-	ID string `json:"id"` // the registry's number or GUID
+	ID string `json:"id"` // the registry's number or GUID; empty for values with no schema id
 	// File is the schema as the plan's `from` names it; empty if the plan does not list it.
 	File    string `json:"file,omitempty"`
 	Records int64  `json:"records"`

@@ -17,6 +17,7 @@ import (
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/plan"
 )
@@ -33,11 +34,19 @@ type run struct {
 	router *route.Router
 	limit  route.Limit
 
-	report   Report
-	schemas  map[framing.ID]*SchemaCount
+	report  Report
+	schemas map[framing.ID]*SchemaCount
+	// unframed counts the values with no schema id, by the file that read them.
+	unframed map[string]int64
 	failures map[failureKind]*Failure
 	// shown holds the first record that each writer schema gave.
-	shown map[framing.ID]migrated
+	shown map[version]migrated
+}
+
+// version is a writer schema: one of the registry, or else a file of the plan.
+type version struct {
+	id   framing.ID
+	file string
 }
 
 type failureKind struct{ field, reason string }
@@ -60,7 +69,8 @@ func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, options Optio
 	}
 	r := &run{
 		conn: c, plan: plan, limit: rules.Limit,
-		schemas: map[framing.ID]*SchemaCount{}, failures: map[failureKind]*Failure{}, shown: map[framing.ID]migrated{},
+		schemas: map[framing.ID]*SchemaCount{}, failures: map[failureKind]*Failure{}, shown: map[version]migrated{},
+		unframed: map[string]int64{},
 	}
 	rules.Limit = route.Limit{} // checked here, to count the records that are too large as one kind
 	r.router = route.New(rules)
@@ -94,14 +104,18 @@ func compile(ctx context.Context, c *connect.Cluster, plan *plan.Plan, source *t
 
 func (r *run) try(ctx context.Context, src *kgo.Record) error {
 	r.report.Sampled++
-	writer, framed := transcode.WriterID(src.Value, route.AppendHeaders(nil, src.Headers), false)
+	id, framed := transcode.WriterID(src.Value, route.AppendHeaders(nil, src.Headers), false)
 	if framed {
-		if err := r.countSchema(ctx, writer); err != nil {
+		if err := r.countSchema(ctx, id); err != nil {
 			return err
 		}
 	}
 	var dst kgo.Record
 	verdict, err := r.router.Route(ctx, src, &dst)
+	writer := version{id, verdict.Version}
+	if writer.file != "" {
+		r.unframed[writer.file]++
+	}
 	if err != nil {
 		return r.fail(src, err)
 	}
@@ -144,7 +158,7 @@ func (r *run) fail(src *kgo.Record, err error) error {
 	if unplanned, ok := errors.AsType[*transcode.UnplannedSchemaError](err); ok {
 		r.report.WouldStop = true
 		reason := "the plan does not cover " + unplanned.Schema
-		r.count(src, failureKind{"", reason}, &transcode.RecordError{Reason: reason, Remedy: "take it in with: migrate plan " + r.plan.Path + " --update"})
+		r.count(src, failureKind{"", reason}, &transcode.RecordError{Reason: reason, Remedy: "take it in with: migrate plan " + finding.ShellPath(r.plan.Path) + " --update"})
 		return nil
 	}
 	if bad, ok := errors.AsType[*transcode.RecordError](err); ok {
@@ -193,8 +207,11 @@ func (r *run) finish(ctx context.Context, program *transcode.Program) (*Report, 
 	for _, id := range slices.SortedFunc(maps.Keys(r.schemas), compareIDs) {
 		report.Schemas = append(report.Schemas, *r.schemas[id])
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(r.shown), compareIDs)[:min(len(r.shown), mostRecords)] {
-		record, err := r.show(ctx, program, r.shown[id])
+	for _, file := range slices.Sorted(maps.Keys(r.unframed)) {
+		report.Schemas = append(report.Schemas, SchemaCount{File: file, Records: r.unframed[file]})
+	}
+	for _, writer := range slices.SortedFunc(maps.Keys(r.shown), compareVersions)[:min(len(r.shown), mostRecords)] {
+		record, err := r.show(ctx, program, r.shown[writer])
 		if err != nil {
 			return nil, err
 		}
@@ -221,6 +238,10 @@ func (r *run) show(ctx context.Context, program *transcode.Program, m migrated) 
 		record.KeyBefore, record.KeyAfter = text(m.before.Key, m.before, true), text(m.after.Key, m.after, true)
 	}
 	return record, errors.Join(errs...)
+}
+
+func compareVersions(a, b version) int {
+	return cmp.Or(compareIDs(a.id, b.id), cmp.Compare(a.file, b.file))
 }
 
 func compareIDs(a, b framing.ID) int {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/sr"
@@ -19,7 +20,7 @@ import (
 // is its subject, as with Confluent's serializers.
 func (c *Client) link(ctx context.Context, out plan.Output, create bool) (sr.Schema, error) {
 	text := out.Schema.Text()
-	l := linker{client: c, holder: out.Subject, create: create, homes: map[string][]string{}, linked: map[string]sr.SchemaReference{}}
+	l := linker{client: c, holder: out.Subject, create: create, homes: map[string][]string{}, linked: map[string][]linked{}}
 	if len(text.References) > 0 {
 		if err := l.learnHomes(ctx); err != nil {
 			return sr.Schema{}, err
@@ -32,8 +33,13 @@ type linker struct {
 	client *Client
 	holder string
 	create bool
-	homes  map[string][]string           // reference name → subjects, the most recently used first
-	linked map[string]sr.SchemaReference // by name
+	homes  map[string][]string // reference name → subjects, the most recently used first
+	linked map[string][]linked // by name, which two files can each use for another schema
+}
+
+type linked struct {
+	text      schema.Text
+	reference sr.SchemaReference
 }
 
 func (l *linker) learnHomes(ctx context.Context) error {
@@ -71,15 +77,16 @@ func (l *linker) schema(ctx context.Context, text schema.Text) (sr.Schema, error
 		return schema, err
 	}
 	for _, child := range text.References {
-		ref, ok := l.linked[child.Name]
-		if !ok {
-			var err error
-			if ref, err = l.reference(ctx, child); err != nil {
+		i := slices.IndexFunc(l.linked[child.Name], func(known linked) bool { return reflect.DeepEqual(known.text, child) })
+		if i < 0 {
+			ref, err := l.reference(ctx, child)
+			if err != nil {
 				return schema, err
 			}
-			l.linked[child.Name] = ref
+			i = len(l.linked[child.Name])
+			l.linked[child.Name] = append(l.linked[child.Name], linked{child, ref})
 		}
-		schema.References = append(schema.References, ref)
+		schema.References = append(schema.References, l.linked[child.Name][i].reference)
 	}
 	return schema, nil
 }

@@ -46,6 +46,23 @@ func TestRegisterBringsItsReferences(t *testing.T) {
 	}
 }
 
+func TestOneNameCanReferToTwoSchemas(t *testing.T) {
+	_, c := newFake(t)
+	refersTo := func(name string) string { return `{"type":"object","properties":{"x":{"$ref":"` + name + `"}}}` }
+	geo := func(text string) schema.Text { return schema.Text{Type: "JSON", Name: "geo.json", Text: text} }
+	order := must(schema.ParseText(schema.Text{
+		Type: "JSON", Text: `{"type":"object","properties":{"a":{"$ref":"geo.json"},"b":{"$ref":"addr.json"}}}`,
+		References: []schema.Text{
+			geo(`{"type":"string"}`),
+			{Type: "JSON", Name: "addr.json", Text: refersTo("geo.json"), References: []schema.Text{geo(`{"type":"boolean"}`)}},
+		},
+	}))(t)
+	id := must(c.Register(t.Context(), plan.Output{Subject: "orders-value", Schema: order}))(t)
+	if registered := must(c.Lookup(t.Context(), framing.ID{Number: id}))(t); registered.Fingerprint() != order.Fingerprint() {
+		t.Errorf("registered %+v", registered.Source)
+	}
+}
+
 func TestSchemaThatItsTeamRegisteredKeepsItsID(t *testing.T) {
 	f, c := newFake(t)
 	f.seed("common-money", moneyText)

@@ -59,6 +59,8 @@ type Verdict struct {
 	Filtered bool
 	// Writer names the schema of the source value, if that was read.
 	Writer framing.ID
+	// Version names the plan's schema file that read a value with no schema id.
+	Version string
 }
 
 // Route makes the target record of src in dst, which may be src itself: then the
@@ -74,7 +76,7 @@ func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, erro
 		return Verdict{Filtered: true}, nil
 	}
 	result, err := r.runner.Apply(ctx, r.load(src))
-	verdict := Verdict{Filtered: result.Filtered, Writer: result.Writer}
+	verdict := Verdict{Filtered: result.Filtered, Writer: result.Writer, Version: result.Version}
 	if err != nil || result.Filtered {
 		return verdict, err
 	}

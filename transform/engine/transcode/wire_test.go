@@ -111,3 +111,27 @@ func TestAPublicImportAloneStandsForItsFile(t *testing.T) {
 	_, got := j.apply(transcode.Record{Value: j.frame("wrapper.proto", "\x02\x02\x08\x07")})
 	expect(t, "the second message", got, "\x00\x08\x07")
 }
+
+func TestWhatConfluentTakesForJSON(t *testing.T) {
+	files := map[string]string{
+		"v.json":    `{"type":"object","properties":{"f":{"type":"number","connect.type":"float64"},"n":{"type":"number"},"i":{"type":"integer"},"any":{}}}`,
+		"to.avsc":   record("R", "f ?double"),
+		"text.avsc": record("R", "n ?string"),
+	}
+	const toDouble = "to: to.avsc, unknown: drop, steps: [{drop: n}, {drop: i}, {drop: any}]"
+	for _, c := range []struct{ entry, in, want string }{
+		{"to: v.json", "\uFEFF" + `{"f":1}`, `{"f":1}`},
+		{toDouble, `{"f":-Infinity,"n":NaN}`, "\x02\x00\x00\x00\x00\x00\x00\xf0\xff"},
+		{toDouble, `{"f":NaN}`, "\x02\x00\x00\x00\x00\x00\x00\xf8\x7f"},
+		{toDouble, `{"i":NaN}`, "error $: holds NaN or Infinity"},
+		{toDouble, `{"any":[Infinity]}`, "error $: holds NaN or Infinity"},
+		{toDouble, `{"undeclared":NaN}`, "error $: holds NaN or Infinity"},
+		{toDouble, `{"f":Nan}`, "error f: "},
+		{"to: v.json", `{"f":NaN}`, "error f: "},
+		{"to: text.avsc, steps: [{cast: n}, {drop: f}, {drop: i}, {drop: any}]", `{"n":NaN}`, "error n: NaN is not a finite number"},
+	} {
+		j := startWire(t, files, "  {from: [v.json], "+c.entry+"}", false)
+		_, got := j.apply(transcode.Record{Value: j.frame("v.json", c.in)})
+		expect(t, c.in, got, c.want)
+	}
+}

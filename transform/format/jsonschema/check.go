@@ -64,6 +64,14 @@ func checkerOf(tree *codec.Tree) *checker {
 	return c
 }
 
+// loadInput is load for a record that a producer wrote.
+func (c *checker) loadInput(data []byte, t *model.Type) error {
+	c.lenient = true
+	err := c.load(data, t)
+	c.lenient = false
+	return err
+}
+
 // load scans a record of type t, and forgets the last.
 func (c *checker) load(data []byte, t *model.Type) error {
 	// Clearing costs as much as the largest record needed, so a large map is let go.

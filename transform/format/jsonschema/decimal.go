@@ -20,6 +20,9 @@ func decimalDecoder(t *model.Type) codec.Decode {
 }
 
 func decodeDecimalNumber(span []byte, scale int, v *value.Scalar) error {
+	if isNonFinite(span) {
+		return errNonFinite(span)
+	}
 	n := parseNumber(span)
 	if n.huge() {
 		return badValue(span, reasonHugeNumber)

@@ -3,6 +3,7 @@ package jsonschema
 import (
 	"bytes"
 	"encoding/base64"
+	"math"
 	"strconv"
 	"unicode/utf8"
 
@@ -102,6 +103,9 @@ func floatDecoder(t *model.Type) codec.Decode {
 		var err error
 		if v.Float, err = strconv.ParseFloat(string(span), t.Bits); err != nil || v.Float == 0 && parseNumber(span).sign() != 0 {
 			return badValue(span, reason)
+		}
+		if math.IsNaN(v.Float) {
+			v.Float = usualNaN
 		}
 		return nil
 	}

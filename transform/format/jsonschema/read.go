@@ -8,7 +8,7 @@ import (
 // Read checks the record's shape, not its constraints: a plan may exist to mend values that break them.
 func (r *root) Read(tree *codec.Tree) (codec.Ref, error) {
 	rd := reader{checkerOf(tree), tree}
-	if err := rd.load(tree.Buf, r.typ); err != nil {
+	if err := rd.loadInput(tree.Buf, r.typ); err != nil {
 		return 0, err
 	}
 	// If another version has used the budget up, the record may have been of that one.
@@ -18,6 +18,9 @@ func (r *root) Read(tree *codec.Tree) (codec.Ref, error) {
 	ref := tree.Add(1)
 	if err := rd.value(r.typ, 0, ref); err != nil {
 		return 0, err
+	}
+	if rd.nonFinite > 0 {
+		return 0, &codec.DataError{Reason: "holds NaN or Infinity, which is not JSON, where its schema declares no number"}
 	}
 	return ref, nil
 }
@@ -41,6 +44,9 @@ func (r reader) value(t *model.Type, at int32, ref codec.Ref) error {
 	}
 	if w.classes&found == 0 || t.Kind != model.Union && w.classes&found == classInteger && !parseNumber(r.span(at)).countsAsInteger(w.draft4) {
 		return r.wrongKind(t, at)
+	}
+	if r.nonFinite > 0 && found == classNumber && isNonFinite(r.span(at)) && (t.Kind == model.Float || t.Kind == model.Decimal) {
+		r.nonFinite--
 	}
 	r.setSpan(ref, at)
 	switch t.Kind {

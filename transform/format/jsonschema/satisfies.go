@@ -5,7 +5,7 @@ import "github.com/migrate/migrate/transform/format/codec"
 // Satisfies implements codec.Constrained.
 func (r *root) Satisfies(tree *codec.Tree) bool {
 	c := checkerOf(tree)
-	return c.load(tree.Buf, r.typ) == nil && c.check(r.rule, 0) && !c.gaveUp()
+	return c.loadInput(tree.Buf, r.typ) == nil && c.check(r.rule, 0) && !c.gaveUp()
 }
 
 // RecordName implements codec.RecordNamer. Confluent's serializers take the title

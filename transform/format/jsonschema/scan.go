@@ -32,7 +32,12 @@ type scanner struct {
 func (t *tape) scan(data []byte, maxDepth int) *scanError {
 	t.data, t.tokens, t.texts, t.arena = data, t.tokens[:0], t.texts[:0], t.arena[:0]
 	s := scanner{tape: t, depthLeft: maxDepth}
-	if end := s.value(s.skipSpace(0)); end >= 0 && s.skipSpace(end) < len(data) {
+	t.nonFinite = 0
+	start := 0
+	if t.lenient && bytes.HasPrefix(data, byteOrderMark) {
+		start = len(byteOrderMark)
+	}
+	if end := s.value(s.skipSpace(start)); end >= 0 && s.skipSpace(end) < len(data) {
 		return &scanError{offset: s.skipSpace(end), reason: "follows the end of the JSON value"}
 	}
 	return s.err
@@ -74,6 +79,9 @@ func (s *scanner) value(i int) int {
 	switch c := s.peek(i); {
 	case c == '"':
 		return s.string(i)
+	case (c == 'N' || c == 'I' || c == '-') && s.lenient && nonFiniteLength(s.data[i:]) > 0:
+		s.nonFinite++
+		return s.add(classNumber, i, i+nonFiniteLength(s.data[i:]))
 	case c == '-' || isDigit(c):
 		return s.number(i)
 	case c == '{':

@@ -64,6 +64,11 @@ type tape struct {
 	texts  [][]byte // slices of arena
 	arena  []byte
 	names  [][]byte // for the search for duplicates
+
+	// lenient admits what only Confluent's deserializers take for JSON.
+	lenient bool
+	// nonFinite counts the words for numbers that the scanner met, and no field has yet taken.
+	nonFinite int
 }
 
 func (t *tape) span(at int32) []byte { return t.data[t.tokens[at].start:t.tokens[at].end] }
