@@ -90,7 +90,6 @@ func (a *app) readSchemas(ctx context.Context, named []schemaArgument) ([]*schem
 			if cluster, err = a.connect(ctx); err != nil {
 				return nil, err
 			}
-			defer cluster.Close()
 		}
 		versions, err := s.read(ctx, cluster)
 		if err != nil {

@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 type connectionFlags struct {
@@ -41,7 +43,25 @@ func (f *connectionFlags) config(getenv func(string) string) (connect.Config, er
 	return config, nil
 }
 
-// connect reaches the cluster that the flags name. The caller closes it.
-func (a *app) connect(ctx context.Context) (*connect.Cluster, error) {
-	return connect.Open(ctx, a.config)
+// connect reaches the cluster that the flags name, once for all of a command's work.
+func (a *app) connect(ctx context.Context) (_ *connect.Cluster, err error) {
+	if a.cluster == nil {
+		a.cluster, err = connect.Open(ctx, a.config)
+	}
+	return a.cluster, err
+}
+
+// reach returns the job of a plan.
+func (a *app) reach(ctx context.Context, p *plan.Plan) (*job.Job, error) {
+	cluster, err := a.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return job.New(p, cluster, cluster), nil
+}
+
+func (a *app) disconnect() {
+	if a.cluster != nil {
+		a.cluster.Close()
+	}
 }

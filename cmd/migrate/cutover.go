@@ -44,13 +44,12 @@ Nothing is written without --execute, nor if any part of the answer is no. Then 
 		if err := options.Check(); err != nil {
 			return usageError{err}
 		}
-		plan, cluster, err := a.openJob(cmd.Context(), args[0])
+		j, err := a.openJob(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		defer cluster.Close()
 
-		report, err := cutover.Run(cmd.Context(), cluster, plan, options)
+		report, err := cutover.Run(cmd.Context(), j, options)
 		if err != nil {
 			return err
 		}

@@ -28,6 +28,7 @@ registry that live in this process. It takes a few seconds, reaches no other clu
 			defer box.Close()
 			// A second app, so that no connection setting of the user's reaches the commands.
 			d := demo{&app{stdout: a.stdout, stderr: a.stderr, logging: a.logging, log: slog.New(slog.DiscardHandler), config: box.Config()}}
+			defer d.disconnect()
 			d.config.HideValues = a.config.HideValues
 			return inTempDir(func() error { return d.play(cmd.Context(), box) })
 		},

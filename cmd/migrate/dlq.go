@@ -31,18 +31,17 @@ and where the first open ones are in the source, as PARTITION:OFFSET. It writes 
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		plan, cluster, err := a.openNamedJob(cmd.Context(), args[0])
+		j, err := a.openNamedJob(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		defer cluster.Close()
-		report, err := dlq.List(cmd.Context(), cluster, plan)
+		report, err := dlq.List(cmd.Context(), j)
 		if err != nil {
 			return err
 		}
 		return format.print(a.stdout, report, func(w io.Writer) {
 			if printDeadLetters(w, report); report.Open > report.Missing {
-				fmt.Fprintf(w, "\nMend the plan, then: migrate dlq replay %s\nRestart its workers with --allow-plan-change, or they go on making the same letters.\n", finding.ShellPath(plan.Path))
+				fmt.Fprintf(w, "\nMend the plan, then: migrate dlq replay %s\nRestart its workers with --allow-plan-change, or they go on making the same letters.\n", finding.ShellPath(j.Plan.Path))
 			}
 		})
 	}
@@ -61,22 +60,24 @@ record of its key. The exit code is 3 if a letter stays open.`,
 		Example: `  migrate dlq replay plans/orders-v2.yaml`,
 		Args:    onePlan,
 	}
+	var options dlq.Options
+	acceptTargetGapFlag(cmd.Flags(), &options.AcceptTargetGap)
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		plan, cluster, err := a.openJob(cmd.Context(), args[0])
+		j, err := a.openJob(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		defer cluster.Close()
 		progress := a.newProgress("replaying")
-		report, err := dlq.Replay(cmd.Context(), cluster, plan, dlq.Options{Progress: func(done, total int64) { progress.update(done, total, "") }})
+		options.Progress = func(done, total int64) { progress.update(done, total, "") }
+		report, err := dlq.Replay(cmd.Context(), j, options)
 		progress.finish()
 		if err != nil {
 			return err
 		}
 		err = format.print(a.stdout, report, func(w io.Writer) {
 			if printDeadLetters(w, report); report.Open > report.Missing {
-				fmt.Fprintf(w, "\nMend the plan and replay again, or give these up with: migrate dlq accept %s --all\n", finding.ShellPath(plan.Path))
+				fmt.Fprintf(w, "\nMend the plan and replay again, or give these up with: migrate dlq accept %s --all\n", finding.ShellPath(j.Plan.Path))
 			}
 		})
 		if err != nil || report.Open == 0 {
@@ -89,6 +90,7 @@ record of its key. The exit code is 3 if a letter stays open.`,
 
 func (a *app) dlqAcceptCommand() *cobra.Command {
 	var selection dlq.Selection
+	var options dlq.Options
 	cmd := &cobra.Command{
 		Use:   "accept PLAN",
 		Short: "Give up dead letters that can never be mended",
@@ -104,6 +106,7 @@ Name them as migrate dlq list shows them. A letter must match each of the flags 
 	cmd.Flags().StringVar(&selection.Field, "field", "", "those that failed in this `field`")
 	cmd.Flags().StringVar(&selection.Reason, "reason", "", "those that failed with this `text`")
 	cmd.Flags().BoolVar(&selection.All, "all", false, "all that are open")
+	acceptTargetGapFlag(cmd.Flags(), &options.AcceptTargetGap)
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if selection.At, err = parsePositions(*at); err == nil {
@@ -112,12 +115,11 @@ Name them as migrate dlq list shows them. A letter must match each of the flags 
 		if err != nil {
 			return usageError{err}
 		}
-		plan, cluster, err := a.openNamedJob(cmd.Context(), args[0])
+		j, err := a.openNamedJob(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		defer cluster.Close()
-		report, err := dlq.Accept(cmd.Context(), cluster, plan, selection)
+		report, err := dlq.Accept(cmd.Context(), j, selection, options)
 		if err != nil {
 			return err
 		}

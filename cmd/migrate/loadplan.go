@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/plan/load"
@@ -56,22 +56,20 @@ func (a *app) loadPlan(path string) (*plan.Plan, error) {
 	return nil, errAnswerIsNo
 }
 
-// openJob loads a plan that is ready, and reaches the cluster. The caller closes it.
-func (a *app) openJob(ctx context.Context, path string) (*plan.Plan, *connect.Cluster, error) {
+// openJob loads a plan that is ready, and reaches its cluster.
+func (a *app) openJob(ctx context.Context, path string) (*job.Job, error) {
 	plan, err := a.loadPlan(path)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	cluster, err := a.connect(ctx)
-	return plan, cluster, err
+	return a.reach(ctx, plan)
 }
 
 // openNamedJob is like openJob, and also takes a plan that is being edited, as long as it names its job and topics.
-func (a *app) openNamedJob(ctx context.Context, path string) (*plan.Plan, *connect.Cluster, error) {
+func (a *app) openNamedJob(ctx context.Context, path string) (*job.Job, error) {
 	plan, err := load.File(path)
 	if err != nil || plan.Name == "" || plan.Source.Topic == "" || plan.Target.Topic == "" {
 		return a.openJob(ctx, path) // which says what is wrong
 	}
-	cluster, err := a.connect(ctx)
-	return plan, cluster, err
+	return a.reach(ctx, plan)
 }

@@ -32,7 +32,6 @@ The exit code is 3 if a plan is invalid or needs review, or if a job would stop 
 				return err
 			}
 			p := &planning{app: a, flags: &flags}
-			defer p.close()
 			return p.run(cmd.Context(), paths)
 		},
 	}
@@ -44,23 +43,16 @@ The exit code is 3 if a plan is invalid or needs review, or if a job would stop 
 type planning struct {
 	*app
 	flags      *planFlags
-	cluster    *connect.Cluster
 	connectErr error
 }
 
 func (p *planning) open(ctx context.Context) (*connect.Cluster, error) {
 	if p.cluster == nil && p.connectErr == nil {
-		if p.cluster, p.connectErr = p.connect(ctx); p.connectErr != nil {
+		if _, p.connectErr = p.connect(ctx); p.connectErr != nil {
 			p.connectErr = fmt.Errorf("%w\n  to work from files alone, add --offline", p.connectErr)
 		}
 	}
 	return p.cluster, p.connectErr
-}
-
-func (p *planning) close() {
-	if p.cluster != nil {
-		p.cluster.Close()
-	}
 }
 
 // run reports on every plan that it can, also after a failure with one of them.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/transform/compat"
@@ -143,10 +144,11 @@ func unsavedPlanReport(draft *draft.Draft) *planReport {
 
 // try adds what the cluster has to say about a valid plan.
 func (r *planReport) try(ctx context.Context, cluster *connect.Cluster, options dryrun.Options) (err error) {
-	if r.DryRun, err = dryrun.Run(ctx, cluster, r.plan, options); err != nil {
+	j := job.New(r.plan, cluster, cluster)
+	if r.DryRun, err = dryrun.Run(ctx, j, options); err != nil {
 		return err
 	}
-	survey, err := preflight.Check(ctx, cluster, r.plan, "", preflight.Overrides{})
+	survey, err := preflight.Check(ctx, j, "", job.Overrides{})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/worker"
 	"github.com/migrate/migrate/transform/finding"
@@ -41,7 +42,7 @@ func TestAMissingPermissionFailsPlanAsItFailsRun(t *testing.T) {
 	plan, err := load.File(filepath.Join(dir, "plan.yaml"))
 	must(err)
 
-	_, ran := worker.Run(t.Context(), cluster, plan, worker.Options{UntilCaughtUp: true})
+	_, ran := worker.Run(t.Context(), job.New(plan, cluster, cluster), worker.Options{UntilCaughtUp: true})
 	for command, err := range map[string]error{"run": ran, "plan": newPlanReport(plan).try(t.Context(), cluster, dryrun.Options{})} {
 		if _, refused := errors.AsType[*finding.Refusal](err); err == nil || refused || !strings.Contains(err.Error(), "Read on group migrate.job") {
 			t.Errorf("%s: got %v", command, err)

@@ -33,8 +33,9 @@ type app struct {
 	stdout io.Writer
 	stderr *console
 	// log and config are set from the flags just before a command's RunE is called.
-	log    *slog.Logger
-	config connect.Config
+	log     *slog.Logger
+	config  connect.Config
+	cluster *connect.Cluster // nil until a command needs it
 
 	connection connectionFlags
 	logging    logFlags
@@ -48,6 +49,7 @@ func newApp(stdout io.Writer, stderr *os.File) *app {
 
 // execute runs a command line and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) int {
+	defer a.disconnect()
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)

@@ -20,7 +20,7 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run PLAN",
 		Short: "Copy the source to the target through a plan, each record once",
 		Long: `Copy the plan's source to its target, and follow the source until stopped. Stop it or kill it at any
-time: it goes on where it was, and a read_committed consumer of the target sees each record once.
+time: it goes on where it was, and a consumer of the target sees each record once.
 
 It checks first that the copy is safe, creates the target if that is missing, and registers the new schema.
 To share the work, start more workers with other --worker names.`,
@@ -34,21 +34,20 @@ To share the work, start more workers with other --worker names.`,
 		if _, err := options.Complete(); err != nil {
 			return usageError{err}
 		}
-		plan, cluster, err := a.openJob(cmd.Context(), args[0])
+		j, err := a.openJob(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		defer cluster.Close()
 
 		tuneCollector(200, 144<<20)
 		progress := a.newProgress("copying")
 		options.Progress = func(p worker.Progress) { progress.update(p.Done, p.Total, waitingNote(p.Waiting)) }
-		result, err := worker.Run(cmd.Context(), cluster, plan, options)
+		result, err := worker.Run(cmd.Context(), j, options)
 		progress.finish()
 		if err != nil {
 			return err
 		}
-		if err := format.print(a.stdout, result, func(w io.Writer) { printRun(w, plan, result) }); err != nil {
+		if err := format.print(a.stdout, result, func(w io.Writer) { printRun(w, j.Plan, result) }); err != nil {
 			return err
 		}
 		if options.UntilCaughtUp && result.End == worker.Stopped {
@@ -68,12 +67,17 @@ func registerRunFlags(flags *pflag.FlagSet, o *worker.Options) {
 	flags.DurationVar(&o.CommitInterval, "commit-interval", worker.DefaultCommitInterval, "how long a transaction gathers records")
 	flags.StringVar(&o.Listen, "listen", "", "serve /metrics, /healthz and /readyz at `host:port`")
 	flags.DurationVar(&o.TransactionTimeout, "transaction-timeout", 0,
-		"how long a dead worker can hold back the target's consumers (default 40s, or 3 commit intervals if longer)")
+		"how long a dead worker's records wait for another to commit them (default 10m, or 40s where others write to the target)")
 	flags.DurationVar(&o.SessionTimeout, "session-timeout", worker.DefaultSessionTimeout, "how long a dead worker keeps its partitions")
 	flags.BoolVar(&o.AllowPlanChange, "allow-plan-change", false, "go on with an edited plan; what is copied stays as it is")
 	flags.BoolVar(&o.AcceptLostRecords, "accept-lost-records", false, "go on past source records that were deleted before they were copied")
 	flags.BoolVar(&o.AcceptLostDeletes, "accept-lost-deletes", false, "go on although compaction may have removed tombstones before they were copied")
 	flags.BoolVar(&o.AcceptRecreatedTopic, "accept-recreated-topic", false, "start over after the source or the target was deleted and created again")
+	acceptTargetGapFlag(flags, &o.AcceptTargetGap)
+}
+
+func acceptTargetGapFlag(flags *pflag.FlagSet, accept *bool) {
+	flags.BoolVar(accept, "accept-target-gap", false, "go on although the target has lost offsets that the job may have written")
 }
 
 func waitingNote(reason string) string {

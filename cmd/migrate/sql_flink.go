@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/migrate/migrate/pipeline/dryrun"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/sql/flink"
@@ -33,10 +32,9 @@ func (a *app) flinkDialect(cmd *cobra.Command) dialect {
 }
 
 func (a *app) askCompacted(ctx context.Context, plan *plan.Plan) (bool, error) {
-	cluster, err := a.connect(ctx)
+	j, err := a.reach(ctx, plan)
 	if err != nil {
 		return false, err
 	}
-	defer cluster.Close()
-	return dryrun.Compacted(ctx, cluster, plan)
+	return j.Compacted(ctx)
 }

@@ -29,16 +29,15 @@ It asks Kafka alone, and writes nothing. A warning does not change the exit code
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		plan, cluster, err := a.openNamedJob(cmd.Context(), args[0])
+		j, err := a.openNamedJob(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		defer cluster.Close()
-		report, err := status.Read(cmd.Context(), cluster, plan)
+		report, err := status.Read(cmd.Context(), j)
 		if err != nil {
 			return err
 		}
-		return format.print(a.stdout, report, func(w io.Writer) { printStatus(w, plan, report) })
+		return format.print(a.stdout, report, func(w io.Writer) { printStatus(w, j.Plan, report) })
 	}
 	return cmd
 }

@@ -25,18 +25,17 @@ compaction has removed records. The exit code is 3 if it finds a fault.`,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		plan, cluster, err := a.openJob(cmd.Context(), args[0])
+		j, err := a.openJob(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		defer cluster.Close()
 
 		// Where records may change partitions, an index of all copies can exceed any limit.
-		if !plan.Rekeys() && plan.Target.Partitions == 0 {
+		if !j.Plan.Rekeys() && j.Plan.Target.Partitions == 0 {
 			tuneCollector(800, 224<<20)
 		}
 		progress := a.newProgress("verifying")
-		report, err := verify.Run(cmd.Context(), cluster, plan, verify.Options{Progress: func(done, total int64) { progress.update(done, total, "") }})
+		report, err := verify.Run(cmd.Context(), j, verify.Options{Progress: func(done, total int64) { progress.update(done, total, "") }})
 		progress.finish()
 		if err != nil {
 			return err

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 // checklist is about the whole job. A group that moves alone needs none of it:
@@ -28,7 +28,7 @@ func (k *cutover) checklist(ctx context.Context) error {
 	quiet.Required = k.options.Finish
 	k.report.Checks = append(checks, quiet)
 
-	if k.Plan.Hash() != k.Job.Job.PlanHash {
+	if k.Plan.Hash() != k.Job.PlanHash {
 		k.warn("this is not the version of the plan that job %s runs", k.Plan.Name)
 	}
 	for p := range k.Source.Partitions {
@@ -83,7 +83,7 @@ func (k *cutover) nothingLate(ctx context.Context) (Check, error) {
 
 func (k *cutover) noOpenTransaction() Check {
 	const rule = "no-open-transaction"
-	if p, open := k.Source.Open(); open {
+	if p, open := k.Source.Unstable(); open {
 		return failed(rule, "wait until its producer commits or aborts it",
 			"a transaction is open in %s partition %d, from offset %d", k.Source.Name, p, k.Source.Stable[p])
 	}
@@ -111,7 +111,7 @@ const ruleQuiet = "source-quiet"
 func (k *cutover) quiet() Check {
 	var grown int64
 	for p, end := range k.Source.Stable {
-		grown += end - state.OffsetAt(k.endsBefore, int32(p))
+		grown += end - kafka.OffsetAt(k.endsBefore, int32(p))
 	}
 	if grown > 0 {
 		return failed(ruleQuiet, "consumers may move now; stop the producers before the finish",

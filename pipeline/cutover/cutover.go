@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/lane"
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 )
 
 // DefaultWatch outlasts a few of a worker's commits.
@@ -47,7 +47,7 @@ func (o Options) Check() error {
 
 // cutover is one call.
 type cutover struct {
-	*inspect.Job
+	*job.View
 	options Options
 	// endsBefore are the source's ends when the watch began; the Job is from when it ended.
 	endsBefore []int64
@@ -56,16 +56,16 @@ type cutover struct {
 
 // Run makes the checks and, with Options.Execute, the changes. An answer of no
 // is in the report, and is no error.
-func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*Report, error) {
+func Run(ctx context.Context, j *job.Job, o Options) (*Report, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
 	o.Watch, o.Groups = cmp.Or(o.Watch, DefaultWatch), slices.Compact(slices.Sorted(slices.Values(o.Groups)))
-	k, err := watch(ctx, c, plan, o)
+	k, err := watch(ctx, j, o)
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{k.checklist, k.planMoves, k.decide, k.findReaders} {
+	for _, step := range []func(context.Context) error{k.checklist, k.countRepeats, k.planMoves, k.decide, k.findReaders} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -77,22 +77,20 @@ func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*
 }
 
 // watch looks twice, as only growth shows that producers write: a record's timestamp is whatever they say.
-func watch(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*cutover, error) {
-	first, err := inspect.Open(ctx, c, plan)
+func watch(ctx context.Context, j *job.Job, o Options) (*cutover, error) {
+	first, err := j.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := inspect.Sleep(ctx, o.Watch); err != nil {
+	if err := retry.Sleep(ctx, o.Watch); err != nil {
 		return nil, err
 	}
-	job, err := inspect.Open(ctx, c, plan)
+	job, err := j.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &cutover{Job: job, options: o, endsBefore: first.Source.Stable, report: Report{
-		Job: plan.Name, Source: job.Source.Name, Target: job.Target.Name, Readers: []Reader{}, Moves: []Move{},
-		Warnings: []string{fmt.Sprintf("consumers of %s must set isolation.level=read_committed, or they will see the records of aborted attempts; "+
-			"Java's do not by default, and migrate cannot check it", job.Target.Name)},
+	return &cutover{View: job, options: o, endsBefore: first.Source.Stable, report: Report{
+		Job: j.Plan.Name, Source: job.Source.Name, Target: job.Target.Name, Readers: []Reader{}, Moves: []Move{}, Warnings: []string{},
 	}}, nil
 }
 
@@ -125,4 +123,17 @@ func (k *cutover) positions() []int64 {
 		positions[p] = k.Partitions[int32(p)].Position
 	}
 	return positions
+}
+
+func (k *cutover) countRepeats(ctx context.Context) error {
+	workers, err := k.Of.Workers(ctx)
+	if err != nil {
+		return err
+	}
+	repeats, err := lane.Repeats(ctx, k.Of, k.Snapshot, len(workers) == 0)
+	k.report.Repeats = repeats[k.Target.Name]
+	for _, warning := range job.WarnOfRepeats(k.Job, k.Target.Name, k.report.Repeats) {
+		k.warn("%s; %s", warning.Message, warning.Remedy)
+	}
+	return err
 }

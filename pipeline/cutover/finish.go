@@ -1,75 +1,58 @@
 package cutover
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/finding"
 )
 
-// finishTimeout bounds how long workers wait for a finish whose writer has died.
-const finishTimeout = 30 * time.Second
-
-// finish records the end of both topics.
-//
-// The entry is written first, and committed only if the source has not grown by
-// then. A worker that commits after the entry sees it and gives up; one that
-// committed before it can only have copied a record that the check then finds.
+// finish records the end of both topics, if the source has not grown by the time that every lane is closed.
 func (k *cutover) finish(ctx context.Context) error {
-	entry := state.Finish{Generation: k.Job.Job.Generation, SourceEnds: k.Source.Ends, TargetEnds: k.Target.Ends, At: time.Now().UTC()}
-	record, err := state.Record(k.Plan.Name, entry)
-	if err != nil {
-		return err
+	follower, err := state.Follow(ctx, k.Of.To.Cluster, k.Plan.Name, state.Options{})
+	if follower == nil {
+		return cmp.Or(err, errJobChanged)
 	}
-	client, err := k.Cluster.NewClient(kgo.TransactionalID(state.Group(k.Plan.Name)+".cutover"),
-		kgo.TransactionTimeout(finishTimeout), kgo.RecordPartitioner(kgo.ManualPartitioner()))
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	// An interrupt must not leave the outcome in doubt.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishTimeout)
-	defer cancel()
-
-	if err = client.BeginTransaction(); err == nil {
-		err = client.ProduceSync(ctx, record).FirstErr()
-	}
-	if err == nil {
-		err = k.confirmFinish(ctx)
-	}
-	if ended := client.EndTransaction(ctx, err == nil); err == nil {
-		err = ended
-	}
-	if err != nil {
+	var entry state.Finish
+	err = lane.Apply(ctx, k.Of, follower, lane.Change{
+		Reason: "the finish", Revision: k.Job.Revision,
+		Decide: func(ctx context.Context, now *state.Snapshot) (_ []state.Entry, err error) {
+			entry, err = k.confirmFinish(ctx, now)
+			return []state.Entry{entry}, err
+		},
+	})
+	switch {
+	case errors.Is(err, lane.ErrChanged), errors.Is(err, kafka.ErrFenced):
+		return errJobChanged
+	case err != nil:
 		return fmt.Errorf("finish job %s: %w", k.Plan.Name, err)
 	}
-	// The commit is certain now, and visible once its marker has been written.
-	if _, err := state.Load(ctx, k.Cluster, k.Plan.Name, state.Options{Settled: true}); err != nil {
-		return err
-	}
-	k.Finish, k.report.Changed = &entry, true
+	k.Finish = &entry
+	k.report.Changed = true
 	return nil
 }
 
-func (k *cutover) confirmFinish(ctx context.Context) error {
-	now, err := state.Load(ctx, k.Cluster, k.Plan.Name, state.Options{})
+var errJobChanged = finding.Refuse("job-changed", "the job changed after the checks", "try again")
+
+func (k *cutover) confirmFinish(ctx context.Context, now *state.Snapshot) (entry state.Finish, err error) {
+	if now.Finish != nil {
+		return entry, lane.ErrChanged
+	}
+	source, err := k.Of.From.OpenKnown(ctx, k.Job.Source)
 	if err != nil {
-		return err
+		return entry, err
 	}
-	ends, err := topic.Ends(ctx, k.Cluster, k.Source.Name)
-	switch {
-	case err != nil:
-		return err
-	case !slices.Equal(ends, k.Source.Ends):
-		return finding.Refuse(ruleQuiet, "a producer wrote to "+k.Source.Name+" after the checks", "stop it, let the job catch up, and try again")
-	case now.Job.RevisionOrZero() != k.Job.Job.Revision || now.Finish != nil:
-		return finding.Refuse("job-changed", "the job changed after the checks", "try again")
+	if !slices.Equal(source.Ends, k.Source.Ends) {
+		return entry, finding.Refuse(ruleQuiet, "a producer wrote to "+k.Source.Name+" after the checks", "stop it, let the job catch up, and try again")
 	}
-	return nil
+	entry = state.Finish{Generation: k.Job.Generation, SourceEnds: source.Ends, At: time.Now().UTC()}
+	entry.TargetEnds, err = k.Target.Offsets(ctx, kafka.End)
+	return entry, err
 }

@@ -76,7 +76,7 @@ func TestAWriteJustBeforeTheFinishUndoesIt(t *testing.T) {
 	f.Fill(1, 0, 3)
 	f.CatchUp()
 	f.during(func(request kmsg.Request) bool { return request.Key() == kmsg.InitProducerID.Int16() }, func() { f.Produce(f.Order(0, 3)) })
-	_, err := cutover.Run(t.Context(), f.Conn, f.Current, options{Finish: true, Execute: true, Watch: time.Millisecond})
+	_, err := cutover.Run(t.Context(), f.Of(f.Current), options{Finish: true, Execute: true, Watch: time.Millisecond})
 	if no, ok := errors.AsType[*finding.Refusal](err); !ok || no.Problems[0].Rule != "source-quiet" || f.Inspect().Finish != nil {
 		t.Fatalf("got %v", err)
 	}
@@ -90,7 +90,7 @@ func TestAfterTheFinish(t *testing.T) {
 	f.CatchUp()
 	ended := make(chan error)
 	go func() {
-		_, err := worker.Run(t.Context(), f.Conn, f.Current, stage.Options())
+		_, err := worker.Run(t.Context(), f.Of(f.Current), stage.Options())
 		ended <- err
 	}()
 	first := f.run(finish)

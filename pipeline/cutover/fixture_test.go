@@ -45,7 +45,7 @@ func newFixture(t *testing.T, edits testjob.Edits, partitions int32, configs ...
 func (f *fixture) run(o options, rules ...string) *cutover.Report {
 	f.t.Helper()
 	o.Watch = time.Millisecond
-	report, err := cutover.Run(f.t.Context(), f.Conn, f.Current, o)
+	report, err := cutover.Run(f.t.Context(), f.Of(f.Current), o)
 	f.Must(err)
 	var got []string
 	for _, c := range report.Checks {

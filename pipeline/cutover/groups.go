@@ -39,7 +39,7 @@ func (k *cutover) describeGroups(ctx context.Context, names []string) ([]group, 
 	if err != nil {
 		return nil, err
 	}
-	fetched := k.Cluster.Admin.FetchManyOffsets(ctx, names...)
+	fetched := k.Of.From.Admin.FetchManyOffsets(ctx, names...)
 	for i := range groups {
 		g := &groups[i]
 		answer := fetched[g.name]
@@ -52,13 +52,13 @@ func (k *cutover) describeGroups(ctx context.Context, names []string) ([]group, 
 }
 
 func (k *cutover) members(ctx context.Context, names []string) ([]group, error) {
-	classic, err := k.Cluster.DescribeGroups(ctx, names...)
+	classic, err := k.Of.From.DescribeGroups(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
 	// The classic request calls a group of the consumer protocol (KIP-848) missing or empty. An error here
 	// means a broker without that protocol; in any case a broker rejects our commit to a group with members.
-	modern, _ := k.Cluster.Admin.DescribeConsumerGroups(ctx, names...)
+	modern, _ := k.Of.From.Admin.DescribeConsumerGroups(ctx, names...)
 	groups := make([]group, len(names))
 	for i, name := range names {
 		c, m := classic[name], modern[name]
@@ -72,7 +72,7 @@ func (k *cutover) members(ctx context.Context, names []string) ([]group, error) 
 
 // findReaders only informs, so it makes a warning of its failure.
 func (k *cutover) findReaders(ctx context.Context) error {
-	listed, err := k.Cluster.Admin.ListGroups(ctx)
+	listed, err := k.Of.From.Admin.ListGroups(ctx)
 	names := slices.DeleteFunc(listed.Groups(), func(name string) bool {
 		protocol := listed[name].ProtocolType
 		return name == state.Group(k.Plan.Name) || protocol != "" && protocol != "consumer"

@@ -7,11 +7,12 @@ import (
 
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 // locate finds the group's place in each target partition.
 func (m *mover) locate(ctx context.Context) (err error) {
-	m.Exact = m.Job.Job.Routing == nil && !m.Plan.Target.Shared
+	m.Exact = m.Job.Routing == nil && !m.Plan.Target.Shared
 	current := m.group.committed(m.Target.Name)
 	for p := range m.Target.Partitions {
 		to := TargetOffset{Partition: p}
@@ -22,6 +23,8 @@ func (m *mover) locate(ctx context.Context) (err error) {
 		if to.Offset, repeats, err = m.place(ctx, p); err != nil {
 			return err
 		}
+		// An open transaction may yet commit records that the group has not read.
+		to.Offset = min(to.Offset, m.Target.Stable[p])
 		m.To, m.Repeats = append(m.To, to), m.Repeats+repeats
 	}
 	return nil
@@ -57,7 +60,7 @@ func (m *mover) place(ctx context.Context, partition int32) (offset, repeats int
 func (k *cutover) search(ctx context.Context, partition int32, start, read int64) (int64, error) {
 	low, high := start, k.Target.Ends[partition]
 	if k.Finish != nil {
-		high = min(high, state.OffsetAt(k.Finish.TargetEnds, partition))
+		high = min(high, kafka.OffsetAt(k.Finish.TargetEnds, partition))
 	}
 	for low < high {
 		middle := low + (high-low)/2

@@ -27,7 +27,7 @@ func (m *mover) refuseMiss(partition int32, from, to int64, why string) {
 func (m *mover) checkLosses(letters []roaring64.Bitmap) {
 	for p := range m.Source.Partitions {
 		progress, read := m.Partitions[p], m.read[p]
-		if read < progress.Start && m.Source.Deletes() {
+		if read < progress.Start && m.Source.Configs.Deletes() {
 			m.refuseMiss(p, read, progress.Start, "they were deleted before the job began")
 		}
 		for _, loss := range progress.Lost {
@@ -58,7 +58,7 @@ func (m *mover) checkLate(ctx context.Context) error {
 
 // checkRetention looks for unread records whose copies the target has deleted.
 func (m *mover) checkRetention(ctx context.Context) error {
-	if !m.Target.Deletes() {
+	if !m.Target.Configs.Deletes() {
 		return nil
 	}
 	for p := range m.Source.Partitions {
@@ -88,7 +88,7 @@ func (m *mover) checkRetention(ctx context.Context) error {
 func (m *mover) horizons(ctx context.Context, source int32) (map[int32]int64, error) {
 	horizons := map[int32]int64{}
 	for p := range m.Target.Partitions {
-		if m.Target.Starts[p] <= m.TargetStart(p) || m.Job.Job.Routing == nil && p != source || m.To[p].Kept() {
+		if m.Target.Starts[p] <= m.TargetStart(p) || m.Job.Routing == nil && p != source || m.To[p].Kept() {
 			continue
 		}
 		oldest, horizon, err := m.nextCopy(ctx, p, m.Target.Starts[p], m.Target.Ends[p], source)
@@ -115,7 +115,7 @@ func (m *mover) copiedBelow(ctx context.Context, partition int32, last int64, ho
 	router, progress, planHash := route.New(rules), m.Partitions[partition], m.Plan.Hash()
 	var made kgo.Record
 	for r, err := range m.Source.Records(ctx, partition, m.read[partition], min(last, progress.Position)) {
-		if err != nil || progress.PlanAt(r.Offset) != planHash {
+		if err != nil || progress.PlanAt(r.Offset).Hash != planHash {
 			return true, err
 		}
 		verdict, err := router.Route(ctx, r, &made)

@@ -164,7 +164,7 @@ func (k *cutover) commit(ctx context.Context, m *Move) error {
 			offsets.AddOffset(k.Target.Name, to.Partition, to.Offset, -1)
 		}
 	}
-	err := k.Cluster.Admin.CommitAllOffsets(ctx, m.Group, offsets)
+	err := k.Of.To.Admin.CommitAllOffsets(ctx, m.Group, offsets)
 	if errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) {
 		return finding.Refuse(ruleLiveMembers, fmt.Sprintf("a consumer joined group %s before its offsets were committed", m.Group), remedyStop)
 	}

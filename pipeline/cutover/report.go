@@ -20,6 +20,8 @@ type Report struct {
 	Moves []Move `json:"groups"`
 	// FinishedAt is nil until the job is finished.
 	FinishedAt *time.Time `json:"finished_at"`
+	// Repeats counts the aborted records in the target, which a read_uncommitted consumer sees twice.
+	Repeats int64 `json:"repeats"`
 	// Changed says that this call wrote something.
 	Changed  bool     `json:"changed"`
 	Warnings []string `json:"warnings"`

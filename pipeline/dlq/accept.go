@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/transform/finding"
-	"github.com/migrate/migrate/transform/plan"
 )
 
 // Selection names dead letters: All of them, or those that match each of the other fields that is set.
@@ -28,43 +27,45 @@ func (s Selection) Check() error {
 	return nil
 }
 
-func (s Selection) matches(l *inspect.Letter) bool {
+func (s Selection) matches(l *job.Letter) bool {
 	return (len(s.At) == 0 || slices.Contains(s.At, l.Source())) &&
 		(s.Field == "" || s.Field == l.Field) && (s.Reason == "" || s.Reason == l.Reason)
 }
 
 // Accept gives up open dead letters for good: they no longer count, and no replay
 // takes them. Of the plan it needs only the names.
-func Accept(ctx context.Context, c *connect.Cluster, plan *plan.Plan, selection Selection) (*Report, error) {
+func Accept(ctx context.Context, j *job.Job, selection Selection, o Options) (*Report, error) {
 	if err := selection.Check(); err != nil {
 		return nil, err
 	}
-	job, err := inspect.Load(ctx, c, plan, state.Options{})
+	view, err := j.Load(ctx, state.Options{})
 	if err != nil {
 		return nil, err
 	}
-	w, err := newWriter(ctx, job, nil)
+	w, err := newWriter(ctx, view, nil, o.AcceptTargetGap)
 	if err != nil {
 		return nil, err
 	}
-	defer w.close()
-	report := newReport(plan)
+	report := newReport(j.Plan)
 	chosen, err := selection.choose(ctx, w.job, report)
 	if err != nil {
 		return nil, err
 	}
 	for batch := range slices.Chunk(chosen, batchLetters) {
-		if err := w.commit(ctx, batch, nil); err != nil {
-			return nil, err
+		if err := w.checkpoint(ctx, lane.Open, batch); err != nil {
+			return nil, w.explain(err)
 		}
 	}
+	if err := w.close(ctx); err != nil {
+		return nil, err
+	}
 	report.Accepted = int64(len(chosen))
-	return report.close(w.job.OpenDeadLetters()), nil
+	return report.close(w.open()), nil
 }
 
 // choose refuses a selection with a mistake in it. Letters that are dealt with
 // already are no mistake, so that the same command can be given again.
-func (s Selection) choose(ctx context.Context, job *inspect.Job, report *Report) (chosen []entry, err error) {
+func (s Selection) choose(ctx context.Context, job *job.View, report *Report) (chosen []state.Resolution, err error) {
 	unmet, matched := slices.Clone(s.At), s.All
 	for letter, err := range job.Letters(ctx) {
 		if err != nil {
@@ -77,7 +78,7 @@ func (s Selection) choose(ctx context.Context, job *inspect.Job, report *Report)
 		switch {
 		case letter.Outcome != "":
 		case selected:
-			chosen = append(chosen, entry{source: letter.Source(), outcome: state.Accepted})
+			chosen = append(chosen, state.Resolution{Source: letter.Source(), Outcome: state.Accepted})
 			report.group(cause{letter.Field, letter.Reason}, letter.Source(), state.Accepted)
 		default:
 			report.Open++

@@ -66,7 +66,7 @@ func TestLetterThatRetentionTookFromTheSource(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, compactedTarget, 1)
 			f.copy(f.Order(0, 1), f.BadOrder(0, 1), f.BadOrder(0, 2), f.BadOrder(0, 3), tombstone(source, 3), f.BadOrder(0, 4), f.OrderOf(0, 4, "x", ""))
-			_, err := dlq.Accept(t.Context(), f.Conn, f.Current, dlq.Selection{At: []state.Position{{Offset: 6}}})
+			_, err := dlq.Accept(t.Context(), f.Of(f.Current), dlq.Selection{At: []state.Position{{Offset: 6}}}, dlq.Options{})
 			f.Must(err)
 			f.Trim(source, 0, 7)
 			if tc.old {

@@ -74,7 +74,7 @@ func tombstone(topic string, id int64) *kgo.Record {
 }
 
 func (f *fixture) tryReplay() (*dlq.Report, error) {
-	return dlq.Replay(f.t.Context(), f.Conn, f.mended, dlq.Options{})
+	return dlq.Replay(f.t.Context(), f.Of(f.mended), dlq.Options{})
 }
 
 func (f *fixture) replay(want counts) *dlq.Report {
@@ -89,7 +89,7 @@ func (f *fixture) replay(want counts) *dlq.Report {
 
 func (f *fixture) list(want counts) *dlq.Report {
 	f.t.Helper()
-	report, err := dlq.List(f.t.Context(), f.Conn, f.Current)
+	report, err := dlq.List(f.t.Context(), f.Of(f.Current))
 	f.Must(err)
 	if report.Counts != want {
 		f.t.Fatalf("the list counts %+v, want %+v", report.Counts, want)
@@ -131,7 +131,7 @@ func (f *fixture) startWorker() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() {
-		_, err := worker.Run(ctx, f.Conn, f.Current, stage.Options())
+		_, err := worker.Run(ctx, f.Of(f.Current), stage.Options())
 		done <- err
 	}()
 	for deadline := time.Now().Add(time.Minute); f.Inspect().Partitions[0].Revision == before; time.Sleep(10 * time.Millisecond) {

@@ -1,10 +1,8 @@
 package dlq
 
 import (
-	"time"
-
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/transform/engine/transcode"
 )
 
@@ -14,7 +12,7 @@ func (k *keys) judge(a *attempt) {
 	case s == nil: // its topic did not have it a moment ago
 		a.failure = &transcode.RecordError{Reason: "the dead-letter topic changed during the replay", Remedy: "replay again"}
 	case s.superseded:
-		*a = attempt{entry: entry{source: a.source, outcome: state.Superseded}}
+		*a = attempt{source: a.source, outcome: state.Superseded}
 	case a.copy != nil && a.copy.Value != nil && !k.proven(s, a.copy.Partition):
 		a.failure = &transcode.RecordError{
 			Reason: "its key may have been deleted since: the tombstone would be gone by now",
@@ -42,8 +40,5 @@ func (k *keys) copiedAllAfter(at state.Position) bool {
 	if k.Finish != nil || k.Source == nil {
 		return k.Finish != nil
 	}
-	var losses preflight.Report
-	source := preflight.Source{Info: k.Source.Info, Starts: k.Source.Starts, Ends: k.Source.Ends, At: time.Now()}
-	losses.Resume(k.Snapshot, source, at.Partition, preflight.Overrides{})
-	return len(losses.Refusals) == 0
+	return len(job.Losses(k.Snapshot, k.Source, at.Partition)) == 0
 }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 )
 
 // keys decides, for a compacted target, whether an open letter is still the latest record of its key.
@@ -18,8 +18,8 @@ import (
 // none is not enough, as compaction removes tombstones too in the end. So a value
 // is written only with proof that no delete has vanished; see [keys.proven].
 type keys struct {
-	*inspect.Job // its Source is nil if the topic has been retired
-	router       *route.Router
+	*job.View // its Source is nil if the topic has been retired
+	router    *route.Router
 
 	letters map[state.Position]*standing
 	// The latest open letter of each key: as the source has it, and as the plan makes it.
@@ -67,12 +67,12 @@ type standing struct {
 	inSource, olderInTarget bool
 }
 
-func traceKeys(ctx context.Context, job *inspect.Job, router *route.Router) (*keys, error) {
+func traceKeys(ctx context.Context, job *job.View, router *route.Router) (*keys, error) {
 	k := &keys{
-		Job: job, router: router, letters: map[state.Position]*standing{}, first: map[int32]int64{},
+		View: job, router: router, letters: map[state.Position]*standing{}, first: map[int32]int64{},
 		bySourceKey: map[keyID]*standing{}, byTargetKey: map[keyID]*standing{},
 	}
-	job.Cluster.Log.Info("the target is compacted; looking for later records of the dead letters' keys")
+	job.Of.To.Log.Info("the target is compacted; looking for later records of the dead letters' keys")
 	for _, stage := range []func(context.Context) error{k.indexLetters, k.readResolved, k.readSource, k.readTarget} {
 		if err := stage(ctx); err != nil {
 			return nil, err
@@ -82,7 +82,7 @@ func traceKeys(ctx context.Context, job *inspect.Job, router *route.Router) (*ke
 }
 
 func (k *keys) id(partition int32, key []byte) keyID {
-	if k.Job.Job.Routing != nil {
+	if k.Job.Routing != nil {
 		partition = -1
 	}
 	sum := sha256.Sum256(key)
@@ -92,7 +92,7 @@ func (k *keys) id(partition int32, key []byte) keyID {
 // matters reports whether a partition, of the source or the target, can hold the key of a letter.
 func (k *keys) matters(partition int32) bool {
 	_, hasLetters := k.first[partition]
-	return hasLetters || k.Job.Job.Routing != nil
+	return hasLetters || k.Job.Routing != nil
 }
 
 // eachKey visits the keys of a source record, each with the index that it belongs in.
@@ -108,7 +108,7 @@ func (k *keys) eachKey(ctx context.Context, r *kgo.Record, visit func(map[keyID]
 }
 
 func (k *keys) indexLetters(ctx context.Context) error {
-	return k.eachLetter(ctx, true, func(letter *inspect.Letter) error {
+	return k.eachLetter(ctx, true, func(letter *job.Letter) error {
 		s := &standing{moment: momentOf(letter.Source(), letter.Original), tombstone: letter.Original.Value == nil}
 		k.letters[s.Position] = s
 		if _, ok := k.first[s.Partition]; !ok {
@@ -132,10 +132,10 @@ func (k *keys) readResolved(ctx context.Context) error {
 	if k.Resolved == 0 {
 		return nil
 	}
-	return k.eachLetter(ctx, false, func(letter *inspect.Letter) error { return k.meet(ctx, letter.Original) })
+	return k.eachLetter(ctx, false, func(letter *job.Letter) error { return k.meet(ctx, letter.Original) })
 }
 
-func (k *keys) eachLetter(ctx context.Context, open bool, visit func(*inspect.Letter) error) error {
+func (k *keys) eachLetter(ctx context.Context, open bool, visit func(*job.Letter) error) error {
 	for letter, err := range k.Letters(ctx) {
 		if err == nil && open == (letter.Outcome == "") {
 			err = visit(letter)
@@ -164,14 +164,14 @@ func (k *keys) meet(ctx context.Context, r *kgo.Record) error {
 }
 
 func (k *keys) readSource(ctx context.Context) error {
-	info, err := topic.Describe(ctx, k.Cluster, k.Job.Job.Source.Topic)
-	if !k.Job.Job.Source.Is(info) {
+	info, err := k.Of.From.Describe(ctx)
+	if !k.Job.Source.Is(info) {
 		return err
 	}
-	if k.Source, err = inspect.OpenLog(ctx, k.Cluster, info); err != nil {
+	if k.Source, err = info.Open(ctx); err != nil {
 		return err
 	}
-	if err := k.Source.Settle(ctx); err != nil {
+	if err := k.Source.Await(ctx, retry.Patience); err != nil {
 		return err
 	}
 	for partition := range k.Source.Partitions {
@@ -190,7 +190,7 @@ func (k *keys) readSourcePartition(ctx context.Context, partition int32) error {
 	if k.Finish != nil {
 		to = min(to, k.Partitions[partition].Position) // what came later is never copied
 	}
-	if k.Job.Job.Routing == nil {
+	if k.Job.Routing == nil {
 		from = k.first[partition]
 	}
 	for r, err := range k.Source.Records(ctx, partition, from, to) {
@@ -206,11 +206,11 @@ func (k *keys) readSourcePartition(ctx context.Context, partition int32) error {
 
 // noteCompacted finds the values that compaction has taken from the source, which it does only for a later record.
 func (k *keys) noteCompacted(ctx context.Context) (err error) {
-	if k.Source, err = k.Source.Now(ctx); err != nil {
+	if k.Source, err = k.Source.Open(ctx); err != nil {
 		return err
 	}
 	for _, s := range k.letters {
-		expired := k.Source.Deletes() && s.Offset < k.Source.Starts[s.Partition]
+		expired := k.Source.Configs.Deletes() && s.Offset < k.Source.Starts[s.Partition]
 		if !s.inSource && !s.tombstone && !expired && s.Offset < k.Source.Ends[s.Partition] {
 			s.superseded = true
 		}

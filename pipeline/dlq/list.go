@@ -1,7 +1,7 @@
 // Package dlq lists, replays and accepts a job's dead letters.
 //
 // A letter is never removed from its topic. It is open until the job's state has
-// a Resolution for it, which is written once, in the transaction that writes its copy.
+// a Resolution for it, which is written once, after its copy is committed.
 package dlq
 
 import (
@@ -9,10 +9,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/deadletter"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/transform/plan"
 )
 
@@ -95,12 +94,12 @@ func (r *Report) close(open int64) *Report {
 }
 
 // List groups all of a job's dead letters. Of the plan it needs only the names. It writes nothing.
-func List(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (*Report, error) {
-	job, err := inspect.Load(ctx, c, plan, state.Options{Resolutions: true})
+func List(ctx context.Context, j *job.Job) (*Report, error) {
+	job, err := j.Load(ctx, state.Options{Resolutions: true})
 	if err != nil {
 		return nil, err
 	}
-	report := newReport(plan)
+	report := newReport(j.Plan)
 	for _, resolution := range job.Resolutions {
 		report.add(resolution.Outcome)
 	}

@@ -57,12 +57,12 @@ func TestAcceptedLettersAreNeverReplayed(t *testing.T) {
 	f.copy(f.unframed(0), f.BadOrder(0, 1), f.BadOrder(0, 2), f.OrderOf(0, 3, "x", ""), f.Order(0, 4))
 	accept := func(s dlq.Selection, want counts) {
 		t.Helper()
-		if report, err := dlq.Accept(t.Context(), f.Conn, f.Current, s); err != nil || report.Counts != want || report.Missing != 0 {
+		if report, err := dlq.Accept(t.Context(), f.Of(f.Current), s, dlq.Options{}); err != nil || report.Counts != want || report.Missing != 0 {
 			t.Fatalf("accepting %+v gave %+v, %v; want %+v", s, report, err, want)
 		}
 	}
 	for _, mistaken := range []dlq.Selection{{Field: "custmer"}, {Reason: "none"}, {At: []state.Position{{Offset: 1}, {Offset: 4}}}, {Field: "$", At: []state.Position{{Offset: 1}}}} {
-		_, err := dlq.Accept(t.Context(), f.Conn, f.Current, mistaken)
+		_, err := dlq.Accept(t.Context(), f.Of(f.Current), mistaken, dlq.Options{})
 		wantRefusal(t, err, "no-such-letter")
 	}
 	accept(dlq.Selection{Field: "$"}, counts{Open: 3, Accepted: 1})

@@ -1,6 +1,7 @@
 package dlq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,25 +10,31 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/finding"
-	"github.com/migrate/migrate/transform/plan"
 )
 
 // Options shape a replay.
 type Options struct {
 	// Progress, if set, is told how many of the open dead letters have been tried.
 	Progress func(done, total int64)
+	// AcceptTargetGap is as in job.Overrides.
+	AcceptTargetGap bool
 }
 
 type replay struct {
 	*writer
-	router *route.Router
+	router   *route.Router
+	target   *kafka.Topic
+	limit    route.Limit
+	planHash string
+	// midway says that copies may have been sent that have no resolution.
+	midway bool
 	// keys is nil unless the target is compacted.
 	keys   *keys
 	report *Report
@@ -35,60 +42,71 @@ type replay struct {
 
 // Replay puts a job's open dead letters through a plan, which need not be the one
 // that its workers run. A letter that still fails stays open, and that is no error.
-func Replay(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*Report, error) {
-	if !plan.Ready() {
-		return nil, finding.Refuse("plan-not-ready", "plan "+plan.Path+" is not ready", "see its findings with: migrate plan "+plan.Path)
+func Replay(ctx context.Context, j *job.Job, o Options) (*Report, error) {
+	if err := j.CheckReady(); err != nil {
+		return nil, err
 	}
-	job, err := inspect.Load(ctx, c, plan, state.Options{})
+	view, err := j.Load(ctx, state.Options{})
 	if err != nil {
 		return nil, err
 	}
-	if job.OpenDeadLetters() == 0 {
-		return newReport(plan), nil
+	r := &replay{report: newReport(j.Plan), planHash: j.Plan.Hash()}
+	if view.OpenDeadLetters() == 0 {
+		return r.report, nil
 	}
-	rules, err := prepare(ctx, job)
+	if err := r.prepare(ctx, view); err != nil {
+		return nil, err
+	}
+	if r.writer, err = newWriter(ctx, view, r.target, o.AcceptTargetGap); err != nil {
+		return nil, err
+	}
+	if r.target.Configs.Compacted() {
+		r.keys, err = traceKeys(ctx, r.job, r.router)
+	}
+	if err == nil {
+		err = r.run(ctx, o)
+	}
+	if !r.midway {
+		err = cmp.Or(err, r.close(ctx))
+	}
 	if err != nil {
-		return nil, err
+		return nil, r.explain(err)
 	}
-	r := &replay{router: route.New(rules), report: newReport(plan)}
-	if r.writer, err = newWriter(ctx, job, &rules.Limit); err != nil {
-		return nil, err
+	return r.report.close(r.open()), nil
+}
+
+// prepare makes every check before it registers the plan's schemas. The copies must be placed and stamped as the job's others.
+func (r *replay) prepare(ctx context.Context, view *job.View) error {
+	j := view.Of
+	target, err := j.To.OpenKnown(ctx, view.Job.Target)
+	if err != nil {
+		return err
 	}
-	defer r.close()
-	if rules.Compacted {
-		if r.keys, err = traceKeys(ctx, r.job, r.router); err != nil {
-			return nil, err
+	r.target, r.limit = target.Topic, route.LimitOf(target.Topic)
+	routing := view.Job.Routing
+	if found := slices.Concat(job.CheckRouting(routing, r.target), j.CheckPlacement(routing, r.target), job.CheckRestamping(r.target)); len(found) > 0 {
+		return finding.RefuseAll(found...)
+	}
+	if target.Configs.Compacted() {
+		if err := requireStopped(ctx, view); err != nil {
+			return err
 		}
 	}
-	if err := r.run(ctx, o); err != nil {
-		return nil, err
-	}
-	return r.report.close(r.job.OpenDeadLetters()), nil
-}
-
-// prepare makes every check before it registers the plan's schemas.
-func prepare(ctx context.Context, job *inspect.Job) (rules route.Rules, err error) {
-	target, err := inspect.OpenKnown(ctx, job.Cluster, job.Job.Target)
-	if err == nil {
-		err = preflight.CheckReplay(job.Plan, job.Job, target.Info)
-	}
-	if err == nil && target.Configs.Compacted() {
-		err = requireStopped(ctx, job)
-	}
+	ids, err := j.To.Registry.RegisterAll(ctx, j.Plan.Outputs())
 	if err != nil {
-		return rules, err
+		return err
 	}
-	ids, err := job.Cluster.Registry.RegisterAll(ctx, job.Plan.Outputs())
+	rules, err := route.Compile(j.Plan, view.Job, r.target, j.From.Registry.Lookup, ids)
 	if err != nil {
-		return rules, err
+		return err
 	}
-	rules, err = route.Compile(job.Plan, job.Job, target.Configs, job.Cluster.Registry.Lookup, ids)
 	rules.Replay = true
-	return rules, err
+	r.router = route.New(rules)
+	return nil
 }
 
-func requireStopped(ctx context.Context, job *inspect.Job) error {
-	workers, err := inspect.Workers(ctx, job.Cluster, job.Plan.Name)
+func requireStopped(ctx context.Context, job *job.View) error {
+	workers, err := job.Of.Workers(ctx)
 	if len(workers) == 0 {
 		return err
 	}
@@ -101,9 +119,11 @@ func requireStopped(ctx context.Context, job *inspect.Job) error {
 		"stop them first; one that was killed counts until its session times out")
 }
 
-// attempt is an open letter after the plan: an entry to commit, or the reason why there is none.
+// attempt is an open letter after the plan: its outcome, with its copy if it has one, or the reason why it stays open.
 type attempt struct {
-	entry
+	source  state.Position
+	outcome state.Outcome
+	copy    *kgo.Record
 	failure *transcode.RecordError
 }
 
@@ -123,7 +143,7 @@ func (r *replay) run(ctx context.Context, o Options) error {
 			return fmt.Errorf("%s partition %d offset %d: %w", letter.Topic, letter.Partition, letter.Offset, err)
 		}
 		if batch, done = append(batch, a), done+1; a.copy != nil {
-			bytes += int64(route.Size(a.copy.Key, a.copy.Value, a.copy.Headers))
+			bytes += int64(kafka.Size(a.copy.Key, a.copy.Value, a.copy.Headers))
 		}
 		if len(batch) == batchLetters || bytes >= batchBytes {
 			if err := r.settle(ctx, batch); err != nil {
@@ -139,9 +159,12 @@ func (r *replay) run(ctx context.Context, o Options) error {
 }
 
 // try returns an error only for an outage, which says nothing about the letter.
-func (r *replay) try(ctx context.Context, letter *inspect.Letter) (attempt, error) {
-	a, made := attempt{entry: entry{source: letter.Source()}}, new(kgo.Record)
+func (r *replay) try(ctx context.Context, letter *job.Letter) (attempt, error) {
+	a, made := attempt{source: letter.Source()}, new(kgo.Record)
 	verdict, err := r.router.Route(ctx, letter.Original, made)
+	if err == nil && !verdict.Filtered {
+		err = r.limit.Check(made)
+	}
 	_, unplanned := errors.AsType[*transcode.UnplannedSchemaError](err)
 	switch {
 	case unplanned:
@@ -152,60 +175,79 @@ func (r *replay) try(ctx context.Context, letter *inspect.Letter) (attempt, erro
 	case verdict.Filtered:
 		a.outcome = state.Filtered
 	default:
-		a.outcome, a.copy = state.Replayed, made
+		a.outcome, a.copy = state.Replayed, kafka.Clone(made)
 	}
 	return a, nil
 }
 
-func canRedo(err error) bool {
-	_, rejected := errors.AsType[rejectedError](err)
-	return rejected || errors.Is(err, errKeyWritten)
-}
-
-// settle commits what it can of a batch, and reports the rest as open.
+// settle commits what it can of a batch, and reports the rest as open. Once
+// begun it goes on although ctx ends, and so leaves no transaction open.
 func (r *replay) settle(ctx context.Context, batch []attempt) error {
-	entries, err := r.write(ctx, batch)
-	switch {
-	case err == nil:
-		r.count(batch)
-		return nil
-	case !canRedo(err):
+	if err := ctx.Err(); err != nil || len(batch) == 0 {
 		return err
-	case errors.Is(err, errKeyWritten):
-	case entries > 1: // the broker rejects a whole batch for one record
-		for half := range slices.Chunk(batch, (len(batch)+1)/2) {
-			if err := r.settle(ctx, half); err != nil {
-				return err
-			}
-		}
-		return nil
-	default:
-		batch[slices.IndexFunc(batch, func(a attempt) bool { return a.failure == nil })].failure = &transcode.RecordError{
-			Reason: fmt.Sprintf("topic %s rejected the record: %v", r.target.Topic, err), Remedy: "change the topic's settings",
+	}
+	ctx, cancel := lane.Grace(ctx)
+	defer cancel()
+	for written := false; !written; {
+		var err error
+		if written, err = r.write(ctx, batch); err != nil {
+			return err
 		}
 	}
-	return r.settle(ctx, batch)
+	var resolutions []state.Resolution
+	for _, a := range batch {
+		if a.failure == nil {
+			resolutions = append(resolutions, state.Resolution{Source: a.source, Outcome: a.outcome, PlanHash: r.planHash})
+		}
+	}
+	if err := r.checkpoint(ctx, lane.Open, resolutions); err != nil {
+		return err
+	}
+	r.midway = false
+	r.count(batch)
+	return nil
 }
 
-// write commits the attempts that have not failed, and says how many they are.
-func (r *replay) write(ctx context.Context, batch []attempt) (int, error) {
-	var confirm func(context.Context, []entry) error
+// write sends the copies of a batch. It reports false if it had to take them back, as a producer wrote one of their keys first.
+func (r *replay) write(ctx context.Context, batch []attempt) (bool, error) {
 	if r.keys != nil {
 		if err := r.keys.followTarget(ctx); err != nil {
-			return 0, err
+			return false, err
 		}
 		for i := range batch {
 			r.keys.judge(&batch[i])
 		}
-		confirm = r.keys.confirm
 	}
-	var entries []entry
-	for _, a := range batch {
-		if a.failure == nil {
-			entries = append(entries, a.entry)
+	var round kafka.Round
+	sent := map[state.Position]*attempt{}
+	for i, a := range batch {
+		if a.failure == nil && a.copy != nil {
+			round.Add(kafka.Partition{Topic: r.target, Number: a.copy.Partition}, a.copy)
+			sent[a.source] = &batch[i]
 		}
 	}
-	return len(entries), r.commit(ctx, entries, confirm)
+	r.midway = true
+	for {
+		err := r.lane.Send(ctx, &round)
+		rejected, ok := errors.AsType[*kafka.RejectedError](err)
+		if !ok {
+			if err != nil {
+				return false, err
+			}
+			break
+		}
+		source, _ := r.job.Origin(rejected.Record)
+		sent[source].failure = &transcode.RecordError{Reason: rejected.Error(), Remedy: "change the topic's settings"}
+		delete(sent, source)
+	}
+	if r.keys == nil {
+		return true, nil
+	}
+	overwrites, err := r.keys.overwrites(ctx, r.lane.Producer(), sent)
+	if err != nil || !overwrites {
+		return err == nil, err
+	}
+	return false, r.lane.Abort(ctx, r.target.Name, int64(len(sent)))
 }
 
 func (r *replay) count(batch []attempt) {
@@ -216,7 +258,7 @@ func (r *replay) count(batch []attempt) {
 		}
 		r.report.Open++
 		if g := r.report.group(cause{a.failure.Field, a.failure.Reason}, a.source, ""); g.Open == 1 {
-			g.Value, g.Remedy = r.job.Cluster.Value(a.failure.Value), a.failure.Remedy
+			g.Value, g.Remedy = r.job.Of.To.Value(a.failure.Value), a.failure.Remedy
 		}
 	}
 }

@@ -94,7 +94,7 @@ func TestInterruptedReplayGoesOnWhereItWas(t *testing.T) {
 	ids := f.copyLetters(1100)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := dlq.Replay(ctx, f.Conn, f.mended, dlq.Options{Progress: func(done, _ int64) {
+	_, err := dlq.Replay(ctx, f.Of(f.mended), dlq.Options{Progress: func(done, _ int64) {
 		if done == 1050 {
 			cancel()
 		}
@@ -168,7 +168,7 @@ func TestUnsafeReplayIsRefused(t *testing.T) {
 	wantRefusal(t, err, "not-started")
 
 	f.copyLetters(1)
-	_, err = dlq.Replay(t.Context(), f.Conn, f.Plan(edits{Step: mend, Rest: testjob.Rekey}), dlq.Options{})
+	_, err = dlq.Replay(t.Context(), f.Of(f.Plan(edits{Step: mend, Rest: testjob.Rekey})), dlq.Options{})
 	wantRefusal(t, err, "partitions")
 
 	_, err = f.Admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "message.timestamp.type", Value: new("LogAppendTime")}}, target)

@@ -2,22 +2,21 @@ package dlq
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 )
 
 // intact says of a target partition that it has lost no tombstone since the job began, and since the finish.
 type intact struct{ sinceStart, sinceFinish bool }
 
 func (k *keys) readTarget(ctx context.Context) (err error) {
-	if k.Target, err = inspect.OpenKnown(ctx, k.Cluster, k.Job.Job.Target); err != nil {
+	if k.Target, err = k.Of.To.OpenKnown(ctx, k.Job.Target); err != nil {
 		return err
 	}
 	k.followed, k.afterFinish = make([]int64, k.Target.Partitions), make([]int64, k.Target.Partitions)
@@ -25,17 +24,17 @@ func (k *keys) readTarget(ctx context.Context) (err error) {
 		return err
 	}
 	// Retention may have moved on during the reading.
-	now, err := k.Target.Now(ctx)
+	now, err := k.Target.Open(ctx)
 	if err != nil {
 		return err
 	}
-	kept, _ := preflight.TombstonesKept(now.Info)
+	kept := now.Configs.TombstonesKept()
 	k.intact = make([]intact, now.Partitions)
 	for p := range now.Partitions {
 		since := func(offset int64, at time.Time) bool { return now.Starts[p] <= offset && time.Since(at) < kept }
-		k.intact[p].sinceStart = since(k.TargetStart(p), k.Job.Job.CreatedAt)
+		k.intact[p].sinceStart = since(k.TargetStart(p), k.Job.CreatedAt)
 		if k.Finish != nil {
-			end := state.OffsetAt(k.Finish.TargetEnds, p)
+			end := kafka.OffsetAt(k.Finish.TargetEnds, p)
 			k.intact[p].sinceFinish = since(end, k.Finish.At) || k.afterFinish[p] == k.followed[p]-end
 		}
 	}
@@ -44,10 +43,10 @@ func (k *keys) readTarget(ctx context.Context) (err error) {
 
 // followTarget reads what the target has gained since the last call.
 func (k *keys) followTarget(ctx context.Context) (err error) {
-	if k.Target, err = k.Target.Now(ctx); err != nil {
+	if k.Target, err = k.Target.Open(ctx); err != nil {
 		return err
 	}
-	if err := k.Target.Settle(ctx); err != nil {
+	if err := k.Target.Await(ctx, retry.Patience); err != nil {
 		return err
 	}
 	for p := range k.Target.Partitions {
@@ -82,41 +81,39 @@ func (k *keys) meetCopy(r *kgo.Record) {
 	}
 }
 
-var errKeyWritten = errors.New("a key was written during its replay")
-
-// confirm checks, in the order of the target, that no record of a key came between
-// the last reading and the key's copy. Producers that have moved over do not stop for a replay.
-func (k *keys) confirm(ctx context.Context, entries []entry) error {
-	written, last, from := map[keyID]int64{}, map[int32]int64{}, map[int32]kgo.Offset{}
-	for _, e := range entries {
-		if r := e.copy; r != nil {
-			written[k.id(r.Partition, r.Key)], last[r.Partition] = r.Offset, r.Offset
-			from[r.Partition] = kgo.NewOffset().At(k.followed[r.Partition])
+// overwrites reports whether a record of a key came between the last reading and the key's copy, in the order of the target.
+// Producers that have moved over do not stop for a replay.
+func (k *keys) overwrites(ctx context.Context, own kafka.Producer, sent map[state.Position]*attempt) (bool, error) {
+	awaited := map[keyID]bool{}
+	var partitions []kafka.Partition
+	for _, a := range sent {
+		awaited[k.id(a.copy.Partition, a.copy.Key)] = true
+		if p := (kafka.Partition{Topic: k.Target.Topic, Number: a.copy.Partition}); !slices.Contains(partitions, p) {
+			partitions = append(partitions, p)
 		}
 	}
-	if len(last) == 0 {
-		return nil
-	}
-	// The replay's own open transaction would hold back a read_committed reader.
-	reader, err := k.Cluster.NewClient(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{k.Target.Name: from}),
-		kgo.FetchIsolationLevel(kgo.ReadUncommitted()), kgo.FetchMaxWait(100*time.Millisecond))
+	ends, err := kafka.List(ctx, kafka.End, partitions)
 	if err != nil {
-		return err
+		return false, err
 	}
-	defer reader.Close()
-	for len(last) > 0 {
-		fetches := reader.PollFetches(ctx)
-		if err := fetches.Err(); err != nil {
-			return fmt.Errorf("read %s: %w", k.Target.Name, err)
-		}
-		for r := range fetches.RecordsAll() {
-			if r.Offset < written[k.id(r.Partition, r.Key)] && r.Offset < last[r.Partition] {
-				return errKeyWritten
+	overwritten := false
+	for p, end := range ends {
+		// The replay's own open transaction would hold back a committed read.
+		for b, err := range p.Topic.Batches(ctx, kafka.Uncommitted, p.Number, k.followed[p.Number], end) {
+			if err == nil {
+				err = b.Each(nil, func(r *kgo.Record) error {
+					if id := k.id(r.Partition, r.Key); b.Producer == own {
+						delete(awaited, id)
+					} else if awaited[id] {
+						overwritten = true
+					}
+					return nil
+				})
 			}
-			if r.Offset >= last[r.Partition] {
-				delete(last, r.Partition)
+			if err != nil {
+				return false, err
 			}
 		}
 	}
-	return nil
+	return overwritten, nil
 }

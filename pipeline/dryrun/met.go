@@ -17,15 +17,35 @@ import (
 	"github.com/migrate/migrate/transform/planner/draft"
 )
 
-// mostSamples is how many records of each type and schema are kept for the planner.
-const mostSamples = 100
+// How many records of each type and schema are kept for the planner. There is room for only a few large ones.
+const (
+	mostSamples      = 100
+	mostLargeSamples = 4
+	largeBytes       = 32 << 10
+)
+
+// kept holds the samples of one type and schema.
+type kept struct{ small, large earliest[draft.Sample] }
+
+func (k *kept) offer(at Position, sample draft.Sample) {
+	among, most := &k.small, mostSamples
+	if len(sample.Body) > largeBytes {
+		among, most = &k.large, mostLargeSamples
+	}
+	among.offer(at, most, func() draft.Sample {
+		sample.Body = slices.Clone(sample.Body) // or it would keep its batch in memory
+		return sample
+	})
+}
+
+func (k *kept) all() []draft.Sample { return slices.Concat(k.small.items, k.large.items) }
 
 // met gathers the schemas of a sample's keys or values, with a few records of each.
 type met struct {
 	key   bool
-	kinds map[metKind]*earliest[draft.Sample]
+	kinds map[metKind]*kept
 	// unframed holds records with no schema id.
-	unframed earliest[draft.Sample]
+	unframed kept
 }
 
 type metKind struct {
@@ -39,8 +59,8 @@ func meet(ctx context.Context, c *connect.Cluster, topic string, options Options
 	if err != nil {
 		return nil, nil, err
 	}
-	keys = &met{key: true, kinds: map[metKind]*earliest[draft.Sample]{}}
-	values = &met{kinds: map[metKind]*earliest[draft.Sample]{}}
+	keys = &met{key: true, kinds: map[metKind]*kept{}}
+	values = &met{kinds: map[metKind]*kept{}}
 	_, err = s.read(ctx, func(r *kgo.Record) error {
 		return errors.Join(keys.add(ctx, c, r, r.Key), values.add(ctx, c, r, r.Value))
 	})
@@ -52,7 +72,7 @@ func (m *met) add(ctx context.Context, c *connect.Cluster, r *kgo.Record, data [
 		return nil
 	}
 	headers := route.AppendHeaders(nil, r.Headers)
-	sample, kept := draft.Sample{Body: transcode.Body(data, headers, m.key)}, &m.unframed
+	sample, among := draft.Sample{Body: transcode.Body(data, headers, m.key)}, &m.unframed
 	if id, framed := transcode.WriterID(data, headers, m.key); framed {
 		sample.Schema, err = c.Registry.Lookup(ctx, id)
 		if errors.Is(err, transcode.ErrNoSuchSchema) {
@@ -63,14 +83,11 @@ func (m *met) add(ctx context.Context, c *connect.Cluster, r *kgo.Record, data [
 		}
 		kind := metKind{id, sample.RecordName()}
 		if m.kinds[kind] == nil {
-			m.kinds[kind] = &earliest[draft.Sample]{}
+			m.kinds[kind] = &kept{}
 		}
-		kept = m.kinds[kind]
+		among = m.kinds[kind]
 	}
-	kept.offer(positionOf(r), mostSamples, func() draft.Sample {
-		sample.Body = slices.Clone(sample.Body) // or it would keep a whole fetch in memory
-		return sample
-	})
+	among.offer(positionOf(r), sample)
 	return nil
 }
 
@@ -84,7 +101,7 @@ func (m *met) sorted() []metKind {
 func (m *met) schemas() []*schema.Schema {
 	var schemas []*schema.Schema
 	for _, kind := range m.sorted() {
-		schemas = append(schemas, m.kinds[kind].items[0].Schema)
+		schemas = append(schemas, m.kinds[kind].all()[0].Schema)
 	}
 	return schemas
 }
@@ -101,9 +118,9 @@ func (m *met) recordNames() []string {
 }
 
 func (m *met) samples() []draft.Sample {
-	samples := slices.Clone(m.unframed.items)
+	samples := m.unframed.all()
 	for _, kind := range m.sorted() {
-		samples = append(samples, m.kinds[kind].items...)
+		samples = append(samples, m.kinds[kind].all()...)
 	}
 	return samples
 }

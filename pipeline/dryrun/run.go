@@ -11,11 +11,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
-	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/framing"
@@ -54,7 +54,8 @@ type failureKind struct{ field, reason string }
 type migrated struct{ before, after *kgo.Record }
 
 // Run reports what the plan would make of a sample of its source. The plan may still be under review.
-func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, options Options) (*Report, error) {
+func Run(ctx context.Context, j *job.Job, options Options) (*Report, error) {
+	c, plan := j.From.Cluster, j.Plan
 	s, err := openSample(ctx, c, plan.Source.Topic, options)
 	if err != nil {
 		return nil, err
@@ -63,16 +64,22 @@ func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, options Optio
 	if err := s.narrow(ctx, plan.Source.Since, plan.Source.Until); err != nil {
 		return nil, err
 	}
-	rules, err := compile(ctx, c, plan, s.topic)
+	target, err := j.To.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if target == nil {
+		target = j.NewTarget(s.topic.Topic)
+	}
+	rules, err := compile(j, target)
 	if err != nil {
 		return nil, err
 	}
 	r := &run{
-		conn: c, plan: plan, limit: rules.Limit,
+		conn: c, plan: plan, limit: route.LimitOf(target),
 		schemas: map[framing.ID]*SchemaCount{}, failures: map[failureKind]*Failure{}, shown: map[version]migrated{},
 		unframed: map[string]int64{},
 	}
-	rules.Limit = route.Limit{} // checked here, to count the records that are too large as one kind
 	r.router = route.New(rules)
 	whole, err := s.read(ctx, func(record *kgo.Record) error { return r.try(ctx, record) })
 	if err != nil {
@@ -86,20 +93,13 @@ func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, options Optio
 }
 
 // compile binds the plan to the target as it is, or as a run would create it.
-func compile(ctx context.Context, c *connect.Cluster, plan *plan.Plan, source *topic.Info) (route.Rules, error) {
-	target, err := topic.Describe(ctx, c, plan.Target.Topic)
-	if err != nil {
-		return route.Rules{}, err
-	}
-	if target == nil {
-		target = preflight.NewTarget(plan, source)
-	}
+func compile(j *job.Job, target *kafka.Topic) (route.Rules, error) {
 	// Nothing is registered, so the outputs get ids that no registry gives.
-	ids := make([]uint32, len(plan.Outputs()))
+	ids := make([]uint32, len(j.Plan.Outputs()))
 	for i := range ids {
 		ids[i] = math.MaxUint32 - uint32(i)
 	}
-	return route.Compile(plan, &state.Job{}, target.Configs, c.Registry.Lookup, ids)
+	return route.Compile(j.Plan, &state.Job{}, target, j.From.Registry.Lookup, ids)
 }
 
 func (r *run) try(ctx context.Context, src *kgo.Record) error {
@@ -123,7 +123,7 @@ func (r *run) try(ctx context.Context, src *kgo.Record) error {
 		r.report.Filtered++
 		return nil
 	}
-	if err := r.limit.Check(dst.Key, dst.Value, dst.Headers); err != nil {
+	if err := r.limit.Check(&dst); err != nil {
 		return r.failForSize(src, err)
 	}
 	if dst.Value == nil {
@@ -132,8 +132,7 @@ func (r *run) try(ctx context.Context, src *kgo.Record) error {
 	}
 	r.report.Migrated++
 	if first, ok := r.shown[writer]; !ok || positionOf(src).compare(positionOf(first.before)) < 0 {
-		after := dst
-		r.shown[writer] = migrated{src, &after}
+		r.shown[writer] = migrated{src, kafka.Clone(&dst)}
 	}
 	return nil
 }
@@ -246,18 +245,4 @@ func compareVersions(a, b version) int {
 
 func compareIDs(a, b framing.ID) int {
 	return cmp.Or(cmp.Compare(a.Number, b.Number), slices.Compare(a.GUID[:], b.GUID[:]))
-}
-
-// Compacted reports whether a plan's target is compacted or, if there is no such topic yet, whether its source is.
-func Compacted(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (bool, error) {
-	for _, name := range []string{plan.Target.Topic, plan.Source.Topic} {
-		info, err := topic.Describe(ctx, c, name)
-		if err != nil {
-			return false, err
-		}
-		if info != nil {
-			return info.Configs.Compacted(), nil
-		}
-	}
-	return false, nil
 }

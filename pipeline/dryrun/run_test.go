@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/transform/planner/draft"
@@ -51,7 +52,7 @@ func dirtyTopic(t *testing.T) *testcluster.Cluster {
 
 func TestDryRunCountsAndPlacesFailures(t *testing.T) {
 	c := dirtyTopic(t)
-	r, err := Run(t.Context(), c.Conn, draftFromCluster(t, c).Plan, Options{})
+	r, err := Run(t.Context(), job.New(draftFromCluster(t, c).Plan, c.Conn, c.Conn), Options{})
 	check(t, err)
 	if got := fmt.Sprint(r.Sampled, r.Total, r.Complete, r.Migrated, r.Tombstones, r.Failed, r.WouldStop); got != "8 8 true 2 1 5 true" {
 		t.Errorf("counts are %s", got)
@@ -74,7 +75,7 @@ func TestDryRunCountsAndPlacesFailures(t *testing.T) {
 func TestDryRunHidesValues(t *testing.T) {
 	c := dirtyTopic(t)
 	c.Conn.Value = connect.Config{HideValues: true}.Value
-	r, err := Run(t.Context(), c.Conn, draftFromCluster(t, c).Plan, Options{})
+	r, err := Run(t.Context(), job.New(draftFromCluster(t, c).Plan, c.Conn, c.Conn), Options{})
 	check(t, err)
 	if text, _ := json.Marshal(r); strings.Contains(string(text), "secret") || len(r.Records) > 0 || r.Failed != 5 {
 		t.Errorf("the report is %s", text)
@@ -94,7 +95,7 @@ func TestDryRunCountsRecordsTooLargeAsOneKind(t *testing.T) {
 			noise += rand.Text()
 		}
 	}
-	r, err := Run(t.Context(), c.Conn, draftFromCluster(t, c).Plan, Options{})
+	r, err := Run(t.Context(), job.New(draftFromCluster(t, c).Plan, c.Conn, c.Conn), Options{})
 	check(t, err)
 	if r.TooLarge != 2 || len(r.Failures) != 1 || r.Failures[0].First.Offset != 1 || !strings.Contains(r.Failures[0].Reason, "at most 500") {
 		t.Errorf("the report is %+v", r)
@@ -106,7 +107,7 @@ func TestDryRunStopsAtAnUnplannedSchemaEvenWithDeadLetters(t *testing.T) {
 	plan := draftFromCluster(t, c).Plan
 	plan.DeadLetter = true
 	wouldStop := func() bool {
-		r, err := Run(t.Context(), c.Conn, plan, Options{})
+		r, err := Run(t.Context(), job.New(plan, c.Conn, c.Conn), Options{})
 		check(t, err)
 		return r.WouldStop
 	}
@@ -152,9 +153,9 @@ func TestPlanningWritesNothing(t *testing.T) {
 	})
 
 	plan := draftFromCluster(t, c).Plan
-	_, err := Run(t.Context(), c.Conn, plan, Options{Sample: All})
+	_, err := Run(t.Context(), job.New(plan, c.Conn, c.Conn), Options{Sample: All})
 	check(t, err)
-	_, err = preflight.Check(t.Context(), c.Conn, plan, "", preflight.Overrides{})
+	_, err = preflight.Check(t.Context(), job.New(plan, c.Conn, c.Conn), "", job.Overrides{})
 	check(t, err)
 
 	mu.Lock()

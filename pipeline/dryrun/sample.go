@@ -11,7 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
@@ -32,14 +32,14 @@ type Options struct {
 // sample is a part of a topic's committed records.
 type sample struct {
 	conn    *connect.Cluster
-	topic   *topic.Info
+	topic   *kafka.Log
 	options Options
 	// starts and ends bound each partition. An end stands before the first open transaction.
 	starts, ends []int64
 }
 
 func openSample(ctx context.Context, c *connect.Cluster, name string, options Options) (*sample, error) {
-	info, err := topic.Describe(ctx, c, name)
+	info, err := kafka.Describe(ctx, c, name)
 	if err != nil {
 		return nil, err
 	}
@@ -47,15 +47,11 @@ func openSample(ctx context.Context, c *connect.Cluster, name string, options Op
 		return nil, fmt.Errorf("there is no topic %s; check its name and --brokers, or work from files with --offline", name)
 	}
 	options.Sample = cmp.Or(options.Sample, DefaultSample)
-	s := &sample{conn: c, topic: info, options: options}
-	if s.starts, err = topic.Starts(ctx, c, name); err != nil {
+	log, err := info.Open(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if s.ends, err = topic.StableEnds(ctx, c, name); err != nil {
-		return nil, err
-	}
-	s.ends = s.ends[:min(len(s.ends), len(s.starts))] // partitions may have been added in between
-	return s, nil
+	return &sample{conn: c, topic: log, options: options, starts: slices.Clone(log.Starts), ends: slices.Clone(log.Stable)}, nil
 }
 
 // narrow spends the sample on the records that a plan with since and until would copy.
@@ -102,7 +98,7 @@ func (s *sample) read(ctx context.Context, visit func(*kgo.Record) error) (whole
 		share, total = max(s.options.Sample/partitions, 2), s.options.Sample
 	}
 	var done int64
-	return s.topic.Sample(ctx, s.conn, s.starts, s.ends, share, func(r *kgo.Record) error {
+	return s.topic.Sample(ctx, s.starts, s.ends, share, func(r *kgo.Record) error {
 		if done++; s.options.Progress != nil {
 			s.options.Progress(done, total)
 		}

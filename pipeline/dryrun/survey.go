@@ -47,7 +47,7 @@ func Complete(ctx context.Context, c *connect.Cluster, in *draft.Input, options 
 	}
 	if len(in.Value.From) == 0 {
 		remedy := "name its schema with --old"
-		if len(s.values.unframed.items) > 0 {
+		if len(s.values.unframed.all()) > 0 {
 			remedy = "its records have no schema id; if they are plain JSON, describe them with --framing none --old FILE"
 		}
 		return fmt.Errorf("the registry has no subject %s-value, and no sampled record of %s names a schema; %s", in.Source, in.Source, remedy)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/planner/draft"
@@ -47,7 +48,7 @@ func TestRecordTypesUnderEitherStrategy(t *testing.T) {
 			c.Register(s.target+name, record(name, "long"))
 		}
 		d := draftFromCluster(t, c)
-		r, err := Run(t.Context(), c.Conn, d.Plan, Options{})
+		r, err := Run(t.Context(), job.New(d.Plan, c.Conn, c.Conn), Options{})
 		check(t, err)
 		if got := subjects(d.Plan); got != s.want || r.Migrated != 2 {
 			t.Errorf("%+v: got %s, with %d migrated, from\n%s", s, got, r.Migrated, d.Text)

@@ -26,13 +26,13 @@ func (s *Survey) checkForeignRecords(ctx context.Context) error {
 	if job != nil {
 		id = job.ID
 	}
-	starts, ends, err := s.targetRange(ctx)
+	target, err := s.openTarget(ctx)
 	if err != nil {
 		return err
 	}
 	var ours bool
 	var foreign *state.Position
-	err = s.sampleEnds(ctx, s.target, starts, ends, func(r *kgo.Record) {
+	err = s.sampleEnds(ctx, target, target.Starts, func(r *kgo.Record) {
 		if _, ok := stamp.Find(r.Headers, id); ok {
 			ours = true
 		} else if foreign == nil || r.Partition < foreign.Partition {
@@ -56,7 +56,7 @@ func (s *Survey) checkForeignRecords(ctx context.Context) error {
 
 func (s *Survey) groupHasOffsets(ctx context.Context) (bool, error) {
 	group := state.Group(s.plan.Name)
-	offsets, err := s.cluster.Admin.FetchOffsets(ctx, group)
+	offsets, err := s.job.To.Admin.FetchOffsets(ctx, group)
 	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 		return false, fmt.Errorf("fetch the offsets of group %s: %w", group, err)
 	}

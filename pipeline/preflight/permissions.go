@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,7 +8,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 const rulePermission = "permission"
@@ -35,15 +36,10 @@ func (s *Survey) require(resource string, allowed []kadm.ACLOperation, needed ..
 }
 
 func (s *Survey) checkPermissions(ctx context.Context) error {
-	for _, r := range s.roles() {
-		switch info := *r.info; info {
-		case nil:
-		case s.source:
-			s.require("topic "+r.name, info.Allowed, kadm.OpRead)
-		case s.letters:
-			s.require("topic "+r.name, info.Allowed, kadm.OpWrite)
-		default:
-			s.require("topic "+r.name, info.Allowed, kadm.OpRead, kadm.OpWrite)
+	s.require("topic "+s.source.Name, s.source.Allowed, kadm.OpRead)
+	for _, t := range []*kafka.Topic{s.target, s.stateTopic, s.letters} {
+		if t != nil {
+			s.require("topic "+t.Name, t.Allowed, kadm.OpRead, kadm.OpWrite)
 		}
 	}
 
@@ -60,19 +56,16 @@ func (s *Survey) checkPermissions(ctx context.Context) error {
 
 	// Kafka has no way to ask for Write on a transactional id without using it,
 	// but a client that may not even describe one surely may not write with it.
-	id := state.TransactionalID(s.plan.Name, cmp.Or(s.worker, DefaultWorker))
-	if isDenied(s.cluster.Admin.FindTxnCoordinators(ctx, id).Error()) {
+	id := state.TransactionalID(s.plan.Name, lane.Name(0))
+	if isDenied(s.job.To.Admin.FindTxnCoordinators(ctx, id).Error()) {
 		s.lacks("Write", "transactional id "+id)
 	}
 	return nil
 }
 
-// DefaultWorker is the name of a worker that is given none.
-const DefaultWorker = "default"
-
 // describeGroup returns a group with no members if the job's does not exist.
 func (s *Survey) describeGroup(ctx context.Context) (kadm.DescribedGroup, error) {
 	name := state.Group(s.plan.Name)
-	groups, err := s.cluster.DescribeGroups(ctx, name)
+	groups, err := s.job.To.DescribeGroups(ctx, name)
 	return groups[name], err
 }

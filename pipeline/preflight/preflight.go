@@ -7,25 +7,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/migrate/migrate/pipeline/internal/topic"
-	"github.com/migrate/migrate/pipeline/job/deadletter"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 )
-
-// Overrides are an operator's ways on, where a job would refuse to continue.
-type Overrides struct {
-	// AllowPlanChange goes on from the current positions with an edited plan.
-	AllowPlanChange bool
-	// AcceptLostRecords skips records that were deleted before the job read them.
-	AcceptLostRecords bool
-	// AcceptLostDeletes goes on although compaction may have removed tombstones that the job had not read.
-	AcceptLostDeletes bool
-	// AcceptRecreatedTopic starts over after the source or the target was deleted and created again.
-	AcceptRecreatedTopic bool
-}
 
 // Report is what the checks found.
 type Report struct {
@@ -68,18 +55,16 @@ type Survey struct {
 	Report
 	// State is the job's at the time of the checks.
 	State *state.Snapshot
-	// SourceEnds are the source's end offsets at that time.
-	SourceEnds []int64
 
-	cluster   *connect.Cluster
+	job       *job.Job
 	plan      *plan.Plan
 	worker    string
-	overrides Overrides
+	overrides job.Overrides
 
 	// Each is nil if the topic does not exist.
-	source, target, letters, stateTopic *topic.Info
-	sourceStarts                        []int64
-	startsOver                          bool
+	source                      *kafka.Log
+	target, letters, stateTopic *kafka.Topic
+	startsOver                  bool
 	// copiedKey is the schema of the copied keys, if the target's key subject lacks it.
 	copiedKey *keySchema
 }
@@ -87,11 +72,11 @@ type Survey struct {
 // Check looks at the cluster and the registry, and changes nothing. The worker
 // is the one that is about to start, or empty if the plan is only under review.
 // The error is for checks that could not be made.
-func Check(ctx context.Context, c *connect.Cluster, plan *plan.Plan, worker string, o Overrides) (*Survey, error) {
+func Check(ctx context.Context, j *job.Job, worker string, o job.Overrides) (*Survey, error) {
 	for {
 		s := &Survey{
-			Report:  Report{Notices: []finding.Finding{}, Refusals: []finding.Finding{}},
-			cluster: c, plan: plan, worker: worker, overrides: o,
+			Report: Report{Notices: []finding.Finding{}, Refusals: []finding.Finding{}},
+			job:    j, plan: j.Plan, worker: worker, overrides: o,
 		}
 		if err := s.check(ctx); err != nil {
 			return nil, err
@@ -101,7 +86,7 @@ func Check(ctx context.Context, c *connect.Cluster, plan *plan.Plan, worker stri
 		}
 		// A worker that started beside this one may have begun the job since the
 		// state was read, and its first records would look foreign.
-		now, err := state.Load(ctx, c, plan.Name, state.Options{})
+		now, err := j.LoadState(ctx, state.Options{})
 		if err != nil {
 			return nil, err
 		}
@@ -119,7 +104,7 @@ func (s *Survey) check(ctx context.Context) error {
 		}
 	}
 	if finish := s.State.Finish; finish != nil && !s.startsOver {
-		s.notice("finished", "", "job %s was finished at %s, and copies nothing more", s.plan.Name, showTime(finish.At))
+		s.notice("finished", "", "job %s was finished at %s, and copies nothing more", s.plan.Name, job.ShowTime(finish.At))
 		return nil
 	}
 	for _, stage := range []func(context.Context) error{s.checkPlan, s.checkProgress, s.checkCreation, s.checkForeignRecords, s.checkRegistry} {
@@ -137,60 +122,63 @@ func (s *Survey) check(ctx context.Context) error {
 	return s.checkKeys(ctx, sample)
 }
 
-// role is one of the job's topics.
-type role struct {
-	name string
-	info **topic.Info
-}
-
-func (s *Survey) roles() []role {
-	roles := []role{{s.plan.Source.Topic, &s.source}, {s.plan.Target.Topic, &s.target}, {state.Topic(s.plan.Name), &s.stateTopic}}
+// ends lists the job's topics, the source first.
+func (s *Survey) ends() []job.End {
+	ends := []job.End{s.job.From, s.job.To, s.job.State()}
 	if s.plan.DeadLetter {
-		roles = append(roles, role{deadletter.Topic(s.plan.Target.Topic), &s.letters})
+		ends = append(ends, s.job.Letters())
 	}
-	return roles
+	return ends
 }
 
 func (s *Survey) checkNames(context.Context) error {
-	seen := map[string]bool{}
-	for _, r := range s.roles() {
-		if seen[r.name] {
+	seen := map[job.End]bool{}
+	for _, end := range s.ends() {
+		if seen[end] {
 			s.refuse("same-topic", "name another target: a migration writes to a new topic",
-				"topic %s would have two roles among source, target, dead-letter topic and state topic", r.name)
+				"topic %s would have two roles among source, target, dead-letter topic and state topic", end.Topic)
 		}
-		seen[r.name] = true
+		seen[end] = true
 	}
 	return nil
 }
 
 func (s *Survey) describe(ctx context.Context) error {
-	for _, r := range s.roles() {
-		info, err := topic.Describe(ctx, s.cluster, r.name)
+	s.source = &kafka.Log{}
+	into := []**kafka.Topic{&s.source.Topic, &s.target, &s.stateTopic, &s.letters}
+	for i, end := range s.ends() {
+		t, err := end.Describe(ctx)
 		switch {
 		case isDenied(err):
-			s.lacks("Describe and DescribeConfigs", "topic "+r.name)
+			s.lacks("Describe and DescribeConfigs", "topic "+end.Topic)
 		case err != nil:
 			return err
-		case info == nil && r.info == &s.source:
-			s.refuse("no-source", "check the plan's source.topic, and the cluster that you connect to", "there is no topic %s", r.name)
+		case t == nil && end == s.job.From:
+			s.refuse("no-source", "check the plan's source.topic, and the cluster that you connect to", "there is no topic %s", end.Topic)
 		}
-		*r.info = info
+		*into[i] = t
 	}
 	return nil
 }
 
-// load reads the starts before the state, and the ends after it. So a position
-// outside them is a fault, even while other workers and retention move on.
-func (s *Survey) load(ctx context.Context) (err error) {
-	if s.sourceStarts, err = topic.Starts(ctx, s.cluster, s.source.Name); err != nil {
+// load reads the starts before the state, and the ends after it, as job.Resume needs.
+func (s *Survey) load(ctx context.Context) error {
+	starts, err := s.source.Offsets(ctx, kafka.Start)
+	if err != nil {
 		return err
 	}
-	if s.State, err = state.Load(ctx, s.cluster, s.plan.Name, state.Options{}); err != nil {
+	if s.State, err = s.job.LoadState(ctx, state.Options{}); err != nil {
 		return err
 	}
-	s.SourceEnds, err = topic.Ends(ctx, s.cluster, s.source.Name)
-	return err
+	if s.source, err = s.source.Open(ctx); err != nil {
+		return err
+	}
+	s.source.Starts = starts
+	return nil
 }
+
+// SourceEnds are the source's end offsets at the time of the checks.
+func (s *Survey) SourceEnds() []int64 { return s.source.Ends }
 
 // resumes reports whether the job goes on from earlier progress.
 func (s *Survey) resumes() bool { return s.State.Job != nil && !s.startsOver }

@@ -14,8 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/internal/testjob"
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/transform/finding"
@@ -27,8 +28,8 @@ const (
 )
 
 type (
-	job   = *testjob.Job
-	edits = testjob.Edits
+	fixture = *testjob.Job
+	edits   = testjob.Edits
 )
 
 func rules(problems []finding.Finding) string {
@@ -39,17 +40,17 @@ func rules(problems []finding.Finding) string {
 	return strings.Join(names, " ")
 }
 
-func targetWith(configs ...string) func(job) {
-	return func(j job) { j.CreateTopic(target, 2, configs...) }
+func targetWith(configs ...string) func(fixture) {
+	return func(j fixture) { j.CreateTopic(target, 2, configs...) }
 }
 
-func foreignRecord(j job) {
+func foreignRecord(j fixture) {
 	j.CreateTopic(target, 2, "retention.ms=-1")
 	j.Produce(&kgo.Record{Topic: target, Partition: 1, Value: []byte("x")})
 }
 
-func keysOf(schemas ...string) func(job) {
-	return func(j job) {
+func keysOf(schemas ...string) func(fixture) {
+	return func(j fixture) {
 		for _, schema := range schemas {
 			r := j.Order(1, 1)
 			r.Key = []byte{0, 0, 0, 0, byte(j.Register(source+"-key", schema).ID), 0}
@@ -62,15 +63,15 @@ func TestChecks(t *testing.T) {
 	const forEver = "retention.ms=-1"
 	lastWeek := time.Now().AddDate(0, 0, -6).UTC().Format(time.RFC3339)
 	for name, c := range map[string]struct {
-		setUp             func(job)
+		setUp             func(fixture)
 		plan              edits
 		refusals, notices string
 	}{
 		"a missing target":          {},
 		"a target like the source":  {setUp: targetWith(forEver)},
-		"a missing source":          {setUp: func(j job) { j.Must(j.Kafka.DeleteTopic(source)) }, refusals: "no-source"},
-		"a trimmed source":          {setUp: func(j job) { j.Must(j.Kafka.DeleteRecords(source, 0, 1)) }, notices: "source-trimmed"},
-		"another partition count":   {setUp: func(j job) { j.CreateTopic(target, 3, forEver) }, refusals: "partitions"},
+		"a missing source":          {setUp: func(j fixture) { j.Must(j.Kafka.DeleteTopic(source)) }, refusals: "no-source"},
+		"a trimmed source":          {setUp: func(j fixture) { j.Must(j.Kafka.DeleteRecords(source, 0, 1)) }, notices: "source-trimmed"},
+		"another partition count":   {setUp: func(j fixture) { j.CreateTopic(target, 3, forEver) }, refusals: "partitions"},
 		"a planned partition count": {plan: edits{Target: "partitions: 3"}, notices: "repartitioned"},
 		"a count that is not so":    {setUp: targetWith(forEver), plan: edits{Target: "partitions: 3"}, refusals: "partitions"},
 		"too many replicas":         {plan: edits{Target: "replication: 3"}, refusals: "create-topic create-topic"},
@@ -87,14 +88,14 @@ func TestChecks(t *testing.T) {
 		"foreign records":           {setUp: foreignRecord, refusals: "foreign-records"},
 		"a shared target":           {setUp: foreignRecord, plan: edits{Source: "until: " + lastWeek, Target: "shared: true"}},
 		"a shared compacted target": {setUp: targetWith("cleanup.policy=compact"), plan: edits{Source: "until: " + lastWeek, Target: "shared: true"}, refusals: "shared-compacted"},
-		"dead letters that expire":  {setUp: func(j job) { j.CreateTopic(target+".dlq", 1) }, plan: edits{Rest: "on_error: dead_letter"}, refusals: "dead-letter-topic"},
-		"state that expires":        {setUp: func(j job) { j.CreateTopic(state.Topic(testjob.Name), 1) }, refusals: "state-topic"},
+		"dead letters that expire":  {setUp: func(j fixture) { j.CreateTopic(target+".dlq", 1) }, plan: edits{Rest: "on_error: dead_letter"}, refusals: "dead-letter-topic"},
+		"state that expires":        {setUp: func(j fixture) { j.CreateTopic(state.Topic(testjob.Name), 1) }, refusals: "state-topic"},
 
 		"several key schemas": {setUp: keysOf(testjob.OldKey, testjob.NewKey), notices: "key-schema"},
 		"several key schemas and compaction": {
 			setUp: keysOf(testjob.OldKey, testjob.NewKey), plan: edits{Target: "configs: {cleanup.policy: compact}"}, refusals: "key-schema", notices: "compaction",
 		},
-		"another key schema in the target": {setUp: func(j job) {
+		"another key schema in the target": {setUp: func(j fixture) {
 			keysOf(testjob.OldKey)(j)
 			j.Register(target+"-key", testjob.NewKey)
 		}, refusals: "key-schema"},
@@ -110,7 +111,7 @@ func TestChecks(t *testing.T) {
 				c.setUp(j)
 			}
 			before := inventory(t, j)
-			survey, err := preflight.Check(t.Context(), j.Conn, j.Plan(c.plan), "w", preflight.Overrides{})
+			survey, err := preflight.Check(t.Context(), j.Of(j.Plan(c.plan)), "w", job.Overrides{})
 			j.Must(err)
 			if rules(survey.Refusals) != c.refusals || rules(survey.Notices) != c.notices {
 				t.Errorf("refusals: %v\nnotices: %v", survey.Refusals, survey.Notices)
@@ -127,7 +128,7 @@ func TestChecks(t *testing.T) {
 	}
 }
 
-func inventory(t *testing.T, j job) string {
+func inventory(t *testing.T, j fixture) string {
 	t.Helper()
 	var exist []bool
 	for _, name := range []string{target, target + ".dlq", state.Topic(testjob.Name)} {
@@ -139,9 +140,9 @@ func inventory(t *testing.T, j job) string {
 	return fmt.Sprint(exist)
 }
 
-func check(t *testing.T, j job, e edits) *preflight.Survey {
+func check(t *testing.T, j fixture, e edits) *preflight.Survey {
 	t.Helper()
-	survey, err := preflight.Check(t.Context(), j.Conn, j.Plan(e), "w", preflight.Overrides{})
+	survey, err := preflight.Check(t.Context(), j.Of(j.Plan(e)), "w", job.Overrides{})
 	j.Must(err)
 	return survey
 }
@@ -150,7 +151,7 @@ func TestSourceCannotBeTheTarget(t *testing.T) {
 	j := testjob.Start(t)
 	plan := j.Plan(edits{})
 	plan.Target.Topic = source
-	survey, err := preflight.Check(t.Context(), j.Conn, plan, "", preflight.Overrides{})
+	survey, err := preflight.Check(t.Context(), j.Of(plan), "", job.Overrides{})
 	if err != nil || rules(survey.Refusals) != "same-topic" {
 		t.Errorf("got %+v, %v", survey, err)
 	}
@@ -223,7 +224,7 @@ func TestNewTopicsTakeAfterTheSource(t *testing.T) {
 		target + ".dlq":           "1 cleanup.policy=delete retention.ms=-1 retention.bytes=-1 max.message.bytes=2500000",
 		state.Topic(testjob.Name): "1 cleanup.policy=compact min.insync.replicas=2",
 	} {
-		info, err := topic.Describe(t.Context(), j.Conn, name)
+		info, err := kafka.Describe(t.Context(), j.Conn, name)
 		j.Must(err)
 		got := fmt.Sprint(info.Partitions)
 		for _, config := range strings.Fields(want)[1:] {

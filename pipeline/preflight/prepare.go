@@ -2,32 +2,24 @@ package preflight
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
-
-// Prepared is a job that is ready to run.
-type Prepared struct {
-	// Job is what the state must say. If its Revision is past that of the
-	// Survey's State, it has yet to be written.
-	Job state.Job
-	// OutputIDs are the registry's ids of the plan's outputs.
-	OutputIDs []uint32
-}
 
 // Finished reports whether the job is over, so that there is nothing to prepare.
 func (s *Survey) Finished() bool { return s.resumes() && s.State.Finish != nil }
 
-// Prepare registers the schemas and creates the missing topics. It fails, having
-// written nothing, if the Survey holds a refusal.
-func (s *Survey) Prepare(ctx context.Context) (*Prepared, error) {
+// StartsOver reports whether the operator has accepted that the job's earlier progress is void.
+func (s *Survey) StartsOver() bool { return s.startsOver }
+
+// Prepare registers the schemas and creates the missing topics, and returns the registry's ids of the plan's outputs.
+// It fails, having written nothing, if the Survey holds a refusal.
+func (s *Survey) Prepare(ctx context.Context) ([]uint32, error) {
 	if err := s.Err(); err != nil {
 		return nil, err
 	}
@@ -35,46 +27,42 @@ func (s *Survey) Prepare(ctx context.Context) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.createTopics(ctx); err != nil {
-		return nil, err
-	}
-	if !s.resumes() {
-		job, err := s.newJob(ctx)
-		return &Prepared{Job: job, OutputIDs: ids}, err
-	}
-	job := *s.State.Job
-	if job.PlanHash != s.plan.Hash() {
-		job.Revision, job.PlanHash = job.Revision+1, s.plan.Hash()
-	}
-	return &Prepared{Job: job, OutputIDs: ids}, nil
+	return ids, s.createTopics(ctx)
 }
 
-func (s *Survey) newJob(ctx context.Context) (state.Job, error) {
-	name := s.plan.Target.Topic
-	ends, err := topic.Ends(ctx, s.cluster, name)
+// Changes reports whether the job's entry has to be written: it is new, starts over, or has another plan.
+func (s *Survey) Changes() bool { return !s.resumes() || s.State.Job.PlanHash != s.plan.Hash() }
+
+// Changed returns the entry that takes the place of the stored one, which is nil for a new job.
+// For a start over, call it when no lane writes, as it lists where the target ends.
+func (s *Survey) Changed(ctx context.Context, stored *state.Job) (state.Job, error) {
+	if s.resumes() {
+		changed := *stored
+		changed.Revision++
+		changed.PlanHash = s.plan.Hash()
+		return changed, nil
+	}
+	target, err := kafka.Await(ctx, s.job.To.Cluster, s.job.To.Topic)
 	if err != nil {
 		return state.Job{}, err
 	}
-	target, err := topic.Identify(ctx, s.cluster, name)
+	ends, err := target.Offsets(ctx, kafka.End)
 	if err != nil {
 		return state.Job{}, err
-	}
-	if target == nil {
-		return state.Job{}, fmt.Errorf("describe topic %s: %w", name, kerr.UnknownTopicOrPartition)
 	}
 	generation := 0
-	if s.State.Job != nil {
-		generation = s.State.Job.Generation + 1
+	if stored != nil {
+		generation = stored.Generation + 1
 	}
 	return state.Job{
-		Revision: s.State.Job.RevisionOrZero() + 1, Generation: generation,
+		Revision: stored.RevisionOrZero() + 1, Generation: generation,
 		ID: stamp.NewJobID(s.plan.Name, s.source.Name, generation), PlanHash: s.plan.Hash(),
-		Source: identify(s.source), Target: identify(target), TargetStarts: ends,
+		Source: identify(s.source.Topic), Target: identify(target), TargetStarts: ends,
 		Routing:   route.NewRouting(s.plan, s.source.Partitions, target.Partitions),
-		CreatedAt: time.Now().UTC(),
+		CreatedAt: time.Now().UTC(), Lanes: lane.Count,
 	}, nil
 }
 
-func identify(t *topic.Info) state.Identity {
+func identify(t *kafka.Topic) state.Identity {
 	return state.Identity{Topic: t.Name, ID: t.ID, Partitions: t.Partitions}
 }

@@ -6,9 +6,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/topic"
 	"github.com/migrate/migrate/pipeline/job/route"
-	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/plan/planfile"
@@ -17,8 +16,8 @@ import (
 // sampleSize is how many records are read of a partition, half of them at each end.
 const sampleSize = 400
 
-func (s *Survey) sampleEnds(ctx context.Context, t *topic.Info, starts, ends []int64, visit func(*kgo.Record)) error {
-	_, err := t.Sample(ctx, s.cluster, starts, ends, sampleSize, func(r *kgo.Record) error {
+func (s *Survey) sampleEnds(ctx context.Context, log *kafka.Log, starts []int64, visit func(*kgo.Record)) error {
+	_, err := log.Sample(ctx, starts, log.Stable, sampleSize, func(r *kgo.Record) error {
 		visit(r)
 		return nil
 	})
@@ -32,15 +31,15 @@ type sourceSample struct {
 }
 
 func (s *Survey) sampleSource(ctx context.Context) (*sourceSample, error) {
-	starts := make([]int64, len(s.sourceStarts))
-	for p, start := range s.sourceStarts {
+	starts := make([]int64, len(s.source.Starts))
+	for p, start := range s.source.Starts {
 		starts[p] = start
 		if s.resumes() {
 			starts[p] = max(start, s.State.Partitions[int32(p)].Position)
 		}
 	}
 	sample := &sourceSample{keyIDs: map[framing.ID]bool{}}
-	return sample, s.sampleEnds(ctx, s.source, starts, s.SourceEnds, func(r *kgo.Record) {
+	return sample, s.sampleEnds(ctx, s.source, starts, func(r *kgo.Record) {
 		if id, ok := transcode.WriterID(r.Key, route.AppendHeaders(nil, r.Headers), true); ok {
 			sample.keyIDs[id] = true
 		}
@@ -63,16 +62,13 @@ func (s *sourceSample) addTime(t time.Time, window planfile.Source) {
 	}
 }
 
-// targetRange returns the part of the target that must hold only this job's records.
-func (s *Survey) targetRange(ctx context.Context) (starts, ends []int64, err error) {
-	if starts, err = topic.Starts(ctx, s.cluster, s.target.Name); err != nil {
-		return nil, nil, err
-	}
-	if s.resumes() {
-		for p := range starts {
-			starts[p] = max(starts[p], state.OffsetAt(s.State.Job.TargetStarts, int32(p)))
+// openTarget returns the target, starting at the part that must hold only this job's records.
+func (s *Survey) openTarget(ctx context.Context) (*kafka.Log, error) {
+	target, err := s.target.Open(ctx)
+	if err == nil && s.resumes() {
+		for p, start := range target.Starts {
+			target.Starts[p] = max(start, kafka.OffsetAt(s.State.Job.TargetStarts, int32(p)))
 		}
 	}
-	ends, err = topic.Ends(ctx, s.cluster, s.target.Name)
-	return starts, ends, err
+	return target, err
 }

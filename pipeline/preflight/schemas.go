@@ -31,7 +31,7 @@ func (s *Survey) checkRegistry(ctx context.Context) error {
 }
 
 func (s *Survey) testOutput(ctx context.Context, out plan.Output) error {
-	standing, err := s.cluster.Registry.Test(ctx, out)
+	standing, err := s.job.To.Registry.Test(ctx, out)
 	if refused, ok := errors.AsType[*finding.Refusal](err); ok {
 		s.Refusals = append(s.Refusals, refused.Problems...)
 		return nil
@@ -65,12 +65,12 @@ func (s *Survey) checkKeys(ctx context.Context, sample *sourceSample) error {
 	// A job that has begun cannot change its keys, so a refusal would have no remedy.
 	unsafe := !s.resumes()
 	if len(ids) > 1 {
-		compacted := cmp.Or(s.target, s.newTarget()).Configs.Compacted()
+		compacted := cmp.Or(s.target, s.job.NewTarget(s.source.Topic)).Configs.Compacted()
 		s.add(unsafe && compacted, ruleKeySchema, remedyKeySchema,
 			"the keys of %s have several schema ids, %v, and are copied as they are: the same key under two ids stays two keys", s.source.Name, ids)
 	}
 	subject := s.plan.Target.Topic + "-key"
-	latest, err := s.cluster.Registry.Latest(ctx, subject)
+	latest, err := s.job.To.Registry.Latest(ctx, subject)
 	switch {
 	case errors.Is(err, registry.ErrNotFound):
 		s.copiedKey = &copied[len(copied)-1]
@@ -89,7 +89,7 @@ func (s *Survey) keyOutput() plan.Output {
 // keySchemas returns the schemas of the source's keys, by id. Only a source with
 // a key subject has any: a binary key can look framed by chance.
 func (s *Survey) keySchemas(ctx context.Context, sample *sourceSample) ([]keySchema, error) {
-	schemas, subject := s.cluster.Registry, s.source.Name+"-key"
+	schemas, subject := s.job.From.Registry, s.source.Name+"-key"
 	latest, err := schemas.Latest(ctx, subject)
 	if errors.Is(err, registry.ErrNotFound) {
 		return nil, nil
@@ -120,7 +120,7 @@ func (s *Survey) keySchemas(ctx context.Context, sample *sourceSample) ([]keySch
 func (s *Survey) register(ctx context.Context) ([]uint32, error) {
 	if s.copiedKey != nil {
 		out := s.keyOutput()
-		id, err := s.cluster.Registry.Register(ctx, out)
+		id, err := s.job.To.Registry.Register(ctx, out)
 		if err != nil {
 			return nil, err
 		}
@@ -129,5 +129,5 @@ func (s *Survey) register(ctx context.Context) ([]uint32, error) {
 				fmt.Sprintf("the registry gave the key schema id %d under subject %s, and the copied keys have %d", id, out.Subject, s.copiedKey.id), remedyKeySchema)
 		}
 	}
-	return s.cluster.Registry.RegisterAll(ctx, s.plan.Outputs())
+	return s.job.To.Registry.RegisterAll(ctx, s.plan.Outputs())
 }

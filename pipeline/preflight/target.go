@@ -6,32 +6,31 @@ import (
 	"slices"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
-
-const rulePartitions = "partitions"
 
 func (s *Survey) checkPartitions() {
 	source, wanted := s.source, s.plan.Target.Partitions
 	target := s.target
 	if target == nil {
-		target = s.newTarget()
+		target = s.job.NewTarget(s.source.Topic)
 	}
 	if wanted != 0 && wanted != target.Partitions && (!s.resumes() || s.State.Job.Routing != nil) {
-		s.refuse(rulePartitions, "make target.partitions and the topic agree",
+		s.refuse(job.RulePartitions, "make target.partitions and the topic agree",
 			"the plan wants %d partitions, and topic %s has %d", wanted, target.Name, target.Partitions)
 		return
 	}
 	if s.resumes() {
-		s.checkRouting(s.State.Job.Routing, target)
+		s.Refusals = append(s.Refusals, job.CheckRouting(s.State.Job.Routing, target)...)
 		return
 	}
 	routing := route.NewRouting(s.plan, source.Partitions, target.Partitions)
 	switch {
 	case routing == nil:
 	case wanted == 0 && source.Partitions != target.Partitions:
-		s.refuse(rulePartitions, "give the target as many, or confirm the count with target.partitions in the plan, and records are placed by key",
+		s.refuse(job.RulePartitions, "give the target as many, or confirm the count with target.partitions in the plan, and records are placed by key",
 			"topic %s has %d partitions, and %s has %d", source.Name, source.Partitions, target.Name, target.Partitions)
 	default:
 		s.notice("repartitioned", "the target's producers must use the same partitioner; target.partitioner chooses murmur2 (Java) or crc32 (librdkafka)",
@@ -43,7 +42,7 @@ func (s *Survey) checkPartitions() {
 func (s *Survey) checkTarget(sample *sourceSample) {
 	target := s.target
 	if target == nil {
-		target = s.newTarget()
+		target = s.job.NewTarget(s.source.Topic)
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.plan.Target.Configs)) {
 		if want := s.plan.Target.Configs[key]; target.Configs[key] != want {
@@ -72,29 +71,29 @@ func (s *Survey) checkTarget(sample *sourceSample) {
 	}
 }
 
-func (s *Survey) checkTimestamps(t *topic.Info, sample *sourceSample) {
+func (s *Survey) checkTimestamps(t *kafka.Topic, sample *sourceSample) {
 	const rule = "timestamps"
-	if t.Configs["message.timestamp.type"] == "LogAppendTime" {
-		s.refuse(rule, "set its message.timestamp.type to CreateTime", "topic %s has LogAppendTime, so it would restamp every record", t.Name)
+	if found := job.CheckRestamping(t); found != nil {
+		s.Refusals = append(s.Refusals, found...)
 		return
 	}
-	for _, key := range []string{timestampBefore, timestampDifference} {
+	for _, key := range []string{job.TimestampBefore, job.TimestampDifference} {
 		limit := t.Configs.Int(key, math.MaxInt64)
 		if limit == math.MaxInt64 {
 			continue
 		}
-		remedy := "set its " + key + " to " + unlimited + " until the cut-over"
-		if sample.olderThan(millis(limit)) {
+		remedy := "set its " + key + " to " + job.Unlimited + " until the cut-over"
+		if sample.olderThan(kafka.Millis(limit)) {
 			s.refuse(rule, remedy, "topic %s would reject records older than %s, and the source has one from %s",
-				t.Name, showDuration(millis(limit)), showTime(sample.oldest))
+				t.Name, job.ShowDuration(kafka.Millis(limit)), job.ShowTime(sample.oldest))
 		} else {
-			s.notice(rule, remedy, "topic %s will reject records if the job falls behind by %s", t.Name, showDuration(millis(limit)))
+			s.notice(rule, remedy, "topic %s will reject records if the job falls behind by %s", t.Name, job.ShowDuration(kafka.Millis(limit)))
 		}
 		break
 	}
-	if limit := millis(t.Configs.Int(timestampAfter, math.MaxInt64)); time.Until(sample.newest) > limit {
-		s.refuse(rule, "set its "+timestampAfter+" to "+unlimited, "topic %s would reject records more than %s ahead, and the source has one from %s",
-			t.Name, showDuration(limit), showTime(sample.newest))
+	if limit := kafka.Millis(t.Configs.Int(job.TimestampAfter, math.MaxInt64)); time.Until(sample.newest) > limit {
+		s.refuse(rule, "set its "+job.TimestampAfter+" to "+job.Unlimited, "topic %s would reject records more than %s ahead, and the source has one from %s",
+			t.Name, job.ShowDuration(limit), job.ShowTime(sample.newest))
 	}
 }
 
@@ -102,7 +101,7 @@ func (s *sourceSample) olderThan(age time.Duration) bool {
 	return !s.oldest.IsZero() && time.Since(s.oldest) > age
 }
 
-func (s *Survey) checkRetention(target *topic.Info, sample *sourceSample) {
+func (s *Survey) checkRetention(target *kafka.Topic, sample *sourceSample) {
 	const rule = "retention"
 	shorter := func(key string) (int64, bool) {
 		kept, sourceKept := target.Configs.Retention(key), s.source.Configs.Retention(key)
@@ -110,12 +109,12 @@ func (s *Survey) checkRetention(target *topic.Info, sample *sourceSample) {
 	}
 	const remedy = "raise its retention.ms, or leave out the old records with source.since"
 	switch kept, isShorter := shorter("retention.ms"); {
-	case kept >= 0 && sample.olderThan(millis(kept)):
+	case kept >= 0 && sample.olderThan(kafka.Millis(kept)):
 		// Any topic holds some records past its retention, as it deletes whole segments.
 		s.add(isShorter, rule, remedy, "topic %s keeps records for %s, so it would delete the copies of records as old as %s",
-			target.Name, showDuration(millis(kept)), showTime(sample.oldest))
+			target.Name, job.ShowDuration(kafka.Millis(kept)), job.ShowTime(sample.oldest))
 	case isShorter:
-		s.notice(rule, "", "topic %s keeps records for %s, which is shorter than %s does", target.Name, showDuration(millis(kept)), s.source.Name)
+		s.notice(rule, "", "topic %s keeps records for %s, which is shorter than %s does", target.Name, job.ShowDuration(kafka.Millis(kept)), s.source.Name)
 	}
 	if kept, isShorter := shorter("retention.bytes"); isShorter {
 		s.notice(rule, "raise its retention.bytes", "topic %s keeps %d bytes in a partition, which is less than %s does, so it may delete the oldest copies",

@@ -8,7 +8,6 @@
 package registry
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -29,15 +28,7 @@ type Options struct {
 }
 
 // Client is safe for concurrent use. It makes no request until it is asked something.
-// A request that meets an outage is retried for a few seconds; see [Client.Patient].
 type Client struct {
-	*shared
-	patient bool
-	waiting func(error)
-}
-
-// shared is what a client has in common with its patient views.
-type shared struct {
 	replicas []replica
 	current  atomic.Uint32 // counts fail-overs
 	log      *slog.Logger
@@ -61,7 +52,7 @@ func New(o Options) (*Client, error) {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	web := &http.Client{Transport: retryAfterReader{o.Transport}, CheckRedirect: sameOrigin}
-	s := &shared{log: o.Log}
+	s := &Client{log: o.Log}
 	for _, url := range o.URLs {
 		api, err := sr.NewClient(sr.URLs(url), sr.HTTPClient(web), sr.UserAgent("migrate"))
 		if err != nil {
@@ -69,7 +60,7 @@ func New(o Options) (*Client, error) {
 		}
 		s.replicas = append(s.replicas, replica{url, api})
 	}
-	return &Client{shared: s}, nil
+	return s, nil
 }
 
 // sameOrigin stops at a redirect to another host or scheme, where the transport would take our credentials.
@@ -79,23 +70,4 @@ func sameOrigin(next *http.Request, via []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	return nil
-}
-
-// Patient returns a view of the client, with the same cache, that waits out an outage for as long as
-// the context lasts. Unless nil, waiting is called with the cause before each pause, and with nil when the wait ends.
-func (c *Client) Patient(waiting func(error)) *Client {
-	return &Client{shared: c.shared, patient: true, waiting: waiting}
-}
-
-// Ping checks that a schema registry answers, and knows our credentials.
-func (c *Client) Ping(ctx context.Context) error {
-	// The prefix keeps the answer short on a registry with many subjects.
-	ctx = sr.WithParams(ctx, sr.SubjectPrefix("migrate-ping"))
-	_, err := call(ctx, c, "list subjects", func(ctx context.Context, api *sr.Client) ([]string, error) {
-		return api.Subjects(ctx)
-	})
-	if status(err) == http.StatusForbidden {
-		return nil // known, and not allowed to list: nothing else needs that right
-	}
-	return err
 }

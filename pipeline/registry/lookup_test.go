@@ -63,7 +63,7 @@ func TestLookupIsCached(t *testing.T) {
 	id := f.seed("s", `"long"`)
 	first := must(c.Lookup(t.Context(), id))(t)
 	f.Close()
-	if must(c.Patient(nil).Lookup(t.Context(), id))(t) != first {
+	if must(c.Lookup(t.Context(), id))(t) != first {
 		t.Error("the schema was parsed again")
 	}
 }

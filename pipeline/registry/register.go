@@ -119,8 +119,7 @@ func (c *Client) compatible(ctx context.Context, subject string, schema sr.Schem
 // writable refuses a subject whose mode bars new schemas. Not every registry or user can tell the mode,
 // and registration has the last word, so no answer is no objection.
 func (c *Client) writable(ctx context.Context, subject string) error {
-	brief := &Client{shared: c.shared}
-	mode, err := call(sr.WithParams(ctx, sr.DefaultToGlobal), brief, "read the mode of subject "+subject,
+	mode, err := call(sr.WithParams(ctx, sr.DefaultToGlobal), c, "read the mode of subject "+subject,
 		func(ctx context.Context, api *sr.Client) (sr.Mode, error) {
 			result := api.Mode(ctx, subject)[0]
 			return result.Mode, result.Err

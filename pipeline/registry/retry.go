@@ -3,99 +3,62 @@ package registry
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 )
 
 const (
 	firstPause        = 200 * time.Millisecond
-	longestPause      = 10 * time.Second
 	longestRetryAfter = 2 * time.Minute
 	patientTimeout    = 30 * time.Second
 
-	// A client that is not patient gives up at whichever of these comes first.
+	// A request that is not patient gives up at whichever of these comes first.
 	briefTries = 5
 	briefWait  = 12 * time.Second
 )
 
 // call makes one request, and again on the next replica after each outage. what completes "cannot …".
-func call[T any](ctx context.Context, c *Client, what string, request func(context.Context, *sr.Client) (T, error)) (T, error) {
+// Under retry.Patiently it waits out an outage, and otherwise it gives up within seconds.
+func call[T any](ctx context.Context, c *Client, what string, request func(context.Context, *sr.Client) (T, error)) (answer T, err error) {
 	var retryAfter time.Duration
 	bounded := context.WithValue(ctx, retryAfterKey{}, &retryAfter)
-	if !c.patient {
+	patient, timeout := retry.IsPatient(ctx), patientTimeout
+	if !patient {
+		timeout = briefWait / time.Duration(len(c.replicas)) // each replica gets its share
 		var cancel context.CancelFunc
 		bounded, cancel = context.WithTimeout(bounded, briefWait)
 		defer cancel()
 	}
-	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: longestPause}
-	for try := 1; ; try++ {
+	tries := 0
+	ended := retry.Policy{First: firstPause, Patience: briefWait}.Do(ctx, func() error {
+		tries++
+		retryAfter = 0
 		turn := c.current.Load()
 		at := c.replicas[int(turn)%len(c.replicas)]
-		retryAfter = 0
-		attempt, cancel := context.WithTimeout(bounded, c.attemptTimeout())
-		answer, err := request(attempt, at.api)
-		cancel()
-		if err != nil && ctx.Err() != nil {
-			return answer, ctx.Err()
-		}
+		attempt, cancel := context.WithTimeout(bounded, timeout)
+		defer cancel()
+		answer, err = request(attempt, at.api)
 		err = classify(err, at.url, what)
 		outage, ok := errors.AsType[*OutageError](err)
 		if !ok {
-			if try > 1 {
-				c.report(nil)
-			}
-			return answer, err
+			return err
 		}
 		c.current.CompareAndSwap(turn, turn+1)
-		if c.givesUp(outage, try) {
-			return answer, err
+		if !patient && tries >= len(c.replicas) && (outage.misdirected || tries >= briefTries) {
+			return err
 		}
-		pause := max(pauses.NextBackOff(), retryAfter)
-		if deadline, ok := bounded.Deadline(); ok && !c.patient && time.Until(deadline) < pause {
-			return answer, err
-		}
-		c.log.Log(ctx, c.retryLevel(), "waiting for the schema registry", "error", err, "retry_in", pause.Round(time.Millisecond).String())
-		c.report(err)
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return answer, ctx.Err()
-		}
+		c.log.Debug("waiting for the schema registry", "error", err)
+		return retry.After(retryAfter, err)
+	})
+	if ended != nil && ctx.Err() != nil {
+		return answer, ctx.Err()
 	}
-}
-
-// attemptTimeout leaves each replica its share of a brief wait.
-func (c *Client) attemptTimeout() time.Duration {
-	if c.patient {
-		return patientTimeout
-	}
-	return briefWait / time.Duration(len(c.replicas))
-}
-
-func (c *Client) givesUp(outage *OutageError, tries int) bool {
-	if c.patient || tries < len(c.replicas) {
-		return false
-	}
-	return outage.misdirected || tries >= briefTries
-}
-
-// retryLevel keeps brief retries quiet: they end soon, in an answer or in an error that says it all.
-func (c *Client) retryLevel() slog.Level {
-	if c.patient {
-		return slog.LevelWarn
-	}
-	return slog.LevelDebug
-}
-
-func (c *Client) report(cause error) {
-	if c.waiting != nil {
-		c.waiting(cause)
-	}
+	return answer, err
 }
 
 type retryAfterKey struct{}

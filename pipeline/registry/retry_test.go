@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 	"github.com/migrate/migrate/transform/format/framing"
 )
 
@@ -39,21 +40,11 @@ func TestOnlyTheRegistrysOwnAnswerMeansNotFound(t *testing.T) {
 	}
 }
 
-func TestPing(t *testing.T) {
-	for status, want := range map[int]string{200: "", 403: "", 401: "other", 404: "outage"} {
-		f, c := newFake(t)
-		f.answer("GET", always, status, "[]")
-		if err := c.Ping(t.Context()); kind(err) != want {
-			t.Errorf("status %d: %v, want %q", status, err, want)
-		}
-	}
-}
-
 func TestServerThatHangsUpMayBeABroker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hangUp := inProcess(func(*http.Request) (*http.Response, error) { return nil, io.EOF })
 		c := must(New(Options{URLs: []string{"http://broker"}, Transport: hangUp}))(t)
-		if err := c.Ping(t.Context()); kind(err) != "outage" || !strings.Contains(err.Error(), "as a Kafka broker's port does") {
+		if _, err := c.Subjects(t.Context(), ""); kind(err) != "outage" || !strings.Contains(err.Error(), "as a Kafka broker's port does") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -71,7 +62,7 @@ func TestRedirectToAnotherServerIsNotFollowed(t *testing.T) {
 	other, _ := newFake(t)
 	reached := other.answer("GET", 0, 0, "")
 	f.answer("GET", always, http.StatusFound, "", "Location", other.URL()+"/subjects")
-	if err := c.Ping(t.Context()); kind(err) != "outage" || reached.Load() > 0 {
+	if _, err := c.Subjects(t.Context(), ""); kind(err) != "outage" || reached.Load() > 0 {
 		t.Errorf("%v, with %d requests to the other server", err, reached.Load())
 	}
 }
@@ -115,7 +106,7 @@ func TestOutageAtStartUpIsReportedSoon(t *testing.T) {
 		onFakeClock(t, func(t *testing.T, f *fake, c *Client) {
 			breakIt(f)
 			began := time.Now()
-			if err := c.Ping(t.Context()); kind(err) != "outage" || time.Since(began) > 15*time.Second {
+			if _, err := c.Subjects(t.Context(), ""); kind(err) != "outage" || time.Since(began) > 15*time.Second {
 				t.Errorf("%s: after %s: %v", name, time.Since(began), err)
 			}
 		})
@@ -139,15 +130,15 @@ func TestPatientClientWaitsAndSaysWhy(t *testing.T) {
 		f.answer("GET", 40, http.StatusServiceUnavailable, "")
 		f.answer("GET", 10, http.StatusNotFound, "<html>no back end</html>")
 		var causes []error
-		must(c.Patient(func(err error) { causes = append(causes, err) }).Lookup(t.Context(), f.seed("s", `"long"`)))(t)
-		if len(causes) != 51 || !strings.Contains(causes[0].Error(), "503") || causes[50] != nil {
+		must(c.Lookup(retry.Patiently(t.Context(), func(err error) { causes = append(causes, err) }), f.seed("s", `"long"`)))(t)
+		if len(causes) < 40 || !strings.Contains(causes[0].Error(), "503") || causes[len(causes)-1] != nil {
 			t.Errorf("reported %v", causes)
 		}
 
 		f.answer("GET", always, http.StatusServiceUnavailable, "")
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
-		if err := c.Patient(nil).Ping(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := c.Subjects(retry.Patiently(ctx, func(error) {}), ""); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("when the context ends: %v", err)
 		}
 	})

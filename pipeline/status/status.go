@@ -6,10 +6,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 )
@@ -59,28 +59,33 @@ type Report struct {
 	StartedAt  *time.Time `json:"started_at"`
 	FinishedAt *time.Time `json:"finished_at"`
 
-	Total           Progress          `json:"total"`
-	OpenDeadLetters int64             `json:"open_dead_letters"`
-	Workers         []inspect.Worker  `json:"workers"`
-	Partitions      []Partition       `json:"partitions"`
-	Warnings        []finding.Finding `json:"warnings"`
+	Total           Progress `json:"total"`
+	OpenDeadLetters int64    `json:"open_dead_letters"`
+	// Repeats counts the records of the target that a read_uncommitted consumer sees twice, as they were aborted
+	// and written again. RepeatedDeadLetters is the same for the dead-letter topic.
+	Repeats             int64             `json:"repeats"`
+	RepeatedDeadLetters int64             `json:"repeated_dead_letters"`
+	Workers             []job.Worker      `json:"workers"`
+	Partitions          []Partition       `json:"partitions"`
+	Warnings            []finding.Finding `json:"warnings"`
 }
 
 // survey is a Report with the facts that it rests on.
 type survey struct {
 	*Report
 	*state.Snapshot
-	cluster *connect.Cluster
-	plan    *plan.Plan
-	now     time.Time
+	job  *job.Job
+	plan *plan.Plan
+	now  time.Time
 	// sourceInfo and target are nil if the topic is missing, and source is also nil if it is not the job's.
-	sourceInfo, target *topic.Info
-	source             *inspect.Log
+	sourceInfo, target *kafka.Topic
+	source             *kafka.Log
 }
 
 // Read needs of the plan only its name and its topics, so it may be one that is being edited.
-func Read(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (*Report, error) {
-	s := &survey{cluster: c, plan: plan, Report: &Report{
+func Read(ctx context.Context, j *job.Job) (*Report, error) {
+	plan := j.Plan
+	s := &survey{job: j, plan: plan, Report: &Report{
 		Job: plan.Name, Source: plan.Source.Topic, Target: plan.Target.Topic, Partitions: []Partition{}, Warnings: []finding.Finding{},
 	}}
 	if err := s.load(ctx); err != nil {
@@ -97,35 +102,40 @@ func Read(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (*Report, er
 // load lists the source's starts before it reads the state, and its ends after.
 // So a position outside them is a fault, even while workers and retention move on.
 func (s *survey) load(ctx context.Context) (err error) {
-	if s.sourceInfo, err = topic.Describe(ctx, s.cluster, s.Source); err != nil {
+	if s.sourceInfo, err = s.job.From.Describe(ctx); err != nil {
 		return err
 	}
 	var starts []int64
 	if s.sourceInfo != nil {
-		if starts, err = topic.Starts(ctx, s.cluster, s.Source); err != nil {
+		if starts, err = s.sourceInfo.Offsets(ctx, kafka.Start); err != nil {
 			return err
 		}
 	}
-	if s.Snapshot, err = state.Load(ctx, s.cluster, s.plan.Name, state.Options{}); err != nil {
+	if s.Snapshot, err = s.job.LoadState(ctx, state.Options{}); err != nil {
 		return err
 	}
 	job := s.Snapshot.Job
 	if job != nil {
-		if err := inspect.CheckName(job, s.plan); err != nil {
+		if err := s.job.CheckName(job); err != nil {
 			return err
 		}
 	}
 	if s.sourceInfo != nil && (job == nil || job.Source.Is(s.sourceInfo)) {
-		if s.source, err = inspect.OpenLog(ctx, s.cluster, s.sourceInfo); err != nil {
+		if s.source, err = s.sourceInfo.Open(ctx); err != nil {
 			return err
 		}
 		copy(s.source.Starts, starts)
 	}
-	if s.target, err = topic.Identify(ctx, s.cluster, s.Target); err != nil {
+	if s.target, err = s.job.To.Identify(ctx); err != nil {
 		return err
 	}
-	s.Workers, err = inspect.Workers(ctx, s.cluster, s.plan.Name)
+	if s.Workers, err = s.job.Workers(ctx); err != nil {
+		return err
+	}
 	s.now = time.Now()
+	repeats, err := lane.Repeats(ctx, s.job, s.Snapshot, len(s.Workers) == 0)
+	s.Repeats = repeats[s.Target]
+	s.RepeatedDeadLetters = repeats[s.job.Letters().Topic]
 	return err
 }
 

@@ -33,7 +33,7 @@ func newFixture(t *testing.T, partitions int32, configs ...string) *fixture {
 
 func (f *fixture) read() *status.Report {
 	f.t.Helper()
-	report, err := status.Read(f.t.Context(), f.Conn, f.Current)
+	report, err := status.Read(f.t.Context(), f.Of(f.Current))
 	f.Must(err)
 	return report
 }
@@ -77,7 +77,7 @@ func (f *fixture) startWorker(name string, rate int) {
 	var running sync.WaitGroup
 	f.t.Cleanup(running.Wait)
 	running.Go(func() {
-		if _, err := worker.Run(f.t.Context(), f.Conn, f.Current, options); err != nil && !errors.Is(err, context.Canceled) {
+		if _, err := worker.Run(f.t.Context(), f.Of(f.Current), options); err != nil && !errors.Is(err, context.Canceled) {
 			f.t.Error(err)
 		}
 	})

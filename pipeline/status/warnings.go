@@ -2,12 +2,11 @@ package status
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/finding"
 )
 
@@ -23,13 +22,12 @@ func (s *survey) add(rule, remedy, format string, args ...any) {
 
 func (s *survey) warn(ctx context.Context) error {
 	s.warnOfPlan()
+	s.Warnings = append(s.Warnings, job.WarnOfRepeats(s.Snapshot.Job, s.Target, s.Repeats)...)
 	switch {
 	case s.State == Finished:
 		return s.warnOfLateRecords(ctx)
 	case s.State != NotStarted:
-		if refused, ok := errors.AsType[*finding.Refusal](preflight.CheckTopics(s.Snapshot.Job, s.sourceInfo, s.target)); ok {
-			s.Warnings = append(s.Warnings, refused.Problems...)
-		}
+		s.Warnings = append(s.Warnings, job.CheckTopics(s.Snapshot.Job, s.sourceInfo, s.target)...)
 	case s.source == nil:
 		s.add("no-source", "check the plan's source.topic, and the cluster that you connect to", "there is no topic %s", s.Source)
 	}
@@ -78,11 +76,9 @@ func (s *survey) warnOfLateRecords(ctx context.Context) error {
 
 // warnOfLoss reports what would stop the worker that takes the partition.
 func (s *survey) warnOfLoss(p Partition) bool {
-	var r preflight.Report
-	source := preflight.Source{Info: s.source.Info, Starts: s.source.Starts, Ends: s.source.Ends, At: s.now}
-	r.Resume(s.Snapshot, source, p.Partition, preflight.Overrides{})
-	s.Warnings = append(s.Warnings, r.Refusals...)
-	return len(r.Refusals) > 0
+	losses := job.Losses(s.Snapshot, s.source, p.Partition)
+	s.Warnings = append(s.Warnings, losses...)
+	return len(losses) > 0
 }
 
 func (s *survey) warnOfStandstill(p Partition) {
@@ -111,7 +107,8 @@ func (s *survey) addRetention(p Partition, setting, format string, args ...any) 
 
 func (s *survey) warnOfCompaction(p Partition) {
 	stored := s.Snapshot.Partitions[p.Partition]
-	if kept, compacted := preflight.TombstonesKept(s.source.Info); compacted && preflight.MayHaveLostDeletes(&stored, p.End, s.now, nearly(kept)) {
+	kept := s.source.Configs.TombstonesKept()
+	if s.source.Configs.Compacted() && job.MayHaveLostDeletes(&stored, p.End, s.now, nearly(kept)) {
 		s.addRetention(p, "delete.retention.ms", "deletes that it has not read may vanish in %s", stored.CaughtUpAt.Add(kept).Sub(s.now).Round(time.Second))
 	}
 }
@@ -130,7 +127,7 @@ func (s *survey) warnOfAge(ctx context.Context, p Partition) error {
 	if kept < 0 {
 		return nil
 	}
-	next, err := s.source.First(ctx, p.Partition, p.Position, state.OffsetAt(s.source.Stable, p.Partition))
+	next, err := s.source.First(ctx, p.Partition, p.Position, kafka.OffsetAt(s.source.Stable, p.Partition))
 	if next == nil || next.Timestamp.UnixMilli() < 0 {
 		return err
 	}

@@ -75,7 +75,7 @@ func (o *oracle) expect(ctx context.Context, progress *state.Partition, r *kgo.R
 }
 
 func (o *oracle) foresee(ctx context.Context, progress *state.Partition, r *kgo.Record) (expectation, error) {
-	plan, router, e := progress.PlanAt(r.Offset), o.router, expectation{}
+	plan, router, e := progress.PlanAt(r.Offset).Hash, o.router, expectation{}
 	if progress.DeadLettered > 0 {
 		resolution, resolved := o.Resolutions[positionOf(r)]
 		switch {
@@ -123,7 +123,7 @@ func (o *oracle) schemaGone(ctx context.Context, r *kgo.Record, data []byte, key
 	if !framed {
 		return false
 	}
-	_, err := o.Cluster.Registry.Lookup(ctx, id)
+	_, err := o.Of.From.Registry.Lookup(ctx, id)
 	return errors.Is(err, transcode.ErrNoSuchSchema)
 }
 

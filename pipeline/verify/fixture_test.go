@@ -84,7 +84,7 @@ func (f *fixture) drop(offsets ...int64) {
 // want verifies, and requires exactly these faults.
 func (f *fixture) want(want faults) *Report {
 	f.t.Helper()
-	report, err := Run(f.t.Context(), f.Conn, f.Current, f.options)
+	report, err := Run(f.t.Context(), f.Of(f.Current), f.options)
 	f.Must(err)
 	got := faults{}
 	for _, found := range report.Faults {

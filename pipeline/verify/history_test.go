@@ -85,7 +85,7 @@ func TestAnEarlierPlan(t *testing.T) {
 	f.CatchUp()
 
 	f.Current = f.Plan(testjob.Edits{Step: mend})
-	_, err := Run(t.Context(), f.Conn, f.Current, Options{})
+	_, err := Run(t.Context(), f.Of(f.Current), Options{})
 	if no, ok := errors.AsType[*finding.Refusal](err); !ok || no.Problems[0].Rule != "plan-changed" {
 		t.Fatalf("a plan that has copied nothing: %v", err)
 	}
@@ -183,7 +183,7 @@ func TestWhileTheJobRuns(t *testing.T) {
 	go func() {
 		options := stage.Options()
 		options.Rate = 1000
-		_, err := worker.Run(ctx, f.Conn, f.Current, options)
+		_, err := worker.Run(ctx, f.Of(f.Current), options)
 		ended <- err
 	}()
 	f.Fill(3, 1, 1000)
@@ -240,7 +240,7 @@ func TestARecreatedTopicIsRefused(t *testing.T) {
 	f.Must(err)
 	_, err = f.Admin.CreateTopic(t.Context(), 1, 1, nil, target)
 	f.Must(err)
-	_, err = Run(t.Context(), f.Conn, f.Current, Options{})
+	_, err = Run(t.Context(), f.Of(f.Current), Options{})
 	if no, ok := errors.AsType[*finding.Refusal](err); !ok || no.Problems[0].Rule != "recreated-topic" {
 		t.Errorf("got %v", err)
 	}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/engine/datum"
 )
 
@@ -50,7 +50,7 @@ func (o *oracle) illustrateOne(ctx context.Context, kind Kind, e *Example) error
 		if err != nil {
 			key = showBytes(r.Key)
 		}
-		e.Key = o.Cluster.Value(fmt.Sprintf("%.*s", maxShown, key))
+		e.Key = o.Of.To.Value(fmt.Sprintf("%.*s", maxShown, key))
 	}
 	if kind != Altered || source == nil || got == nil {
 		return nil
@@ -61,14 +61,14 @@ func (o *oracle) illustrateOne(ctx context.Context, kind Kind, e *Example) error
 	}
 	all := o.differences(ctx, want, got)
 	for _, d := range all[:min(len(all), maxDifferences)] {
-		e.Differences = append(e.Differences, datum.Difference{Field: d.Field, Want: o.Cluster.Value(d.Want), Got: o.Cluster.Value(d.Got)})
+		e.Differences = append(e.Differences, datum.Difference{Field: d.Field, Want: o.Of.To.Value(d.Want), Got: o.Of.To.Value(d.Got)})
 	}
 	return nil
 }
 
 // recordAt returns nil if the record is not there, or no longer.
-func recordAt(ctx context.Context, log *inspect.Log, at *state.Position) (*kgo.Record, error) {
-	if at == nil || at.Offset >= state.OffsetAt(log.Stable, at.Partition) {
+func recordAt(ctx context.Context, log *kafka.Log, at *state.Position) (*kgo.Record, error) {
+	if at == nil || at.Offset >= kafka.OffsetAt(log.Stable, at.Partition) {
 		return nil, nil
 	}
 	return log.First(ctx, at.Partition, at.Offset, at.Offset+1)

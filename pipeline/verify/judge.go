@@ -9,9 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 // lastWord is the last record of a key in the target, if it is the copy of the
@@ -25,11 +24,11 @@ type lastWord struct {
 
 // judge settles the doubts that outlasted a pass. It reads the target again, to
 // its end of now: compaction may have acted on records that came since the start.
-func (l lane) judge(ctx context.Context, t *tally, keys *doubts) error {
+func (l section) judge(ctx context.Context, t *tally, keys *doubts) error {
 	if err := l.excuseByNewSource(ctx, keys); err != nil || len(keys.byKey) == 0 {
 		return err
 	}
-	target, err := l.Target.Now(ctx)
+	target, err := l.Target.Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -74,11 +73,11 @@ func sentence(t *tally, d doubt, word lastWord, found bool) {
 
 // excuseByNewSource drops the doubts that a record beyond the job's position
 // answers, as it has replaced the record in doubt and is yet to be copied.
-func (l lane) excuseByNewSource(ctx context.Context, keys *doubts) error {
+func (l section) excuseByNewSource(ctx context.Context, keys *doubts) error {
 	if len(keys.byKey) == 0 {
 		return nil
 	}
-	source, err := l.Source.Now(ctx)
+	source, err := l.Source.Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -101,7 +100,7 @@ func (l lane) excuseByNewSource(ctx context.Context, keys *doubts) error {
 
 // lastWords also drops the doubts about keys that went on to something newer.
 // Among source partitions there is no order, so another's copy counts as newer.
-func (l lane) lastWords(ctx context.Context, target *inspect.Log, keys *doubts) (map[uint64]lastWord, error) {
+func (l section) lastWords(ctx context.Context, target *kafka.Log, keys *doubts) (map[uint64]lastWord, error) {
 	last, newer := map[uint64]lastWord{}, map[uint64]bool{}
 	for _, p := range l.targets {
 		err := l.scan(ctx, target, p, l.TargetStart(p), func(r *kgo.Record) error {
@@ -128,7 +127,7 @@ func (l lane) lastWords(ctx context.Context, target *inspect.Log, keys *doubts) 
 	return last, nil
 }
 
-func (l lane) scan(ctx context.Context, log *inspect.Log, partition int32, from int64, visit func(*kgo.Record) error) error {
+func (l section) scan(ctx context.Context, log *kafka.Log, partition int32, from int64, visit func(*kgo.Record) error) error {
 	l.progress.expect(max(log.Stable[partition]-from, 0))
 	cursor := log.Read(ctx, partition, from, log.Stable[partition], l.progress.advance)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
@@ -141,9 +140,9 @@ func (l lane) scan(ctx context.Context, log *inspect.Log, partition int32, from 
 
 // othersMayDelete reports whether producers have written to the target since
 // the finish for long enough that a key and its tombstone can both be gone.
-func (l lane) othersMayDelete(target *inspect.Log) bool {
-	kept, _ := preflight.TombstonesKept(target.Info)
+func (l section) othersMayDelete(target *kafka.Log) bool {
+	kept := target.Configs.TombstonesKept()
 	return l.Finish != nil && time.Since(l.Finish.At) > kept && slices.ContainsFunc(l.targets, func(p int32) bool {
-		return target.Ends[p] > state.OffsetAt(l.Finish.TargetEnds, p)
+		return target.Ends[p] > kafka.OffsetAt(l.Finish.TargetEnds, p)
 	})
 }

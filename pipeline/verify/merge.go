@@ -6,8 +6,8 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 // merge walks one source partition beside its copies.
@@ -19,7 +19,7 @@ type merge struct {
 	progress  state.Partition
 	partition int32
 
-	source *inspect.Cursor
+	source *kafka.Cursor
 	// seen holds the source offsets that have a copy, and missing those that lack one so far.
 	seen, missing roaring64.Bitmap
 	// Replays are out of order, so both sides are kept until the end.
@@ -199,7 +199,7 @@ func (m *merge) followKeyless(want *expectation, sourceKey uint64, offset int64)
 	}
 }
 
-// trimmed reports whether retention has removed anything that the job wrote to the lane.
+// trimmed reports whether retention has removed anything that the job wrote to the section.
 func (m *merge) trimmed() bool {
 	for _, reader := range m.readers {
 		if reader.Deleted > 0 {

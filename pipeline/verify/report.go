@@ -15,6 +15,8 @@ type Report struct {
 	// OK says that there is no fault.
 	OK bool `json:"ok"`
 	Counts
+	// Repeats counts the job's aborted records in the target, which a read_uncommitted consumer sees twice.
+	Repeats int64 `json:"repeats"`
 	// Behind counts the source offsets past the job's position, which are not verified.
 	Behind int64 `json:"behind"`
 	// Faults has one entry for each kind that was found.
@@ -111,6 +113,7 @@ var reasons = []Unchecked{
 // tally gathers findings, for one goroutine.
 type tally struct {
 	Counts
+	repeats   int64
 	faults    map[Kind]int64
 	examples  map[Kind][]Example
 	unchecked map[Reason]int64
@@ -139,6 +142,7 @@ func somewhere(p state.Position) *state.Position {
 
 func (t *tally) add(o *tally) {
 	t.Counts = Counts{t.Matched + o.Matched, t.Filtered + o.Filtered, t.DeadLettered + o.DeadLettered, t.Dismissed + o.Dismissed, t.Others + o.Others}
+	t.repeats += o.repeats
 	for kind, count := range o.faults {
 		all := slices.Concat(t.examples[kind], o.examples[kind])
 		t.faults[kind], t.examples[kind] = t.faults[kind]+count, all[:min(len(all), maxExamples)]
@@ -149,7 +153,7 @@ func (t *tally) add(o *tally) {
 }
 
 func (t *tally) report() *Report {
-	r := &Report{OK: len(t.faults) == 0, Counts: t.Counts, Faults: []Faults{}, Unchecked: []Unchecked{}, Warnings: []string{}}
+	r := &Report{OK: len(t.faults) == 0, Counts: t.Counts, Repeats: t.repeats, Faults: []Faults{}, Unchecked: []Unchecked{}, Warnings: []string{}}
 	for _, kind := range kinds {
 		if count := t.faults[kind]; count > 0 {
 			r.Faults = append(r.Faults, Faults{Kind: kind, Count: count, Examples: t.examples[kind]})

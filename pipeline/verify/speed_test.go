@@ -16,7 +16,7 @@ func BenchmarkVerify(b *testing.B) {
 			s.CatchUp()
 			b.ReportAllocs()
 			for b.Loop() {
-				report, err := Run(b.Context(), s.Conn, s.Current, Options{})
+				report, err := Run(b.Context(), s.Of(s.Current), Options{})
 				if err != nil || report.Matched != count {
 					b.Fatal(report, err)
 				}

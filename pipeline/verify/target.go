@@ -6,9 +6,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 // entry is what is kept of a copy.
@@ -29,7 +30,7 @@ func (e *entry) position() state.Position {
 // partition, and accounts for its other records.
 type targetReader struct {
 	*verifier
-	*inspect.Cursor
+	*kafka.Cursor
 	tally   *tally
 	sources []sourceTrace // by source partition
 	// excused counts the absent copies that were put down to retention.
@@ -44,10 +45,15 @@ type sourceTrace struct {
 	horizon, floor int64
 }
 
-func (v *verifier) newTargetReader(cursor *inspect.Cursor, t *tally) *targetReader {
+func (v *verifier) newTargetReader(cursor *kafka.Cursor, t *tally) *targetReader {
 	sources := make([]sourceTrace, v.Source.Partitions)
 	for p := range sources {
 		sources[p].position = v.Partitions[int32(p)].Position
+	}
+	cursor.Aborted = func(first *kgo.Record, count int32) {
+		if _, ours := v.Origin(first); ours {
+			t.repeats += int64(count)
+		}
 	}
 	return &targetReader{verifier: v, Cursor: cursor, tally: t, sources: sources}
 }
@@ -57,6 +63,9 @@ func (t *targetReader) next() (entry, int32, bool) {
 	for r := t.Next(); r != nil; r = t.Next() {
 		from, ok := t.admit(r)
 		if !ok {
+			continue
+		}
+		if stamp.IsReplay(r.Headers) && lane.AwaitsCheckpoint(t.later, r, from) && t.later.Resolutions[from].Outcome == "" {
 			continue
 		}
 		e := entry{source: from.Offset, offset: r.Offset, partition: r.Partition, replay: stamp.IsReplay(r.Headers), digest: digestOf(r)}
@@ -82,7 +91,7 @@ func (t *targetReader) admit(r *kgo.Record) (state.Position, bool) {
 		t.tally.fault(Unexpected, from, positionOf(r), "the copy is in the wrong partition")
 	case int(from.Partition) < len(t.sources) && from.Offset < t.sources[from.Partition].position:
 		return from, true
-	case from.Offset >= t.later.Partitions[from.Partition].Position:
+	case from.Offset >= t.later.Partitions[from.Partition].Position && !lane.AwaitsCheckpoint(t.later, r, from):
 		t.tally.fault(Unexpected, from, positionOf(r), "the job has not reached this source offset")
 	}
 	return from, false

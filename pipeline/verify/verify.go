@@ -18,17 +18,15 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/transform/finding"
-	"github.com/migrate/migrate/transform/plan"
 )
 
 const (
-	// maxLanes bounds the partitions that are read at once, and so the memory for fetches.
-	maxLanes = 8
+	// maxSections bounds the partitions that are read at once, and so the memory for fetches.
+	maxSections = 8
 	// defaultMaxKeys keeps the keys in doubt within about 80 MiB.
 	defaultMaxKeys = 1_750_000
 )
@@ -42,9 +40,9 @@ type Options struct {
 	maxKeys int
 }
 
-// verifier holds what all lanes share. Only the progress changes.
+// verifier holds what all sections share. Only the progress changes.
 type verifier struct {
-	*inspect.Job
+	*job.View
 	// later is the state once all that the target holds below its Ends had
 	// settled. It tells the work of a running job from forgeries.
 	later    *state.Snapshot
@@ -57,10 +55,10 @@ type verifier struct {
 }
 
 // Run compares a job's target with its source. It writes nothing.
-func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*Report, error) {
+func Run(ctx context.Context, j *job.Job, o Options) (*Report, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel() // ends the cursors that an error leaves behind
-	v, err := prepare(ctx, c, plan)
+	v, err := prepare(ctx, j)
 	if err != nil {
 		return nil, err
 	}
@@ -71,9 +69,12 @@ func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*
 	}
 	v.noteLimits(total)
 	report := total.report()
-	report.Job, report.Source, report.Target = plan.Name, v.Source.Name, v.Target.Name
+	report.Job, report.Source, report.Target = j.Plan.Name, v.Source.Name, v.Target.Name
 	for p, end := range v.Source.Stable {
 		report.Behind += max(end-max(v.Partitions[int32(p)].Position, v.Source.Starts[p]), 0)
+	}
+	for _, warning := range job.WarnOfRepeats(nil, v.Target.Name, report.Repeats) {
+		report.Warnings = append(report.Warnings, warning.Message+"; "+warning.Remedy)
 	}
 	late, err := v.Late(ctx)
 	if late != nil {
@@ -89,12 +90,13 @@ func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, o Options) (*
 	return report, nil
 }
 
-func prepare(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (*verifier, error) {
-	job, err := inspect.Open(ctx, c, plan)
+func prepare(ctx context.Context, j *job.Job) (*verifier, error) {
+	plan := j.Plan
+	job, err := j.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	v := &verifier{Job: job, planHash: plan.Hash(), replayed: map[int32][]int64{}}
+	v := &verifier{View: job, planHash: plan.Hash(), replayed: map[int32][]int64{}}
 	if !v.hasRunPlan() {
 		return nil, finding.Refuse("plan-changed", fmt.Sprintf("job %s has never run this plan: it runs %s, and this is %s", plan.Name, job.Job.PlanHash, v.planHash),
 			"verify with the plan that the job runs")
@@ -108,7 +110,7 @@ func prepare(ctx context.Context, c *connect.Cluster, plan *plan.Plan) (*verifie
 	if err := job.Target.Settle(ctx); err != nil {
 		return nil, err
 	}
-	if v.later, err = state.Load(ctx, c, plan.Name, state.Options{Settled: true, Resolutions: true}); err != nil {
+	if v.later, err = j.LoadState(ctx, state.Options{Resolutions: true}); err != nil {
 		return nil, err
 	}
 	if v.Finish == nil {
@@ -136,19 +138,19 @@ func (v *verifier) hasRunPlan() bool {
 			return true
 		}
 	}
-	return v.Job.Job.PlanHash == v.planHash
+	return v.Job.PlanHash == v.planHash
 }
 
 func (v *verifier) compare(ctx context.Context, maxKeys int) (*tally, error) {
-	lanes := v.lanes()
-	atOnce := min(len(lanes), parallelism())
-	tallies := make([]*tally, len(lanes))
-	for _, l := range lanes {
+	sections := v.sections()
+	atOnce := min(len(sections), parallelism())
+	tallies := make([]*tally, len(sections))
+	for _, l := range sections {
 		v.progress.expect(l.size())
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
-	for i, l := range lanes {
+	for i, l := range sections {
 		group.Go(func() (err error) {
 			tallies[i], err = l.verify(ctx, max(maxKeys/atOnce, 1))
 			return err
@@ -164,7 +166,7 @@ func (v *verifier) compare(ctx context.Context, maxKeys int) (*tally, error) {
 	return total, nil
 }
 
-func parallelism() int { return min(runtime.GOMAXPROCS(0), maxLanes) }
+func parallelism() int { return min(runtime.GOMAXPROCS(0), maxSections) }
 
 // noteLimits adds what is known to be out of sight without reading a record.
 func (v *verifier) noteLimits(t *tally) {

@@ -2,106 +2,144 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job/deadletter"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/transform/engine/transcode"
 )
 
-// copy adds a poll's records to the transaction. A cursor moves past a record
-// only when that is dealt with, so a halt can commit wherever it falls.
-func (l *lease) copy(ctx context.Context, records []*kgo.Record) error {
-	// A slow registry must not use up the time of the open transaction.
-	ctx, cancel := context.WithTimeout(ctx, l.options.TransactionTimeout/3)
-	defer cancel()
-	results := l.routers.route(ctx, records)
+// copyRecord puts a source record's copy or its dead letter into the round, and counts it.
+// After an error it has done neither. Routing is the context for the registry.
+func (c *copier) copyRecord(ctx, routing context.Context, cursor *cursor, r *kgo.Record) error {
+	found, t := c.lane.Found, c.turn
+	at := state.Position{Partition: r.Partition, Offset: r.Offset}
+	if found.Has(at) {
+		return nil // the checkpoint counts it, even if the source has lost it by then
+	}
+	if len(c.rejected) > 0 && c.rejected[at] != nil {
+		return c.fail(cursor, r, c.rejected[at], true)
+	}
+	t.schemaMissing = false
+	verdict, err := t.router.Route(routing, r, &t.made)
+	if outage, ok := asOutage(err); ok {
+		if err := c.awaitSchema(ctx, at, outage); err != nil {
+			return err
+		}
+		verdict, err = t.router.Route(routing, r, &t.made)
+	}
+	if err != nil {
+		return c.fail(cursor, r, err, t.schemaMissing)
+	}
+	if verdict.Filtered {
+		cursor.Filtered++
+		return nil
+	}
 
-	var c *cursor
-	for i, record := range records {
-		result := &results[i]
-		if c == nil || c.Partition.Partition != result.source.Partition {
-			c = l.cursors[result.source.Partition]
+	to := kafka.Partition{Topic: c.target, Number: t.made.Partition}
+	switch overtaken, removed := found.Overtaken(at, to); {
+	case overtaken && removed:
+		cursor.Copied++
+		return nil
+	case overtaken:
+		return c.fail(cursor, r, errOvertaken, false)
+	}
+	if err := c.targetLimit.Check(&t.made); err != nil {
+		return c.fail(cursor, r, err, true)
+	}
+	if t.letterFirst {
+		if err := c.commitLetter(ctx); err != nil {
+			return err
 		}
-		if result.source.Offset < c.Position {
-			continue // a marker that probe has passed
-		}
-		suspect := len(l.rejections.suspects) > 0 && l.rejections.suspects[result.source]
-		if !result.marker {
-			timestamp := record.Timestamp
-			if err := l.dispose(record, result, suspect, &c.Counts); err != nil {
-				return err
-			}
-			c.LastTimestamp = timestamp
-		}
-		c.moveTo(result.source.Offset + 1)
-		if suspect && len(l.rejections.suspects) == 0 {
-			// Commit now, or the next rejected batch would undo this slow work.
-			return haltError{errRedo}
-		}
+	}
+	t.filling.copies.Add(to, &t.made)
+	cursor.Copied++
+	return nil
+}
+
+// errOvertaken is for a record that failed for a passing cause. Its letter was lost with its worker, and its copy would now be out of order.
+var errOvertaken = &transcode.RecordError{
+	Reason: "it failed in an earlier run, and later records have been copied since",
+	Remedy: "replay its dead letter",
+}
+
+func (c *copier) commitLetter(ctx context.Context) error {
+	c.turn.letterFirst = false
+	if err := c.flush(ctx); err != nil {
+		return err
+	}
+	if err := c.lane.Commit(ctx); err != nil {
+		return writeError{err}
 	}
 	return nil
 }
 
-// dispose sends a routed record where it belongs, and counts it.
-func (l *lease) dispose(record *kgo.Record, result *routed, suspect bool, counts *state.Counts) (err error) {
-	count := &counts.Copied
-	switch {
-	case result.err != nil:
-		count, err = &counts.DeadLettered, l.fail(record, result.source, result.err)
-	case result.filtered:
-		count = &counts.Filtered
-	case suspect:
-		err = l.try(record, result.source)
-	default:
-		err = l.producer.send(record, &l.targetLimit)
+// fail puts a record's dead letter into the round, or says why the job must stop before the record.
+// Passing says that the cause lies outside the plan, so that the record may not fail another time.
+func (c *copier) fail(cursor *cursor, r *kgo.Record, err error, passing bool) error {
+	at := state.Position{Partition: r.Partition, Offset: r.Offset}
+	cause, ok := errors.AsType[*transcode.RecordError](err)
+	if !ok {
+		return c.schemaFailure(at, err)
 	}
-	if err == nil {
-		*count++
+	if !c.plan.DeadLetter {
+		return c.refuseRecord("record-failed", at, cause, "set on_error: dead_letter")
 	}
-	return err
+	letter, err := deadletter.Encode(c.target.Name, r,
+		deadletter.Cause{Job: c.stored.ID, PlanHash: c.stored.PlanHash, Field: cause.Field, Reason: cause.Reason})
+	if err != nil {
+		return permanentError{err}
+	}
+	if tooLarge, ok := errors.AsType[*transcode.RecordError](c.letterLimit.Check(letter)); ok {
+		return c.refuseRecord("dead-letter-too-large", at, cause, fmt.Sprintf("make room for its dead letter (%s): %s", tooLarge.Reason, tooLarge.Remedy))
+	}
+	if !c.budget.take(at.Partition, c.status.snapshot.Load(), c.plan.MaxDeadLetters) {
+		return c.refuseRecord("dead-letter-budget", at, cause, fmt.Sprintf(
+			"make room in the budget of %d dead letters: raise max_dead_letters, or replay some with migrate dlq replay", c.plan.MaxDeadLetters))
+	}
+	c.turn.filling.letters.Add(kafka.Partition{Topic: c.letters}, letter)
+	cursor.DeadLettered++
+	// Were a later copy committed and this letter not, a successor would take the record for one that compaction has removed.
+	if passing && c.target.Configs.Compacted() {
+		c.turn.letterFirst = true
+	}
+	return nil
 }
 
-// fail writes a record's dead letter, or halts before it.
-func (l *lease) fail(record *kgo.Record, at state.Position, err error) error {
-	cause := asRecordError(err)
-	switch {
-	case cause == nil:
-		return haltError{l.schemaFailure(at, err)}
-	case !l.plan.DeadLetter:
-		return haltError{l.refuseRecord("record-failed", at, cause, "set on_error: dead_letter")}
-	case l.overBudget(1):
-		return haltError{l.refuseRecord("dead-letter-budget", at, cause, fmt.Sprintf(
-			"make room in the budget of %d dead letters: raise max_dead_letters, or replay some with migrate dlq replay", l.plan.MaxDeadLetters))}
-	}
-	letter, err := deadletter.Encode(l.target.Name, record,
-		deadletter.Cause{Job: l.job.ID, PlanHash: l.job.PlanHash, Field: cause.Field, Reason: cause.Reason})
-	if err == nil {
-		err = l.letterLimit.Check(letter.Key, letter.Value, letter.Headers)
-	}
-	if tooLarge := asRecordError(err); tooLarge != nil {
-		return haltError{l.refuseRecord("dead-letter-too-large", at, cause,
-			fmt.Sprintf("make room for its dead letter (%s): %s", tooLarge.Reason, tooLarge.Remedy))}
-	}
-	if err == nil {
-		err = l.producer.send(letter, &l.letterLimit)
-	}
-	if err == nil {
-		l.letters++
-	}
-	return err
+// letterBudget counts the dead letters of a worker's partitions ahead of their checkpoints. It is safe for concurrent use.
+type letterBudget struct {
+	mu     sync.Mutex
+	counts map[int32]int64
 }
 
-// overBudget reports whether the job's open dead letters, with those of this
-// transaction and some more, are past the plan's budget.
-func (l *lease) overBudget(more int64) bool {
-	if l.plan.MaxDeadLetters == 0 {
+func (b *letterBudget) set(partition int32, count int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.counts == nil {
+		b.counts = map[int32]int64{}
+	}
+	b.counts[partition] = count
+}
+
+// take counts one more letter, unless that would leave more than the most open. 0 is no limit.
+func (b *letterBudget) take(partition int32, snapshot *state.Snapshot, most int64) bool {
+	if most == 0 {
+		return true
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	open := snapshot.OpenDeadLetters()
+	for p, count := range b.counts {
+		open += count - snapshot.Partitions[p].DeadLettered
+	}
+	if open >= most {
 		return false
 	}
-	open := l.snapshot.OpenDeadLetters() + more
-	for partition, c := range l.cursors {
-		open += c.DeadLettered - l.snapshot.Partitions[partition].DeadLettered
-	}
-	return open > l.plan.MaxDeadLetters
+	b.counts[partition]++
+	return true
 }

@@ -138,8 +138,9 @@ func TestStopCommitsWhatWasRead(t *testing.T) {
 	f := newFixture(t, 1)
 	r := f.start(options{CommitInterval: time.Minute})
 	f.eventually("the partition is taken", func() bool { return len(f.state().Partitions) == 1 })
+	before := f.Kafka.PartitionInfo(target, 0).HighWatermark
 	f.Fill(1, 0, 10)
-	f.eventually("the records are sent", func() bool { return f.Kafka.PartitionInfo(target, 0).HighWatermark == 10 })
+	f.eventually("the records are sent", func() bool { return f.Kafka.PartitionInfo(target, 0).HighWatermark == before+10 })
 	want(t, "copied before the stop", f.state().Totals().Copied, 0)
 	want(t, "total", r.stop().Total.Copied, 10)
 	f.wantExactCopy()

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
 )
 
@@ -17,29 +18,29 @@ type cursor struct {
 	since time.Time
 	// ends holds end offsets that were seen and not yet reached, oldest first.
 	ends []seenEnd
-	// The position and the end at the last look, to tell when it is stuck.
-	lookedAt, lookedEnd int64
+	// counted is the offset below which the counts include the records that the takeover found.
+	counted int64
+	// leaderEpoch is that of the last batch read, or -1.
+	leaderEpoch int32
 }
 
-// newCursor takes over a partition.
-func newCursor(p state.Partition, planHash, owner string) *cursor {
-	if n := len(p.Plans); n == 0 || p.Plans[n-1].Hash != planHash {
+// newCursor takes over a partition, whose last checkpoint was at an offset.
+func newCursor(p state.Partition, checkpoint int64, planHash, owner string) *cursor {
+	if n := len(p.Plans); n == 0 || p.Plans[n-1].Hash != planHash || p.Plans[n-1].Engine != state.Engine {
 		if n > 0 && p.Plans[n-1].From == p.Position {
 			n-- // that plan copied nothing
 		}
-		p.Plans = append(p.Plans[:n:n], state.PlanStart{Hash: planHash, From: p.Position})
+		p.Plans = append(p.Plans[:n:n], state.PlanStart{Hash: planHash, From: p.Position, Engine: state.Engine})
 	}
 	p.Owner, p.Rate = owner, 0
-	return &cursor{Partition: p, committed: p, changed: true, since: time.Now()}
+	return &cursor{Partition: p, committed: p, changed: true, since: time.Now(), counted: checkpoint, leaderEpoch: -1}
 }
+
+func (c *cursor) number() int32 { return c.Partition.Partition }
 
 type seenEnd struct {
 	offset int64
 	at     time.Time
-}
-
-func (c *cursor) moveTo(position int64) {
-	c.Position, c.changed = position, true
 }
 
 // sawEnd notes the partition's end offset at a time, and moves CaughtUpAt to the
@@ -59,7 +60,10 @@ func (c *cursor) sawEnd(end seenEnd, spacing time.Duration) {
 }
 
 // entry readies the partition's entry for a commit.
-func (c *cursor) entry(now time.Time) state.Partition {
+func (c *cursor) entry(now time.Time, found *lane.Found) state.Partition {
+	c.Copied += found.Copies.Between(c.number(), c.counted, c.Position)
+	c.DeadLettered += found.Letters.Between(c.number(), c.counted, c.Position)
+	c.counted = c.Position
 	if elapsed := now.Sub(c.since).Seconds(); elapsed > 0 {
 		rate := float64(c.Position-c.committed.Position) / elapsed
 		weight := 1 - math.Exp(-elapsed/state.RateWindow.Seconds())

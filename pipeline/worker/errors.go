@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/finding"
 )
@@ -26,12 +27,11 @@ var (
 )
 
 var (
-	// errRedo ends a lease, and the session takes the next.
-	errRedo = errors.New("the partitions must be read again")
-	// errReopen ends a session although nothing has failed.
-	errReopen        = errors.New("new settings")
-	errTopicsChanged = fmt.Errorf("%w: the source or the target has changed", errReopen)
-	errLostRace      = errors.New("another worker wrote the job's state first")
+	// errRetake makes a copier close its lane, and take it over again.
+	errRetake        = errors.New("the lane must be read again")
+	errPaused        = errors.New("the job is paused")
+	errTopicsChanged = errors.New("a topic of the job has changed")
+	errMissingTopic  = errors.New("a topic of the job is missing")
 )
 
 // permanentError is a failure that is known not to pass by itself.
@@ -39,17 +39,12 @@ type permanentError struct{ error }
 
 func (e permanentError) Unwrap() error { return e.error }
 
-// haltError stops a lease before a record. All before the record is sound, and is committed first.
-type haltError struct{ error }
-
-func (e haltError) Unwrap() error { return e.error }
-
 // finalErrors end a run. All else is taken for an outage, and waited through.
 var finalErrors = []error{
-	errStopped, errCaughtUp, errFinished, ErrFenced, kgo.ErrMaxDecompress,
+	errStopped, errCaughtUp, errFinished, kerr.FencedInstanceID, kafka.ErrTooLarge,
 	kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
 	kerr.TransactionalIDAuthorizationFailed, kerr.SaslAuthenticationFailed,
-	kerr.InvalidTransactionTimeout, kerr.InvalidSessionTimeout, kerr.InconsistentGroupProtocol, kerr.GroupMaxSizeReached,
+	kerr.InvalidTransactionTimeout, kerr.InvalidSessionTimeout, kerr.GroupMaxSizeReached,
 	kerr.UnsupportedVersion, kerr.UnsupportedForMessageFormat, kerr.UnsupportedCompressionType,
 }
 
@@ -70,8 +65,9 @@ func isAny(err error, targets ...error) bool {
 func (w *worker) explain(err error) error {
 	var remedy string
 	switch {
-	case errors.Is(err, kerr.TransactionalIDAuthorizationFailed):
-		remedy = "missing permission: Write on transactional id " + state.TransactionalID(w.plan.Name, w.options.Name)
+	case errors.Is(err, kerr.FencedInstanceID):
+		return fmt.Errorf("%w: another worker named %q has taken over job %s\n  to run several workers, give each its own --worker name",
+			ErrFenced, w.options.Name, w.plan.Name)
 	case errors.Is(err, kerr.GroupAuthorizationFailed):
 		remedy = "missing permission: Read on group " + state.Group(w.plan.Name)
 	case errors.Is(err, kerr.InvalidTransactionTimeout):
@@ -91,7 +87,7 @@ func (w *worker) place(at state.Position) string {
 // refuseRecord stops the job at a record that failed.
 func (w *worker) refuseRecord(rule string, at state.Position, cause *transcode.RecordError, remedy string) error {
 	shown := *cause
-	shown.Value = w.cluster.Value(cause.Value)
+	shown.Value = w.job.To.Value(cause.Value)
 	remedies := slices.DeleteFunc([]string{cause.Remedy, remedy}, func(s string) bool { return s == "" })
 	return finding.Refuse(rule, w.place(at)+": "+shown.Error(), "all before it is copied; "+strings.Join(remedies, ", or "))
 }
@@ -104,7 +100,7 @@ func (w *worker) schemaFailure(at state.Position, err error) error {
 			"all before it is copied; go on with the updated plan and --allow-plan-change")
 	}
 	err = fmt.Errorf("%s: %w", w.place(at), err)
-	if is[schemaOutage](err) || errors.Is(err, context.Canceled) {
+	if is[schemaOutage](err) || is[*registry.OutageError](err) || errors.Is(err, context.Canceled) {
 		return err
 	}
 	return permanentError{err}

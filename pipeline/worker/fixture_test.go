@@ -92,7 +92,7 @@ func (f *fixture) start(o options) *running {
 	o.CommitInterval = cmp.Or(o.CommitInterval, 20*time.Millisecond)
 	go func() {
 		defer close(r.done)
-		r.result, r.err = worker.Run(ctx, f.Conn, plan, o)
+		r.result, r.err = worker.Run(ctx, f.Of(plan), o)
 	}()
 	f.t.Cleanup(func() {
 		cancel()

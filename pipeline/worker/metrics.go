@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"maps"
 	"strconv"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 // metrics are updated at commits, never for a record. Dashboards depend on their names.
@@ -33,7 +35,7 @@ func newMetrics(job string, s *status) *metrics {
 			Name: "migrate_records_total", Help: "Source records that this process has committed, by what became of them.",
 		}, []string{"outcome"}),
 		transactions: add.NewCounterVec(prometheus.CounterOpts{
-			Name: "migrate_transactions_total", Help: "Transactions that this process has ended.",
+			Name: "migrate_transactions_total", Help: "Commits of this process, and takeovers that found aborted records.",
 		}, []string{"result"}),
 		commitTime: add.NewHistogram(prometheus.HistogramOpts{
 			Name: "migrate_commit_duration_seconds", Help: "Time from the end of a transaction's reading to its commit.",
@@ -57,16 +59,9 @@ func (m *metrics) count(c state.Counts) {
 
 func (m *metrics) committed(added state.Counts, took time.Duration) {
 	m.count(added)
+	m.transactions.WithLabelValues("committed").Inc()
 	m.commitTime.Observe(took.Seconds())
 	m.lastCommit.SetToCurrentTime()
-}
-
-func (m *metrics) transactionEnded(committed bool) {
-	result := "aborted"
-	if committed {
-		result = "committed"
-	}
-	m.transactions.WithLabelValues(result).Inc()
 }
 
 var (
@@ -90,8 +85,8 @@ func (c statusCollector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, float64(value), labels...)
 	}
 	c.mu.Lock()
-	positions, waiting := c.positions, int64(0)
-	if c.reason(onSource) != "" {
+	positions, waiting := maps.Clone(c.positions), int64(0)
+	if c.reason(onSession) != "" {
 		waiting = 1
 	}
 	c.mu.Unlock()
@@ -105,7 +100,7 @@ func (c statusCollector) Collect(out chan<- prometheus.Metric) {
 		label := strconv.Itoa(int(partition))
 		gauge(positionMetric, position, label)
 		if look != nil {
-			gauge(lagMetric, max(state.OffsetAt(look.ends, partition)-position, 0), label)
+			gauge(lagMetric, max(kafka.OffsetAt(look.ends, partition)-position, 0), label)
 		}
 	}
 }

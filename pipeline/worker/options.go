@@ -7,15 +7,14 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/pipeline/job"
 )
 
 // The defaults of Options.
 const (
-	DefaultName               = preflight.DefaultWorker
-	DefaultCommitInterval     = time.Second
-	DefaultTransactionTimeout = 40 * time.Second
-	DefaultSessionTimeout     = 20 * time.Second
+	DefaultName           = "default"
+	DefaultCommitInterval = time.Second
+	DefaultSessionTimeout = 20 * time.Second
 )
 
 // Options say how a worker runs. The zero value follows the source for ever.
@@ -30,15 +29,15 @@ type Options struct {
 	Rate int
 	// CommitInterval is how long a transaction gathers records.
 	CommitInterval time.Duration
-	// TransactionTimeout is how long a dead worker's open transaction holds back
-	// the target's consumers. The default grows with CommitInterval.
+	// TransactionTimeout is how long a dead worker's open transaction waits for a successor
+	// to commit it. The default is lane.TimeoutAlone or TimeoutShared, and grows with CommitInterval.
 	TransactionTimeout time.Duration
 	// SessionTimeout is how long a dead worker keeps its partitions.
 	SessionTimeout time.Duration
 	// Listen is the address for /metrics, /healthz and /readyz, or empty for none.
 	Listen string
 	// Overrides let the job go on where it would refuse to.
-	preflight.Overrides
+	job.Overrides
 	// Progress, if set, is called a few times a second at most, never concurrently.
 	Progress func(Progress)
 }
@@ -59,7 +58,6 @@ var validName = regexp.MustCompile(`^[a-zA-Z0-9_-][a-zA-Z0-9._-]{0,199}$`)
 func (o Options) Complete() (Options, error) {
 	o.Name = cmp.Or(o.Name, DefaultName)
 	o.CommitInterval = cmp.Or(o.CommitInterval, DefaultCommitInterval)
-	o.TransactionTimeout = cmp.Or(o.TransactionTimeout, max(DefaultTransactionTimeout, 3*o.CommitInterval))
 	o.SessionTimeout = cmp.Or(o.SessionTimeout, DefaultSessionTimeout)
 	var problem string
 	switch {
@@ -69,7 +67,7 @@ func (o Options) Complete() (Options, error) {
 		problem = "the rate must not be negative"
 	case o.CommitInterval < time.Millisecond:
 		problem = "the commit interval must be 1ms or more"
-	case o.TransactionTimeout < max(2*o.CommitInterval, time.Second):
+	case o.TransactionTimeout != 0 && o.TransactionTimeout < max(2*o.CommitInterval, time.Second):
 		problem = "the transaction timeout must be 1s or more, and at least twice the commit interval"
 	case o.SessionTimeout < time.Second:
 		problem = "the session timeout must be 1s or more"
@@ -82,4 +80,9 @@ func (o Options) Complete() (Options, error) {
 // lookInterval is the time between two looks at the topics.
 func (o Options) lookInterval() time.Duration {
 	return min(max(2*o.CommitInterval, 100*time.Millisecond), 2*time.Second)
+}
+
+// pollInterval is the time between two requests for the source's ends and the job's state.
+func (o Options) pollInterval() time.Duration {
+	return min(max(o.CommitInterval/5, 5*time.Millisecond), 200*time.Millisecond)
 }

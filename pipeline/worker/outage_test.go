@@ -24,7 +24,7 @@ func TestFailedRequestLosesAndRepeatsNothing(t *testing.T) {
 		"a write fails":                  {Keys: []kmsg.Key{kmsg.Produce}, Topic: target, Err: kerr.UnknownServerError},
 		"a batch is rejected once":       {Keys: []kmsg.Key{kmsg.Produce}, Topic: target, Err: kerr.MessageTooLarge},
 		"a write's answer is lost":       {Keys: []kmsg.Key{kmsg.Produce}, Topic: target, Err: kerr.RequestTimedOut},
-		"the group has moved on":         {Keys: []kmsg.Key{kmsg.TxnOffsetCommit}, Err: kerr.IllegalGeneration},
+		"the group has moved on":         {Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.IllegalGeneration},
 		"the commit's outcome is open":   {Keys: []kmsg.Key{kmsg.EndTxn}, Err: kerr.UnknownServerError},
 		"the transaction has timed out":  {Keys: []kmsg.Key{kmsg.EndTxn}, Err: kerr.ProducerFenced},
 		"the group has lost this member": {Keys: []kmsg.Key{kmsg.Heartbeat}, Err: kerr.UnknownMemberID},
@@ -110,7 +110,7 @@ func TestMissingPermissionEndsTheRun(t *testing.T) {
 	f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.InitProducerID}, Err: kerr.TransactionalIDAuthorizationFailed, Count: -1, When: func(r kmsg.Request) bool {
 		return r.(*kmsg.InitProducerIDRequest).TransactionalID != nil
 	}})
-	if err := f.once(options{}).wait(); err == nil || !strings.Contains(err.Error(), "Write on transactional id migrate.orders-job.worker.default") {
+	if err := f.once(options{}).wait(); err == nil || !strings.Contains(err.Error(), "Write on transactional id migrate.orders-job.control") {
 		t.Errorf("the worker ended with %v", err)
 	}
 }

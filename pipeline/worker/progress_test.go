@@ -8,12 +8,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/pipeline/worker"
 )
 
-type overrides = preflight.Overrides
+type overrides = job.Overrides
 
 var editedPlan = edits{Step: `{set: note, expr: 'note + "edited"'}`}
 
@@ -58,7 +58,7 @@ func TestEditedPlanNeedsConsent(t *testing.T) {
 	f.once(options{Overrides: overrides{AllowPlanChange: true}}).ends(worker.CaughtUp)
 	f.wantExactCopy()
 	want(t, "the last note", f.Decode(f.ReadCommitted(target)[4].Value).Note, "edited")
-	if got := f.state().Partitions[0].Plans; !slices.Equal(got, []state.PlanStart{{Hash: first.Hash()}, {Hash: f.plan.Hash(), From: 3}}) {
+	if got := f.state().Partitions[0].Plans; !slices.Equal(got, []state.PlanStart{{Hash: first.Hash(), Engine: state.Engine}, {Hash: f.plan.Hash(), From: 3, Engine: state.Engine}}) {
 		t.Errorf("the ranges of the plans are %v", got)
 	}
 }
@@ -147,8 +147,8 @@ func TestFinishEndsWorkersAndLateRecordsAreNotCopied(t *testing.T) {
 	r := f.start(options{})
 	f.waitForCopies(4)
 	f.writeState(state.Finish{SourceEnds: []int64{2, 2}, At: time.Now()})
-	f.Produce(f.Order(1, 5))
 	r.ends(worker.Finished)
+	f.Produce(f.Order(1, 5))
 
 	late := f.start(options{}).ends(worker.Finished).Late
 	if !slices.Equal(late, []worker.LateRecords{{Partition: 1, From: 2, To: 3}}) {

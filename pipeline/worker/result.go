@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 // End is why a run ended without an error.
@@ -42,10 +41,10 @@ type LateRecords struct {
 }
 
 func (w *worker) result(ctx context.Context, cause error) (*Result, error) {
-	r := &Result{Job: w.plan.Name, Worker: w.options.Name, Run: w.counts, Late: []LateRecords{}}
+	r := &Result{Job: w.plan.Name, Worker: w.options.Name, Run: w.status.counts, Late: []LateRecords{}}
 	snapshot := w.status.snapshot.Load()
 	if snapshot != nil {
-		r.Total = snapshot.Totals().Plus(w.unseen(snapshot))
+		r.Total = snapshot.Totals()
 	}
 	var err error
 	switch {
@@ -65,40 +64,24 @@ func (w *worker) result(ctx context.Context, cause error) (*Result, error) {
 	return r, nil
 }
 
-// unseen counts what this run committed after a snapshot.
-func (w *worker) unseen(snapshot *state.Snapshot) (counts state.Counts) {
-	for partition, own := range w.latest {
-		if seen := snapshot.Partitions[partition]; own.Revision > seen.Revision {
-			counts = counts.Plus(own.Minus(seen.Counts))
-		}
-	}
-	return counts
-}
-
 func (w *worker) findLate(ctx context.Context, finish *state.Finish, r *Result) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	ctx, cancel := lane.Grace(ctx)
 	defer cancel()
-	source, err := topic.Identify(ctx, w.cluster, w.plan.Source.Topic)
-	if source == nil {
+	topic, err := w.job.From.Identify(ctx)
+	if topic == nil {
 		return err // a retired source has no late records
 	}
-	starts, err := topic.Starts(ctx, w.cluster, source.Name)
+	source, err := topic.Open(ctx)
 	if err != nil {
 		return err
 	}
-	ends, err := topic.Ends(ctx, w.cluster, source.Name)
-	if err != nil {
-		return err
-	}
-	for i, end := range ends {
-		partition := int32(i)
-		from := max(state.OffsetAt(finish.SourceEnds, partition), state.OffsetAt(starts, partition))
-		err := source.Scan(ctx, w.cluster, partition, from, end, func(first *kgo.Record) bool {
-			r.Late = append(r.Late, LateRecords{Partition: partition, From: first.Offset, To: end})
-			return false
-		})
+	for partition := range source.Partitions {
+		first, err := source.First(ctx, partition, kafka.OffsetAt(finish.SourceEnds, partition), source.Stable[partition])
 		if err != nil {
 			return fmt.Errorf("look for records from after the finish: %w", err)
+		}
+		if first != nil {
+			r.Late = append(r.Late, LateRecords{Partition: partition, From: first.Offset, To: source.Ends[partition]})
 		}
 	}
 	return nil

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"time"
 
+	"github.com/migrate/migrate/pipeline/job/lane"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
 )
-
-// schemaPatience outlasts the slowest answer that a patient registry client waits for.
-const schemaPatience = 35 * time.Second
 
 var errSlowRegistry = errors.New("the schema registry is slow to answer")
 
@@ -23,30 +23,42 @@ type schemaOutage struct {
 
 func (e schemaOutage) Unwrap() error { return e.error }
 
-// lookup asks the registry during a transaction, and so only briefly.
-func (w *worker) lookup(ctx context.Context, id framing.ID) (*schema.Schema, error) {
-	defer w.status.waitIfLong(onRegistry, "for the schema registry")()
-	schema, err := w.cluster.Registry.Lookup(ctx, id)
-	switch {
-	case is[*registry.OutageError](err):
-	case errors.Is(err, context.DeadlineExceeded):
-		err = errSlowRegistry
-	default:
-		return schema, err
+func asOutage(err error) (schemaOutage, bool) {
+	if err == nil {
+		return schemaOutage{}, false
 	}
-	w.status.wait(onSession, err.Error()) // or the end of this wait would be logged as going on
-	return nil, schemaOutage{err, id}
+	return errors.AsType[schemaOutage](err)
 }
 
-// awaitSchema is for the end of a lease, when no transaction is open and there is time to wait
-// for a slow answer and to heed Retry-After. The next session finds the schema in the cache.
-func (w *worker) awaitSchema(ctx context.Context, cause error) {
-	outage, ok := errors.AsType[schemaOutage](cause)
-	if !ok {
-		return
-	}
-	w.status.wait(onSession, cause.Error())
-	ctx, cancel := context.WithTimeout(ctx, schemaPatience)
+// missingKey is that of a *bool in a look-up's context, which is set if the registry has no such schema.
+type missingKey struct{}
+
+// lookup asks the registry during a transaction, and so only briefly.
+func (w *worker) lookup(ctx context.Context, id framing.ID) (*schema.Schema, error) {
+	brief, cancel := context.WithTimeout(ctx, min(w.transactionTimeout()/3, 2*time.Second))
 	defer cancel()
-	_, _ = w.cluster.Registry.Patient(nil).Lookup(ctx, outage.id) // the next session meets any error again
+	found, err := w.job.From.Registry.Lookup(brief, id)
+	switch {
+	case errors.Is(err, registry.ErrNotFound):
+		*ctx.Value(missingKey{}).(*bool) = true
+	case errors.Is(err, context.DeadlineExceeded):
+		err = schemaOutage{errSlowRegistry, id}
+	}
+	return found, err
+}
+
+// awaitSchema commits, so that there is time to wait for the registry. The next look-up finds the answer in the cache.
+func (c *copier) awaitSchema(ctx context.Context, at state.Position, outage schemaOutage) error {
+	if err := c.checkpoint(ctx, lane.Open); err != nil {
+		return err
+	}
+	report := func(cause error) {
+		if cause != nil {
+			c.status.wait(wait{onRegistry, c.number}, c.place(at)+": "+cause.Error())
+		}
+	}
+	report(outage)
+	defer c.status.wait(wait{onRegistry, c.number}, "")
+	_, _ = c.job.From.Registry.Lookup(retry.Patiently(c.stop, report), outage.id) // the next look-up meets any error again
+	return context.Cause(c.stop)
 }

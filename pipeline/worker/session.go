@@ -5,69 +5,57 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/migrate/migrate/pipeline/internal/orphan"
-	"github.com/migrate/migrate/pipeline/internal/topic"
-	"github.com/migrate/migrate/pipeline/job/deadletter"
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 	"github.com/migrate/migrate/transform/finding"
 )
 
-// requestTimeout bounds a few requests in a row, so that an outage gets its line in the log.
-const requestTimeout = 15 * time.Second
-
-// session is a worker's connections, and the topics as they were when it made them.
+// session is the job's topics as they were at one time, with the plan compiled for them.
 type session struct {
 	*worker
-	opened         time.Time
-	source, target *topic.Info
-	// letterLimit is the size limit of the dead-letter topic, if the plan uses it.
-	letterLimit route.Limit
-	targetLimit route.Limit
+	source, target *kafka.Topic
+	letters        *kafka.Topic // nil unless the plan has dead letters
+	follower       *state.Follower
+	lanes          int32
 
-	follower *state.Follower
-	group    *membership
-	producer *producer
-	routers  *routers
+	targetLimit, letterLimit route.Limit
+	routers                  sync.Pool
 }
 
 // runSession always returns an error, if only one of the good ends.
 func (w *worker) runSession(ctx context.Context) error {
-	s := &session{worker: w, opened: time.Now(), group: newMembership()}
-	defer s.close()
+	s := &session{worker: w}
 	if err := s.open(ctx); err != nil {
 		return err
 	}
 	for {
-		err := s.runLease(ctx, s.group.current.Load())
-		if abortErr := s.producer.abort(); !errors.Is(err, errRedo) {
-			s.awaitSchema(ctx, err)
+		if err := s.awaitAdmission(ctx); err != nil {
 			return err
-		} else if abortErr != nil {
-			return abortErr
+		}
+		lanes, err := s.join(ctx)
+		if err == nil {
+			err = s.runLanes(ctx, lanes)
+		}
+		if !errors.Is(err, errPaused) && !isAny(err, kerr.RebalanceInProgress, kerr.IllegalGeneration, kerr.UnknownMemberID) {
+			return err
 		}
 	}
 }
 
-func (s *session) close() {
-	if s.producer != nil {
-		s.producer.close()
+func (s *session) open(ctx context.Context) (err error) {
+	if s.follower, err = state.Follow(ctx, s.job.To.Cluster, s.plan.Name, state.Options{}); s.follower == nil {
+		return cmp.Or(err, s.missing(s.stateGone()))
 	}
-	if s.follower != nil {
-		s.follower.Close()
-	}
-}
-
-func (s *session) open(stop context.Context) error {
-	ctx, cancel := context.WithTimeout(stop, requestTimeout)
-	defer cancel()
-	snapshot, err := s.openState(ctx)
-	if err != nil {
+	if err := s.awaitAdmission(ctx); err != nil {
 		return err
 	}
 	if err := s.describeTopics(ctx); err != nil {
@@ -76,71 +64,71 @@ func (s *session) open(stop context.Context) error {
 	if err := s.growTarget(ctx); err != nil {
 		return err
 	}
-	rules, err := route.Compile(s.plan, &s.job, s.target.Configs, s.lookup, s.outputIDs)
+	rules, err := route.Compile(s.plan, s.stored, s.target, s.lookup, s.outputIDs)
 	if err != nil {
 		return permanentError{err}
 	}
-	s.routers, s.targetLimit = newRouters(rules, s.rejections.proven), rules.Limit
-
-	// A static member that comes back gets its old partitions, with no rebalance
-	// that would hand out new ones.
-	if len(snapshot.Partitions) < int(s.source.Partitions) {
-		s.leave(ctx)
-	}
-	if s.producer, err = newProducer(stop, s); err != nil {
-		return err
-	}
-	// This aborts what an earlier holder of the name left open, at once.
-	written := []string{s.target.Name, state.Topic(s.plan.Name)}
-	if s.plan.DeadLetter {
-		written = append(written, s.letterLimit.Topic)
-	}
-	return orphan.Check(ctx, s.producer.client, state.TransactionalID(s.plan.Name, s.options.Name), written...)
+	s.routers.New = func() any { return route.New(rules) }
+	s.targetLimit = route.LimitOf(s.target)
+	return nil
 }
 
-// openState comes first: a worker that was replaced must find that out before
-// it does anything that would fence its successor.
-func (s *session) openState(ctx context.Context) (_ *state.Snapshot, err error) {
-	if info, err := topic.Identify(ctx, s.cluster, state.Topic(s.plan.Name)); info == nil {
-		return nil, cmp.Or(err, s.missing(s.stateGone()))
-	}
-	if s.follower, err = state.Follow(s.cluster, s.plan.Name); err != nil {
-		return nil, err
-	}
-	if err := s.follower.Sync(ctx, s.job); err != nil {
-		return nil, err
-	}
-	return s.admit(s.follower)
+// abandonedAfter is far longer than a change of plan or the finish keeps a job paused.
+const abandonedAfter = time.Minute
+
+// awaitAdmission waits for the end of a pause, or ends one whose author seems to have died.
+func (s *session) awaitAdmission(ctx context.Context) error {
+	began := time.Now()
+	return retry.Policy{First: 20 * time.Millisecond}.Do(ctx, func() error {
+		snapshot, err := s.follower.Sync(ctx)
+		if err != nil {
+			return err
+		}
+		if err = s.admit(snapshot); err == nil {
+			s.lanes = snapshot.Job.Lanes
+		}
+		if !errors.Is(err, errPaused) {
+			return err
+		}
+		if max(time.Since(began), time.Since(snapshot.Pause.At)) > abandonedAfter {
+			if err := lane.EndPause(ctx, s.job, s.follower); err != nil {
+				return err
+			}
+		}
+		return retry.Later(fmt.Errorf("%w for %s", errPaused, snapshot.Pause.Reason))
+	})
 }
 
 // missing doubts a missing topic at first, as a broker that has just started may not know it yet.
 func (s *session) missing(refused error) error {
 	const patience = 5
-	if s.misses++; s.misses < patience {
-		return errors.New("a topic of the job is missing")
+	s.misses++
+	if s.misses < patience {
+		return errMissingTopic
 	}
 	return refused
 }
 
 func (s *session) describeTopics(ctx context.Context) (err error) {
-	if s.source, err = topic.Describe(ctx, s.cluster, s.job.Source.Topic); err != nil {
+	if s.source, err = s.job.From.Describe(ctx); err != nil {
 		return err
 	}
-	if s.target, err = topic.Describe(ctx, s.cluster, s.job.Target.Topic); err != nil {
+	if s.target, err = s.job.To.Describe(ctx); err != nil {
 		return err
 	}
-	if err := preflight.CheckTopics(&s.job, s.source, s.target); s.source == nil || s.target == nil {
-		return s.missing(err)
-	} else if err != nil {
-		return err
+	refused := finding.RefuseAll(job.CheckTopics(s.stored, s.source, s.target)...)
+	if s.source == nil || s.target == nil {
+		return s.missing(refused)
+	}
+	if refused != nil {
+		return refused
 	}
 	if s.plan.DeadLetter {
-		name := deadletter.Topic(s.target.Name)
-		letters, err := topic.Describe(ctx, s.cluster, name)
-		if letters == nil {
-			return cmp.Or(err, s.missing(finding.Refuse("dead-letter-topic", "topic "+name+" was deleted", "run again to create it, empty")))
+		letters := s.job.Letters()
+		if s.letters, err = letters.Describe(ctx); s.letters == nil {
+			return cmp.Or(err, s.missing(finding.Refuse("dead-letter-topic", "topic "+letters.Topic+" was deleted", "run again to create it, empty")))
 		}
-		s.letterLimit = route.LimitOf(name, letters.Configs)
+		s.letterLimit = route.LimitOf(s.letters)
 	}
 	s.misses = 0
 	return nil
@@ -149,10 +137,10 @@ func (s *session) describeTopics(ctx context.Context) (err error) {
 // growTarget keeps partition N going to partition N when the source gains partitions.
 func (s *session) growTarget(ctx context.Context) error {
 	want := s.source.Partitions
-	if s.job.Routing != nil || s.target.Partitions >= want {
+	if s.stored.Routing != nil || s.target.Partitions >= want {
 		return nil
 	}
-	responses, err := s.cluster.Admin.UpdatePartitions(ctx, int(want), s.target.Name)
+	responses, err := s.job.To.Admin.UpdatePartitions(ctx, int(want), s.target.Name)
 	switch err = cmp.Or(err, responses.Error()); {
 	case err == nil:
 		s.log.Info("added partitions to the target, as the source has more", "topic", s.target.Name, "partitions", want)

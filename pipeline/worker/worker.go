@@ -1,83 +1,62 @@
 // Package worker copies a source topic to a target through a plan, each record once.
 //
-// A worker runs one session at a time: a set of connections, with a place in the
-// job's consumer group. Within a session it holds one lease at a time: the
-// partitions of one assignment, read from the positions in the job's state.
-// Within a lease it commits one transaction after another.
-//
-// Nothing is ever repaired in place. When a transaction does not commit, its
-// lease is thrown away, and after any error so is its session; the next one
-// starts from the state. So recovery from every fault takes the path of a
-// restart after kill -9.
+// A worker runs one session at a time: the job's topics as it found them, and the plan compiled for them. The job's
+// group gives it lanes, and it runs a copier for each. Nothing is repaired in place. After doubt a copier takes its lane
+// over again, and after any other fault the worker starts a new session. So all recovery takes the path of a restart.
 package worker
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"golang.org/x/time/rate"
 
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 )
 
-// The pause before a new session doubles from the first of these to the second, until one commits.
-const (
-	leastPause = 100 * time.Millisecond
-	mostPause  = 5 * time.Second
-)
-
 // worker holds what outlasts a session.
 type worker struct {
-	cluster *connect.Cluster
+	job     *job.Job
 	plan    *plan.Plan
 	options Options
 	log     *slog.Logger
-	// process tells this run from another under the same name.
-	process string
 	status  *status
-	limiter *rate.Limiter
+	limiter *rate.Limiter // nil without a rate
+	member  *kafka.Member
 
-	job       state.Job
+	// stored is the job's entry, as this worker runs it.
+	stored    *state.Job
 	outputIDs []uint32
 	// goal holds the source's end offsets at the start.
-	goal []int64
-
-	rejections rejections
-	large      largeRecords
-	counts     state.Counts              // committed by this run
-	latest     map[int32]state.Partition // its last commit of each partition
-	pause      time.Duration
-	misses     int // sessions in a row that did not find a topic
+	goal   []int64
+	misses int // sessions in a row that did not find a topic
 }
 
-// Run checks that the job is safe to run, creates what it needs, and copies until
-// ctx ends, the job is finished, or it is caught up if the options say so. When
-// ctx ends it commits what it has read, and that is no error.
-func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, options Options) (*Result, error) {
+// Run checks that the job is safe to run, creates what it needs, and copies until ctx ends, the job is finished, or it is
+// caught up if the options say so. It waits through outages. When ctx ends it commits what it has read, and that is no error.
+func Run(ctx context.Context, j *job.Job, options Options) (*Result, error) {
 	options, err := options.Complete()
 	if err != nil {
 		return nil, err
 	}
-	if !plan.Ready() {
-		return nil, finding.Refuse("plan-not-ready", "plan "+plan.Path+" is not ready", "see its findings with: migrate plan "+plan.Path)
+	if err := j.CheckReady(); err != nil {
+		return nil, err
 	}
-	w := &worker{
-		cluster: c, plan: plan, options: options, process: rand.Text(),
-		log: c.Log.With("job", plan.Name, "worker", options.Name), pause: leastPause,
-		latest: map[int32]state.Partition{}, rejections: rejections{proven: map[state.Position]error{}},
-	}
-	w.status = newStatus(w.log, plan.Name, options)
+	w := &worker{job: j, plan: j.Plan, options: options, log: j.To.Log.With("job", j.Plan.Name, "worker", options.Name)}
+	w.status = newStatus(w.log, j.Plan.Name, options)
 	if options.Rate > 0 {
-		// The burst keeps what accrues while a lease sleeps for a tick or commits.
-		w.limiter = rate.NewLimiter(rate.Limit(options.Rate), 2*w.pollLimit()+1)
+		w.limiter = rate.NewLimiter(rate.Limit(options.Rate), max(options.Rate/20, 1))
 	}
 	stopServing, err := w.status.serve(ctx, options.Listen)
 	if err != nil {
@@ -85,77 +64,64 @@ func Run(ctx context.Context, c *connect.Cluster, plan *plan.Plan, options Optio
 	}
 	defer stopServing()
 
-	if err = w.startPatiently(ctx); err == nil {
+	// Workers that start together get in each other's way. The loser looks again, and finds the job begun.
+	err = retry.Policy{First: 50 * time.Millisecond, Patience: retry.Patience}.Do(ctx, func() error {
+		err := w.start(ctx)
+		if errors.Is(err, kafka.ErrFenced) || errors.Is(err, lane.ErrChanged) {
+			return retry.Later(err)
+		}
+		return err
+	})
+	if err == nil {
 		err = w.work(ctx)
 	}
 	return w.result(ctx, err)
 }
 
-// pollLimit is the most records to take at once. Under a rate it is a small part
-// of a transaction's share, so that records flow evenly.
-func (w *worker) pollLimit() int {
-	const most = 5000
-	if w.options.Rate == 0 {
-		return most
-	}
-	return min(max(int(float64(w.options.Rate)*w.tick().Seconds()), 1), most)
-}
-
-// tick is the longest that a lease goes without checking on the world.
-func (w *worker) tick() time.Duration { return min(w.options.CommitInterval, 50*time.Millisecond) }
-
-// startPatiently outlasts the election of a leader, or the spread of a new topic
-// among the brokers. A cluster that does not answer at all is an error at once.
-func (w *worker) startPatiently(ctx context.Context) error {
-	for deadline := time.Now().Add(w.options.TransactionTimeout); ; {
-		err := w.start(ctx)
-		if !kerr.IsRetriable(err) || time.Now().After(deadline) {
-			return err
-		}
-		w.status.wait(onSession, err.Error())
-		if !w.rest(ctx) {
-			return errStopped
-		}
-	}
-}
-
-// rest pauses, longer each time, and reports whether to go on.
-func (w *worker) rest(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(w.pause):
-		w.pause = min(2*w.pause, mostPause)
-		return true
-	}
-}
-
-// start ends with the job's entry in the state, and this process holding the worker's name.
+// start ends with the job's entry in the state, for this plan.
 func (w *worker) start(ctx context.Context) error {
-	for {
-		survey, err := preflight.Check(ctx, w.cluster, w.plan, w.options.Name, w.options.Overrides)
-		if err != nil {
-			return err
-		}
-		if survey.State != nil {
-			w.status.snapshot.Store(survey.State)
-			if survey.Finished() {
-				return errFinished
-			}
-		}
-		w.logNotices(survey.Notices)
-		prepared, err := survey.Prepare(ctx)
-		if err != nil {
-			return err
-		}
-		w.job, w.outputIDs, w.goal = prepared.Job, prepared.OutputIDs, survey.SourceEnds
-		if err := w.claim(ctx); err != nil || w.job.Revision == survey.State.Job.RevisionOrZero() {
-			return err
-		}
-		if err := w.writeJob(ctx); !errors.Is(err, errLostRace) {
-			return err
+	survey, err := preflight.Check(ctx, w.job, w.options.Name, w.options.Overrides)
+	if err != nil {
+		return err
+	}
+	if survey.State != nil {
+		w.status.snapshot.Store(survey.State)
+		if survey.Finished() {
+			return errFinished
 		}
 	}
+	w.logNotices(survey.Notices)
+	if w.outputIDs, err = survey.Prepare(ctx); err != nil {
+		return err
+	}
+	w.goal = survey.SourceEnds()
+	w.stored = survey.State.Job
+	if !survey.Changes() && !lane.NeedsUpgrade(survey.State) {
+		return nil
+	}
+	follower, err := state.Follow(ctx, w.job.To.Cluster, w.plan.Name, state.Options{})
+	if follower == nil {
+		return cmp.Or(err, retry.Later(errMissingTopic))
+	}
+	if survey.Changes() {
+		return w.change(ctx, follower, survey)
+	}
+	return lane.Upgrade(ctx, w.job, follower, w.options.AcceptTargetGap)
+}
+
+func (w *worker) change(ctx context.Context, follower *state.Follower, survey *preflight.Survey) error {
+	return lane.Apply(ctx, w.job, follower, lane.Change{
+		Reason: "a change of plan", Revision: survey.State.Job.RevisionOrZero(),
+		StartsOver: survey.StartsOver(), AcceptGaps: w.options.AcceptTargetGap,
+		Decide: func(ctx context.Context, now *state.Snapshot) ([]state.Entry, error) {
+			if now.Finish != nil && !survey.StartsOver() {
+				return nil, lane.ErrChanged
+			}
+			changed, err := survey.Changed(ctx, now.Job)
+			w.stored = &changed
+			return []state.Entry{changed}, err
+		},
+	})
 }
 
 func (w *worker) logNotices(notices []finding.Finding) {
@@ -170,28 +136,63 @@ func (w *worker) logNotices(notices []finding.Finding) {
 
 // work runs sessions until one ends for a reason that waiting cannot mend.
 func (w *worker) work(ctx context.Context) (err error) {
-	defer w.watch(ctx)()
-	defer func() {
-		// A successor has our instance id, and leaving would throw it out.
-		if !errors.Is(err, ErrFenced) {
-			w.leave(context.WithoutCancel(ctx))
-		}
-	}()
-	for {
-		err := w.runSession(ctx)
-		w.learn(err)
+	if w.member, err = kafka.NewMember(w.job.To.Cluster, w.job.Group(), w.options.Name, w.options.SessionTimeout); err != nil {
+		return err
+	}
+	defer w.member.Close()
+	defer w.leave(ctx)
+	defer w.status.keepReporting(ctx)()
+	for pauses := retry.NewPauses(100 * time.Millisecond); ; {
+		err := w.runSession(w.status.patiently(ctx, wait{onCluster, noLane}))
 		switch {
 		case isFinal(err):
 			return err
 		case ctx.Err() != nil:
 			return errStopped
-		case errors.Is(err, errReopen):
+		case errors.Is(err, errTopicsChanged):
 			w.log.Info("reconnecting", "reason", err.Error())
 		default:
-			w.status.wait(onSession, err.Error())
+			if !w.status.isWaiting(wait{onSession, noLane}) {
+				pauses.Reset()
+			}
+			w.status.wait(wait{onSession, noLane}, err.Error())
 		}
-		if !w.rest(ctx) {
+		if retry.Sleep(ctx, pauses.Next()) != nil {
 			return errStopped
 		}
 	}
+}
+
+// leave lets the others take this worker's lanes at once. If that fails, the session timeout does the same later.
+func (w *worker) leave(ctx context.Context) {
+	const patience = 2 * time.Second
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	if err := w.member.Leave(ctx); err != nil {
+		w.log.Debug("could not leave the group", "error", err)
+	}
+}
+
+// admit returns the reason why a state does not let this worker write, or nil.
+func (w *worker) admit(snapshot *state.Snapshot) error {
+	switch {
+	case snapshot.Job == nil:
+		return w.stateGone()
+	case snapshot.Job.Revision != w.stored.Revision:
+		return finding.Refuse("plan-changed", fmt.Sprintf("another worker has changed the plan of job %s, or started it over", w.plan.Name),
+			"start this worker again with that worker's plan")
+	}
+	w.status.see(snapshot)
+	switch {
+	case snapshot.Finish != nil:
+		return errFinished
+	case snapshot.Pause != nil:
+		return errPaused
+	}
+	return nil
+}
+
+func (w *worker) stateGone() error {
+	return finding.Refuse("lost-state", "the job's progress in "+w.job.State().Topic+" was deleted",
+		"copy into a new target under a new plan name, or delete the target and run again")
 }

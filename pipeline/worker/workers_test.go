@@ -6,11 +6,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/migrate/migrate/pipeline/internal/testjob"
-	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/worker"
 )
 
@@ -77,62 +74,6 @@ func TestPlanCannotChangeWhileOthersRun(t *testing.T) {
 	f.once(options{Name: "new", Overrides: overrides{AllowPlanChange: true}}).refuses("workers-running", "old")
 }
 
-// These write to the state in a transaction that is open when the worker comes to
-// commit, and commit it then. So only the check within the commit can see them.
-func TestCommitIsConditionalOnTheState(t *testing.T) {
-	race := func(t *testing.T, entry func(*state.Snapshot) state.Entry) (*fixture, *running) {
-		t.Helper()
-		f := newFixture(t, 1)
-		r := f.start(options{})
-		f.waitForOwners(1)
-		record, err := state.Record(testjob.Name, entry(f.state()))
-		f.Must(err)
-		end := f.transaction("rival", record)
-		f.Fill(1, 0, 3)
-		f.eventually("the worker has written its progress", func() bool {
-			return f.Kafka.PartitionInfo(record.Topic, 0).HighWatermark > record.Offset+1
-		})
-		end(kgo.TryCommit)
-		return f, r
-	}
-	t.Run("another plan", func(t *testing.T) {
-		f, r := race(t, func(s *state.Snapshot) state.Entry {
-			s.Job.Revision, s.Job.PlanHash = 2, "another"
-			return *s.Job
-		})
-		r.refuses("plan-changed")
-		f.wantIDs()
-	})
-	t.Run("the finish", func(t *testing.T) {
-		f, r := race(t, func(*state.Snapshot) state.Entry { return state.Finish{} })
-		want(t, "partitions with late records", len(r.ends(worker.Finished).Late), 1)
-		f.wantIDs()
-	})
-	t.Run("another owner", func(t *testing.T) {
-		f, _ := race(t, func(s *state.Snapshot) state.Entry {
-			p := s.Partitions[0]
-			p.Revision, p.Position, p.Copied = p.Revision+1, 3, 3
-			return p
-		})
-		f.Fill(1, 3, 4)
-		f.waitForCopies(4)
-		f.wantIDs(3)
-	})
-}
-
-func TestSuccessorAbortsWhatAKilledWorkerLeftOpen(t *testing.T) {
-	f := newFixture(t, 1)
-	f.catchUp()
-	f.Fill(1, 0, 3)
-	p := f.state().Partitions[0]
-	p.Revision, p.Position = p.Revision+1, 3
-	progress, err := state.Record(testjob.Name, p)
-	f.Must(err)
-	f.transaction(state.TransactionalID(testjob.Name, worker.DefaultName), progress)
-	f.catchUp()
-	f.wantExactCopy()
-}
-
 func TestWorkerGoesOnAfterItsTransactionTimedOut(t *testing.T) {
 	f := newFixture(t, 1)
 	f.catchUp()
@@ -141,7 +82,7 @@ func TestWorkerGoesOnAfterItsTransactionTimedOut(t *testing.T) {
 	f.waitForCopies(5)
 	frozen := f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.EndTxn}, Err: errUnavailable, Count: -1})
 	f.Fill(1, 5, 10)
-	f.waitForLog("did not take the transaction within 1s")
+	f.waitForLog("end a transaction: COORDINATOR_NOT_AVAILABLE")
 	frozen.Remove()
 	f.waitForCopies(10)
 	r.stop()

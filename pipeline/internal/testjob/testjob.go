@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/plan/load"
 )
@@ -90,6 +91,9 @@ value:
 	}
 	return plan
 }
+
+// Of returns the job of a plan on this cluster.
+func (j *Job) Of(p *plan.Plan) *job.Job { return job.New(p, j.Conn, j.Conn) }
 
 // Must ends the test on an error.
 func (j *Job) Must(err error) {

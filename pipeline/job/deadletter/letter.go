@@ -55,7 +55,7 @@ type Letter struct {
 // Encode makes the dead letter of a source record, for the dead-letter topic of
 // target. It takes the cause's topic, partition and offset from the record. The
 // letter shares the record's bytes. The topic has a size limit like any other:
-// check the result with route.Limit.
+// check the result with a route.Limit.
 func Encode(target string, original *kgo.Record, c Cause) (*kgo.Record, error) {
 	c.Topic, c.Partition, c.Offset = original.Topic, original.Partition, original.Offset
 	c.Field, c.Reason = fmt.Sprintf("%.*s", maxText, c.Field), fmt.Sprintf("%.*s", maxText, c.Reason)

@@ -26,21 +26,19 @@ type Rules struct {
 	Routing *state.Routing
 	// Compacted says that the target is, as the Program's binding must too.
 	Compacted bool
-	// Limit is the target's, from LimitOf. The zero Limit lets every size pass.
-	Limit Limit
 	// Replay marks the copies as those of dead letters.
 	Replay bool
 }
 
 // Router applies Rules. Each goroutine needs its own.
 type Router struct {
-	rules   Rules
-	runner  *transcode.Runner
-	place   placer
-	rekeys  bool
-	input   transcode.Record
-	bytes   arena[byte]
-	headers arena[kgo.RecordHeader]
+	rules     Rules
+	runner    *transcode.Runner
+	place     placer
+	rekeys    bool
+	input     transcode.Record
+	stampText []byte
+	headers   []kgo.RecordHeader
 }
 
 // New returns a Router.
@@ -48,7 +46,6 @@ func New(rules Rules) *Router {
 	return &Router{
 		rules: rules, runner: rules.Program.NewRunner(),
 		place: newPlacer(rules.Routing), rekeys: rules.Plan.Rekeys(),
-		bytes: arena[byte]{chunk: 64 << 10}, headers: arena[kgo.RecordHeader]{chunk: 1 << 10},
 	}
 }
 
@@ -63,14 +60,11 @@ type Verdict struct {
 	Version string
 }
 
-// Route makes the target record of src in dst, which may be src itself: then the
-// bytes of its value may be overwritten, so no other record may share them. It sets
-// topic, partition, key, value, headers and timestamp. The bytes are never
-// reused, though some are shared with src. If the record is filtered or fails,
-// neither src nor dst is changed. src must not be a control record.
+// Route makes the target record of src in dst. It sets topic, partition, key, value, headers and timestamp. Their
+// bytes are src's or the Router's, and are valid until its next call. If the record is filtered or fails, dst is not changed.
 //
-// The errors are those of transcode.Runner.Apply. A record that the target would
-// reject, for its size or for a null key, is a *transcode.RecordError too.
+// The errors are those of transcode.Runner.Apply. A null key for a compacted target is a
+// *transcode.RecordError too. The size is for the caller to check, with a Limit.
 func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, error) {
 	if !r.InWindow(src.Timestamp) {
 		return Verdict{Filtered: true}, nil
@@ -82,7 +76,7 @@ func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, erro
 	}
 	key := src.Key
 	if r.rekeys {
-		key = r.keep(result.Key)
+		key = result.Key
 	}
 	if key == nil && r.rules.Compacted {
 		return verdict, &transcode.RecordError{
@@ -90,18 +84,12 @@ func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, erro
 			Remedy: "use a target that is not compacted",
 		}
 	}
-	value, headers := result.Value, r.stamp(src)
-	if err := r.rules.Limit.Check(key, value, headers); err != nil {
-		return verdict, err
-	}
-	if dst == src && value != nil && len(value) <= len(src.Value) {
-		// The old value is in the processor's cache, and nothing needs it now.
-		value = src.Value[:copy(src.Value, value)]
-	} else {
-		value = r.keep(value)
-	}
-	dst.Topic, dst.Partition = r.rules.Plan.Target.Topic, r.place(key, src.Partition)
-	dst.Key, dst.Value, dst.Headers, dst.Timestamp = key, value, headers, src.Timestamp
+	dst.Topic = r.rules.Plan.Target.Topic
+	dst.Partition = r.place(key, src.Partition)
+	dst.Key = key
+	dst.Value = result.Value
+	dst.Headers = r.stamp(src)
+	dst.Timestamp = src.Timestamp
 	return verdict, nil
 }
 
@@ -146,21 +134,8 @@ func AppendHeaders(dst []expression.Header, headers []kgo.RecordHeader) []expres
 	return dst
 }
 
-// keep copies bytes that the runner will reuse. Null stays null, and empty stays empty.
-func (r *Router) keep(b []byte) []byte {
-	if b == nil {
-		return nil
-	}
-	return r.bytes.commit(append(r.bytes.reserve(len(b)), b...))
-}
-
 func (r *Router) stamp(src *kgo.Record) []kgo.RecordHeader {
-	source := stamp.Source{Job: r.rules.Job, Partition: src.Partition, Offset: src.Offset}
-	how := stamp.Copy{
-		Source:  r.bytes.commit(source.Append(r.bytes.reserve(stamp.MaxSize))),
-		Rekeyed: r.rekeys,
-		Replay:  r.rules.Replay,
-	}
-	room := r.headers.reserve(len(src.Headers) + stamp.MaxAdded)
-	return r.headers.commit(stamp.AppendHeaders(room, src.Headers, how))
+	r.stampText = stamp.Source{Job: r.rules.Job, Partition: src.Partition, Offset: src.Offset}.Append(r.stampText[:0])
+	r.headers = stamp.AppendHeaders(r.headers[:0], src.Headers, stamp.Copy{Source: r.stampText, Rekeyed: r.rekeys, Replay: r.rules.Replay})
+	return r.headers
 }

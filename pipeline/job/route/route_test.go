@@ -1,4 +1,4 @@
-package route
+package route_test
 
 import (
 	"errors"
@@ -8,35 +8,21 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/testjob"
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/engine/transcode"
 )
 
-func newRouter(tb testing.TB, target topic.Configs) (*testjob.Job, *Router) {
+func newRouter(tb testing.TB, target kafka.Configs) (*testjob.Job, *route.Router) {
 	tb.Helper()
 	j := testjob.Start(tb)
-	rules, err := Compile(j.Plan(testjob.Edits{}), &state.Job{ID: "0123abcd"}, target, j.Conn.Registry.Lookup, []uint32{7})
+	rules, err := route.Compile(j.Plan(testjob.Edits{}), &state.Job{ID: "0123abcd"}, &kafka.Topic{Configs: target}, j.Conn.Registry.Lookup, []uint32{7})
 	j.Must(err)
-	return j, New(rules)
+	return j, route.New(rules)
 }
 
-func TestCopiesKeepTheirBytes(t *testing.T) {
-	j, router := newRouter(t, nil)
-	records := make([]*kgo.Record, 3000) // more than a chunk of the arena
-	for i := range records {
-		records[i] = j.Order(1, int64(i))
-		_, err := router.Route(t.Context(), records[i], records[i])
-		j.Must(err)
-	}
-	for i, r := range records {
-		if got := j.Decode(r.Value); got.ID != int64(i) || r.Topic != testjob.Target || string(r.Headers[0].Value) != "1:0123abcd:1:0" {
-			t.Fatalf("record %d became %+v with %q", i, got, r.Headers)
-		}
-	}
-}
-
-func TestSourceKeepsItsValueUnlessItIsTheDestination(t *testing.T) {
+func TestSourceKeepsItsValue(t *testing.T) {
 	j, router := newRouter(t, nil)
 	src := j.Order(0, 1)
 	before := string(src.Value)
@@ -56,7 +42,7 @@ func TestRecordCostsNoAllocation(t *testing.T) {
 }
 
 func TestNullKeyFailsOnACompactedTargetAndStaysAsItWas(t *testing.T) {
-	j, router := newRouter(t, topic.Configs{"cleanup.policy": "compact"})
+	j, router := newRouter(t, kafka.Configs{"cleanup.policy": "compact"})
 	r := j.Order(0, 1)
 	r.Key = nil
 	_, err := router.Route(t.Context(), r, r)
@@ -65,28 +51,11 @@ func TestNullKeyFailsOnACompactedTargetAndStaysAsItWas(t *testing.T) {
 	}
 }
 
-func TestPartitionersMatchTheirClients(t *testing.T) {
-	for _, c := range []struct {
-		partitioner string
-		key         []byte
-		want        int32
-	}{
-		{Murmur2, []byte("foobar"), (-790332482 & 0x7fffffff) % 1000}, // the hash is from Kafka's own tests
-		{Murmur2, nil, 1},
-		{CRC32, []byte("123456789"), 0xcbf43926 % 1000}, // the standard check value
-		{CRC32, []byte{}, 1},
-	} {
-		if got := newPlacer(&state.Routing{Partitioner: c.partitioner, Partitions: 1000})(c.key, 1001); got != c.want {
-			t.Errorf("%s of %q: got %d, want %d", c.partitioner, c.key, got, c.want)
-		}
-	}
-}
-
 func TestLimitFollowsTheTopicsCodec(t *testing.T) {
 	value := []byte(strings.Repeat("x", 2<<20))
 	for codec, fits := range map[string]bool{"producer": true, "snappy": true, "uncompressed": false} {
-		limit := LimitOf("t", topic.Configs{"compression.type": codec})
-		if err := limit.Check(nil, value, nil); (err == nil) != fits {
+		limit := route.LimitOf(&kafka.Topic{Configs: kafka.Configs{"compression.type": codec}})
+		if err := limit.Check(&kgo.Record{Value: value}); (err == nil) != fits {
 			t.Errorf("%s: got %v", codec, err)
 		}
 	}

@@ -9,9 +9,6 @@ const (
 	keySchemaHeader   = "__key_schema_id"
 )
 
-// MaxAdded is the most headers that AppendHeaders adds to the source's.
-const MaxAdded = 2
-
 // Copy says how a target record was made.
 type Copy struct {
 	Source  []byte // from Source.Append; the headers keep it

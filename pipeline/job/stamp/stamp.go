@@ -24,9 +24,6 @@ const (
 
 const version = "1"
 
-// MaxSize bounds the length of a Source as text.
-const MaxSize = len(version) + 1 + jobIDSize + 1 + 10 + 1 + 19
-
 // JobID tells one job's records from another's. It is eight hex digits.
 type JobID string
 

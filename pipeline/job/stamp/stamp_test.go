@@ -18,7 +18,7 @@ func TestJobIDNeverChanges(t *testing.T) {
 func TestFindReadsWhatAppendWrites(t *testing.T) {
 	source := Source{Job: "0123abcd", Partition: math.MaxInt32, Offset: math.MaxInt64}
 	headers := []kgo.RecordHeader{{Key: SourceHeader, Value: source.Append(nil)}}
-	if text := string(headers[0].Value); text != "1:0123abcd:2147483647:9223372036854775807" || len(text) != MaxSize {
+	if text := string(headers[0].Value); text != "1:0123abcd:2147483647:9223372036854775807" {
 		t.Errorf("the stamp is %s", text)
 	}
 	allocations := testing.AllocsPerRun(10, func() {

@@ -3,6 +3,7 @@ package state
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -11,14 +12,16 @@ import (
 
 // version changes only when an older reader would misread an entry. Readers
 // ignore fields and keys that they do not know.
-const version = 1
+const version = 2
 
-// Entry is a record of the state topic: a Job, Partition, Finish, Resolution or Claim.
+// Entry is a record of the state topic: a Job, Partition, Lane, Pause, Finish, Resolution or Claim.
 type Entry interface{ key() string }
 
 const (
 	jobKey          = "job"
 	finishKey       = "finish"
+	pauseKey        = "pause"
+	lanePrefix      = "lane/"
 	partitionPrefix = "partition/"
 	claimPrefix     = "worker/"
 	letterPrefix    = "letter/"
@@ -26,6 +29,8 @@ const (
 
 func (Job) key() string         { return jobKey }
 func (Finish) key() string      { return finishKey }
+func (Pause) key() string       { return pauseKey }
+func (l Lane) key() string      { return lanePrefix + l.Name }
 func (p Partition) key() string { return fmt.Sprint(partitionPrefix, p.Partition) }
 func (c Claim) key() string     { return claimPrefix + c.Worker }
 func (r Resolution) key() string {
@@ -43,7 +48,7 @@ func Record(job string, e Entry) (*kgo.Record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode state entry %q: %w", e.key(), err)
 	}
-	return &kgo.Record{Topic: Topic(job), Key: []byte(e.key()), Value: value}, nil
+	return &kgo.Record{Topic: Topic(job), Key: []byte(e.key()), Value: value, Timestamp: time.Now()}, nil
 }
 
 // decode checks the version first, as a newer entry may have any shape.

@@ -2,10 +2,11 @@ package state
 
 import (
 	"bytes"
-	"encoding/binary"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 // ledger folds the state topic, read uncommitted, into its committed entries.
@@ -17,10 +18,10 @@ type ledger struct {
 	job             string
 	keepResolutions bool
 
-	next      int64             // the offset after the last record seen
-	committed map[string]write  // by key
-	open      map[int64][]write // by producer id, oldest first
-	resolved  map[string]int64  // counts by generation, if resolutions are not kept
+	next      int64              // the offset to read next
+	committed map[string]*write  // by key
+	open      map[int64][]*write // by producer id, oldest first
+	resolved  map[string]int64   // counts by generation, if resolutions are not kept
 }
 
 // write stays encoded until it is asked for, as most are soon replaced.
@@ -28,43 +29,46 @@ type write struct {
 	key    string
 	value  []byte
 	offset int64
+	entry  any // once it is decoded
 }
 
 func newLedger(job string, keepResolutions bool) *ledger {
 	return &ledger{
 		job: job, keepResolutions: keepResolutions,
-		committed: map[string]write{}, open: map[int64][]write{}, resolved: map[string]int64{},
+		committed: map[string]*write{}, open: map[int64][]*write{}, resolved: map[string]int64{},
 	}
 }
 
 // add reports whether the committed entries may have changed.
-func (l *ledger) add(r *kgo.Record) bool {
-	l.next = r.Offset + 1
-	if r.Attrs.IsControl() {
-		l.settle(r)
-		return true
-	}
-	w := write{key: string(r.Key), value: bytes.Clone(r.Value), offset: r.Offset}
-	if r.Attrs.IsTransactional() {
-		l.open[r.ProducerID] = append(l.open[r.ProducerID], w)
-		return false
-	}
-	l.commit(w)
-	return true
-}
-
-// settle applies a marker, whose key is a version and then a type.
-func (l *ledger) settle(marker *kgo.Record) {
-	const commitType = 1
-	if len(marker.Key) >= 4 && binary.BigEndian.Uint16(marker.Key[2:]) == commitType {
-		for _, w := range l.open[marker.ProducerID] {
+func (l *ledger) add(b *kafka.Batch) (bool, error) {
+	if b.Marker == kafka.CommitMarker {
+		for _, w := range l.open[b.Producer.ID] {
 			l.commit(w)
 		}
 	}
-	delete(l.open, marker.ProducerID)
+	if b.Marker != kafka.NoMarker {
+		delete(l.open, b.Producer.ID)
+	}
+	var writes []*write
+	err := b.Each(nil, func(r *kgo.Record) error {
+		writes = append(writes, &write{key: string(r.Key), value: bytes.Clone(r.Value), offset: r.Offset})
+		return nil
+	})
+	if err != nil {
+		return false, err
+	}
+	l.next = b.Next
+	if b.Transactional && !b.Control {
+		l.open[b.Producer.ID] = append(l.open[b.Producer.ID], writes...)
+		return false, nil
+	}
+	for _, w := range writes {
+		l.commit(w)
+	}
+	return true, nil
 }
 
-func (l *ledger) commit(w write) {
+func (l *ledger) commit(w *write) {
 	if rest, ok := strings.CutPrefix(w.key, letterPrefix); ok && !l.keepResolutions {
 		generation, _, _ := strings.Cut(rest, "/")
 		l.resolved[generation]++
@@ -76,27 +80,18 @@ func (l *ledger) commit(w write) {
 	}
 }
 
-// settled reports whether all below an offset has been seen, and no open
-// transaction has written one of the keys there. Nil stands for every key.
-func (l *ledger) settled(below int64, keys map[string]bool) bool {
-	if l.next < below {
-		return false
+// get decodes a committed entry. It returns nil if there is none.
+func get[E Entry](l *ledger, key string) (*E, error) {
+	w := l.committed[key]
+	if w == nil || w.value == nil {
+		return nil, nil
 	}
-	for _, writes := range l.open {
-		for _, w := range writes {
-			if w.offset < below && (keys == nil || keys[w.key]) {
-				return false
-			}
+	if w.entry == nil {
+		entry := new(E)
+		if err := decode(l.job, key, w.value, entry); err != nil {
+			return nil, err
 		}
+		w.entry = entry
 	}
-	return true
-}
-
-// get decodes a committed entry, and reports whether there is one.
-func (l *ledger) get(key string, into any) (bool, error) {
-	value := l.committed[key].value
-	if value == nil {
-		return false, nil
-	}
-	return true, decode(l.job, key, value, into)
+	return w.entry.(*E), nil
 }

@@ -1,6 +1,9 @@
 package state
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // RateWindow is about how far back a Partition's Rate looks.
 const RateWindow = 10 * time.Second
@@ -8,7 +11,7 @@ const RateWindow = 10 * time.Second
 // Partition is the progress of one source partition. Its owner writes it with
 // every commit that moves it, and about once a minute while it is idle.
 type Partition struct {
-	// Revision counts the writes, so that a writer can tell that it lost a race.
+	// Revision counts the writes, so that the later of two entries can be told.
 	Revision   int64 `json:"revision"`
 	Generation int   `json:"generation"`
 	Partition  int32 `json:"partition"`
@@ -59,17 +62,21 @@ func (c Counts) Minus(o Counts) Counts {
 type PlanStart struct {
 	Hash string `json:"hash"`
 	From int64  `json:"from"`
+	// Engine is the version of the transform that ran it. It is 0 for the first, which made some values otherwise.
+	Engine int `json:"engine,omitempty"`
 }
 
-// PlanAt returns the hash of the plan that handled an offset below Position,
-// or "" for an offset below Start.
-func (p *Partition) PlanAt(offset int64) string {
-	for i := len(p.Plans) - 1; i >= 0; i-- {
-		if p.Plans[i].From <= offset {
-			return p.Plans[i].Hash
+// Engine is the version of this binary's transform.
+const Engine = 2
+
+// PlanAt returns the plan that handled an offset below Position, or the zero PlanStart for an offset below Start.
+func (p *Partition) PlanAt(offset int64) PlanStart {
+	for _, start := range slices.Backward(p.Plans) {
+		if start.From <= offset {
+			return start
 		}
 	}
-	return ""
+	return PlanStart{}
 }
 
 // LossKind is what a range may have lost.

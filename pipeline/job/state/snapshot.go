@@ -7,15 +7,12 @@ import (
 
 func (l *ledger) snapshot() (*Snapshot, error) {
 	s := emptySnapshot()
-	var job Job
-	found, err := l.get(jobKey, &job)
-	if err != nil {
-		return nil, err
+	job, err := get[Job](l, jobKey)
+	if job == nil {
+		return s, err
 	}
-	if !found {
-		return s, nil
-	}
-	s.Job = &job
+	s.Job = job
+	s.Offset = l.next
 	s.Resolved = l.resolved[strconv.Itoa(job.Generation)]
 	for key := range l.committed {
 		if err := l.collect(key, s); err != nil {
@@ -26,29 +23,50 @@ func (l *ledger) snapshot() (*Snapshot, error) {
 }
 
 func emptySnapshot() *Snapshot {
-	return &Snapshot{Partitions: map[int32]Partition{}, Resolutions: map[Position]Resolution{}}
+	return &Snapshot{Partitions: map[int32]Partition{}, Lanes: map[string]Lane{}, Resolutions: map[Position]Resolution{}}
 }
 
 // collect adds an entry to the snapshot if it is of the job's generation.
-func (l *ledger) collect(key string, s *Snapshot) (err error) {
-	var found bool
+func (l *ledger) collect(key string, s *Snapshot) error {
+	generation := s.Job.Generation
 	switch {
 	case strings.HasPrefix(key, partitionPrefix):
-		var p Partition
-		if found, err = l.get(key, &p); found && p.Generation == s.Job.Generation {
-			s.Partitions[p.Partition] = p
+		p, err := get[Partition](l, key)
+		if p != nil && p.Generation == generation {
+			s.Partitions[p.Partition] = *p
 		}
+		return err
+	case strings.HasPrefix(key, lanePrefix):
+		lane, err := get[Lane](l, key)
+		if lane != nil && lane.Generation == generation {
+			s.Lanes[lane.Name] = *lane
+		}
+		return err
 	case strings.HasPrefix(key, letterPrefix):
-		var r Resolution
-		if found, err = l.get(key, &r); found && r.Generation == s.Job.Generation {
-			s.Resolutions[r.Source] = r
+		r, err := get[Resolution](l, key)
+		if r != nil && r.Generation == generation {
+			s.Resolutions[r.Source] = *r
 			s.Resolved++
 		}
-	case key == finishKey:
-		var f Finish
-		if found, err = l.get(key, &f); found && f.Generation == s.Job.Generation {
-			s.Finish = &f
+		return err
+	case strings.HasPrefix(key, claimPrefix):
+		claim, err := get[Claim](l, key)
+		if claim != nil {
+			s.Claims = append(s.Claims, *claim)
 		}
+		return err
+	case key == finishKey:
+		finish, err := get[Finish](l, key)
+		if finish != nil && finish.Generation == generation {
+			s.Finish = finish
+		}
+		return err
+	case key == pauseKey:
+		pause, err := get[Pause](l, key)
+		if pause != nil && pause.Reason != "" {
+			s.Pause = pause
+		}
+		return err
 	}
-	return err
+	return nil
 }

@@ -5,24 +5,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 )
 
 // It is not parallel, as it shortens the limit.
-func TestLoadEndsWhenTheBrokersFallSilent(t *testing.T) {
-	defer func(limit time.Duration) { stallLimit = limit }(stallLimit)
-	stallLimit = 50 * time.Millisecond
+func TestLoadEndsWhenAnOutageLasts(t *testing.T) {
+	defer func(limit time.Duration) { retry.Patience = limit }(retry.Patience)
+	retry.Patience = 50 * time.Millisecond
 	c := testcluster.New(t)
 	c.CreateTopic(Topic("job"), 1)
 	c.Produce(&kgo.Record{Topic: Topic("job"), Key: []byte("k")})
-	c.Kafka.ControlKey(int16(kmsg.Fetch), func(kmsg.Request) (kmsg.Response, error, bool) {
-		c.Kafka.KeepControl()
-		return nil, nil, true
-	})
-	if _, err := Load(t.Context(), c.Conn, "job", Options{}); err == nil || !strings.Contains(err.Error(), "the brokers sent nothing") {
+	c.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: kerr.NotLeaderForPartition, Count: -1})
+	if _, err := Load(t.Context(), c.Conn, "job", Options{}); err == nil || !strings.Contains(err.Error(), "read migrate.job.state partition 0") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,26 +2,22 @@
 // one partition. The topic is the authority on progress: the consumer group's
 // offsets are only a copy, for the tools that watch lag.
 //
-// Read it with Load. To write, encode an Entry with Record and produce it in
-// the transaction whose effects it describes.
+// Read it with Load or a Follower. Package lane writes it.
 package state
 
 import (
 	"time"
 
-	"github.com/migrate/migrate/pipeline/internal/topic"
 	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 // Group names a job's consumer group. It is also the prefix of its state topic
 // and of its transactional ids, so that one prefixed ACL covers each.
 func Group(job string) string { return "migrate." + job }
 
-// TransactionalID names the producer of a job's worker.
-func TransactionalID(job, worker string) string { return Group(job) + ".worker." + worker }
-
-// ReplayID names the one producer that resolves a job's dead letters.
-func ReplayID(job string) string { return Group(job) + ".replay" }
+// TransactionalID names the producer of one of a job's lanes.
+func TransactionalID(job, lane string) string { return Group(job) + "." + lane }
 
 // Topic names a job's state topic.
 func Topic(job string) string { return Group(job) + ".state" }
@@ -45,7 +41,14 @@ type Job struct {
 	// Routing is nil if partition N goes to partition N.
 	Routing   *Routing  `json:"routing,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
+	// Lanes is the number of lanes that the source's partitions are split into. A job of format version 1 has none.
+	Lanes int32 `json:"lanes,omitempty"`
+	// Upgraded says that the job began under format version 1, whose aborted records are in no count.
+	Upgraded bool `json:"upgraded,omitempty"`
 }
+
+// LaneOf returns the number of a source partition's lane.
+func (j *Job) LaneOf(partition int32) int32 { return partition % j.Lanes }
 
 // RevisionOrZero is 0 for the nil Job of a job that has never run.
 func (j *Job) RevisionOrZero() int64 {
@@ -65,7 +68,7 @@ type Identity struct {
 }
 
 // Is reports whether a topic, which may be nil, is the one that the job knows.
-func (i Identity) Is(t *topic.Info) bool {
+func (i Identity) Is(t *kafka.Topic) bool {
 	return t != nil && (t.ID == i.ID || t.ID == "" || i.ID == "") && t.Partitions >= i.Partitions
 }
 
@@ -78,12 +81,7 @@ type Routing struct {
 	KeySchemas []string `json:"key_schemas,omitempty"`
 }
 
-// Finish is written by `cutover --finish`. From then on workers copy nothing.
-//
-// A worker checks for it after writing its progress and before committing. So
-// a Load with Options.Settled that starts after a Finish was written sees the
-// final positions. If one is past SourceEnds, a record arrived and was copied
-// in between, and the Finish must be written again.
+// Finish is written by `cutover --finish`, when every lane is closed. From then on workers copy nothing.
 type Finish struct {
 	Generation int `json:"generation"`
 	// SourceEnds and TargetEnds hold end offsets by partition. A missing one is 0.
@@ -113,19 +111,17 @@ type Position struct {
 	Offset    int64 `json:"offset"`
 }
 
-// Resolution marks a dead letter as dealt with. Write it once, in the
-// transaction that writes the copy.
+// Resolution marks a dead letter as dealt with. It is written once, after its copy is committed.
 type Resolution struct {
 	Generation int       `json:"generation"`
 	Source     Position  `json:"source"`
 	Outcome    Outcome   `json:"outcome"`
-	PlanHash   string    `json:"plan_hash"` // of the plan that replayed it; empty if it was accepted
+	PlanHash   string    `json:"plan_hash"`        // of the plan that replayed it; empty if it was accepted
+	Engine     int       `json:"engine,omitempty"` // as in PlanStart
 	At         time.Time `json:"at"`
 }
 
-// Claim says which process holds a worker's name. Kafka gives the same error to
-// a worker that was replaced and to one whose transaction timed out; the first
-// must exit and the second go on, and this is how they tell.
+// Claim is written only by format version 1, in which each worker had a transactional id of its own.
 type Claim struct {
 	Worker  string    `json:"worker"`
 	Process string    `json:"process"` // random
@@ -134,10 +130,18 @@ type Claim struct {
 
 // Snapshot is the committed state of a job.
 type Snapshot struct {
+	// Offset is how far the state topic had been read.
+	Offset int64
 	// Job is nil if the job has never run. Then all else is empty.
 	Job *Job
 	// Partitions lacks those that no worker has taken yet.
 	Partitions map[int32]Partition
+	// Lanes holds the last checkpoint of each lane that has one, by name.
+	Lanes map[string]Lane
+	// Pause is set while the job is being changed.
+	Pause *Pause
+	// Claims name the workers that the job had under format version 1.
+	Claims []Claim
 	// Finish is nil until the job is finished.
 	Finish *Finish
 	// Resolutions is filled only with Options.Resolutions; Resolved always counts them.
@@ -156,12 +160,3 @@ func (s *Snapshot) Totals() Counts {
 
 // OpenDeadLetters counts the dead letters that have no Resolution.
 func (s *Snapshot) OpenDeadLetters() int64 { return s.Totals().DeadLettered - s.Resolved }
-
-// OffsetAt returns the offset of a partition from a list such as
-// Finish.SourceEnds. A partition that was added later began at 0.
-func OffsetAt(offsets []int64, partition int32) int64 {
-	if int(partition) < len(offsets) {
-		return offsets[partition]
-	}
-	return 0
-}

@@ -1,11 +1,9 @@
 package state_test
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -73,14 +71,9 @@ func TestOpenTransactionHidesOnlyItself(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-	defer cancel()
-	if _, err := state.Load(ctx, f.Conn, job, state.Options{Settled: true}); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("a settled load did not wait: %v", err)
-	}
 	end(kgo.TryCommit)
 	f.Kafka.Compact()
-	if p := f.load(state.Options{Settled: true}).Partitions; p[0].Position != 3 || p[1].Position != 7 {
+	if p := f.load(state.Options{}).Partitions; p[0].Position != 3 || p[1].Position != 7 {
 		t.Errorf("after compaction: got %+v", p)
 	}
 }
@@ -110,11 +103,11 @@ func TestFormatVersions(t *testing.T) {
 	put("partition/3", `{"version":1,"data":{"partition":3,"position":9,"copied":8,"plans":[{"hash":"g","from":1},{"hash":"h","from":5}]}}`)
 	put("later-key", `?`)
 	s := f.load(state.Options{})
-	if p := s.Partitions[3]; s.Job.Revision != 4 || p.Copied != 8 || p.PlanAt(0)+p.PlanAt(4)+p.PlanAt(5) != "gh" {
+	if p := s.Partitions[3]; s.Job.Revision != 4 || p.Copied != 8 || p.PlanAt(0).Hash+p.PlanAt(4).Hash+p.PlanAt(5).Hash != "gh" {
 		t.Errorf("got %+v", s)
 	}
 
-	for value, text := range map[string]string{`{"version":2,"data":[]}`: "format version 2", `junk`: "not a job's state"} {
+	for value, text := range map[string]string{`{"version":3,"data":[]}`: "format version 3", `junk`: "not a job's state"} {
 		put("partition/3", value)
 		_, err := state.Load(t.Context(), f.Conn, job, state.Options{})
 		if _, refused := errors.AsType[*finding.Refusal](err); !refused || !strings.Contains(err.Error(), text) {

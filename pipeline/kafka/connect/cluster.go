@@ -7,6 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/migrate/migrate/pipeline/registry"
 )
@@ -40,12 +42,14 @@ func (c Config) Value(text string) string {
 
 // Cluster is a Kafka cluster with its schema registry. It is safe for concurrent use.
 type Cluster struct {
-	// Admin and Client share one connection, which neither consumes nor produces.
+	// Admin and Client share their connections, which carry all reading and writing too.
 	Admin  *kadm.Client
 	Client *kgo.Client
 	// Registry has not been contacted yet: work that needs no schemas does not need it to be up.
 	Registry *registry.Client
 	Log      *slog.Logger
+	// Rack is client.rack, and Compression is compression.type.
+	Rack, Compression string
 	// Value is [Config.Value].
 	Value func(text string) string
 
@@ -63,7 +67,7 @@ func Open(ctx context.Context, config Config) (*Cluster, error) {
 		return nil, err
 	}
 
-	c := &Cluster{Log: log, Value: config.Value, kafka: kafka}
+	c := &Cluster{Log: log, Value: config.Value, Rack: kafka.rack, Compression: kafka.compression, kafka: kafka}
 	if c.Registry, err = registry.New(schemas); err != nil {
 		return nil, err
 	}
@@ -72,7 +76,7 @@ func Open(ctx context.Context, config Config) (*Cluster, error) {
 			return nil, err
 		}
 	}
-	if c.Client, err = c.NewClient(); err != nil {
+	if c.Client, err = c.NewClient(kgo.MaxVersions(firstTransactionProtocol())); err != nil {
 		return nil, err
 	}
 	c.Admin = kadm.NewClient(c.Client)
@@ -93,19 +97,23 @@ func (c Config) read(log *slog.Logger) (kafka kafkaSettings, schemas registry.Op
 	return kafka, schemas, s.checkRest()
 }
 
-// Options returns the connection's options followed by more, for constructors other than [kgo.NewClient].
-// They hold addresses, security and tuning, and nothing that bears on delivery: isolation, partitioner and
-// offset reset are the caller's to set.
-func (c *Cluster) Options(more ...kgo.Opt) []kgo.Opt {
-	return append(c.kafka.options(c.Log), more...)
-}
-
 // NewClient returns another client for the cluster, which the caller closes.
 func (c *Cluster) NewClient(more ...kgo.Opt) (*kgo.Client, error) {
-	return kgo.NewClient(c.Options(more...)...)
+	return kgo.NewClient(append(c.kafka.options(c.Log), more...)...)
 }
 
 // Close ends the shared connection.
 func (c *Cluster) Close() {
 	c.Client.Close()
+}
+
+// firstTransactionProtocol keeps requests below the versions by which a client asks for KIP-890's protocol.
+// The writer depends on an epoch that does not change with each commit.
+func firstTransactionProtocol() *kversion.Versions {
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.Produce.Int16(), 11)
+	versions.SetMaxKeyVersion(kmsg.InitProducerID.Int16(), 4)
+	versions.SetMaxKeyVersion(kmsg.AddPartitionsToTxn.Int16(), 3)
+	versions.SetMaxKeyVersion(kmsg.EndTxn.Int16(), 4)
+	return versions
 }

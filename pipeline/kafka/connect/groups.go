@@ -5,23 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/migrate/migrate/pipeline/kafka/retry"
 )
 
 // DescribeGroups gives a group that does not exist no members. It waits for a coordinator:
 // a new cluster elects its first when it is asked for one, and a restarted broker loads its groups.
-func (c *Cluster) DescribeGroups(ctx context.Context, names ...string) (kadm.DescribedGroups, error) {
-	return backoff.Retry(ctx, func() (kadm.DescribedGroups, error) {
-		groups, err := c.describeGroups(ctx, names)
-		if err != nil && !kerr.IsRetriable(err) {
-			err = backoff.Permanent(err)
-		}
-		return groups, err
-	}, backoff.WithMaxElapsedTime(30*time.Second))
+func (c *Cluster) DescribeGroups(ctx context.Context, names ...string) (groups kadm.DescribedGroups, err error) {
+	err = retry.Do(ctx, func() error {
+		groups, err = c.describeGroups(ctx, names)
+		return err
+	})
+	return groups, err
 }
 
 func (c *Cluster) describeGroups(ctx context.Context, names []string) (kadm.DescribedGroups, error) {

@@ -78,7 +78,7 @@ func attempt(t *testing.T, config Config, want string, lines ...string) string {
 	if err == nil {
 		defer cluster.Close()
 		if config.Registry != "" {
-			err = cluster.Registry.Ping(t.Context())
+			_, err = cluster.Registry.Subjects(t.Context(), "")
 		}
 	}
 	said := ""

@@ -32,11 +32,6 @@ type kafkaSettings struct {
 	compression string
 }
 
-var codecs = map[string]kgo.CompressionCodec{
-	"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(),
-	"lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
-}
-
 func readKafka(s *settings) (k kafkaSettings, err error) {
 	k.clientID = cmp.Or(s.get("client.id"), "migrate")
 	k.rack = s.get("client.rack")
@@ -85,13 +80,10 @@ func parseBrokers(text string) ([]string, error) {
 	return brokers, nil
 }
 
-// options must be called anew for each client: kgo writes to the list of codecs that it is given.
 func (k kafkaSettings) options(log *slog.Logger) []kgo.Opt {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(k.brokers...),
 		kgo.ClientID(k.clientID),
-		kgo.Rack(k.rack),
-		kgo.ProducerBatchCompression(codecs[k.compression], kgo.NoCompression()),
 		kgo.WithLogger(clientLog{log}),
 	}
 	if k.tls != nil {

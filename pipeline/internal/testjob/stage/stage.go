@@ -10,12 +10,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/internal/inspect"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
-	"github.com/migrate/migrate/pipeline/internal/topic"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/preflight"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/worker"
 	"github.com/migrate/migrate/transform/plan"
 )
@@ -39,7 +38,7 @@ func New(t testing.TB, edits testjob.Edits, partitions int32, configs ...string)
 
 // Options are those of a quick worker that goes on past a changed plan or a loss.
 func Options() worker.Options {
-	return worker.Options{CommitInterval: 10 * time.Millisecond, Overrides: preflight.Overrides{AllowPlanChange: true, AcceptLostRecords: true}}
+	return worker.Options{CommitInterval: 10 * time.Millisecond, Overrides: job.Overrides{AllowPlanChange: true, AcceptLostRecords: true}}
 }
 
 // CatchUp runs a real worker until it has copied all that the source holds.
@@ -47,14 +46,14 @@ func (s *Stage) CatchUp() {
 	s.t.Helper()
 	options := Options()
 	options.UntilCaughtUp = true
-	_, err := worker.Run(s.t.Context(), s.Conn, s.Current, options)
+	_, err := worker.Run(s.t.Context(), s.Of(s.Current), options)
 	s.Must(err)
 }
 
 // Inspect returns the job as it is now.
-func (s *Stage) Inspect() *inspect.Job {
+func (s *Stage) Inspect() *job.View {
 	s.t.Helper()
-	job, err := inspect.Open(s.t.Context(), s.Conn, s.Current)
+	job, err := s.Of(s.Current).Open(s.t.Context())
 	s.Must(err)
 	return job
 }
@@ -111,8 +110,8 @@ func (s *Stage) override(name, key, value string) (restore func()) {
 	return func() { set(was) }
 }
 
-func (s *Stage) describe(name string) *topic.Info {
-	info, err := topic.Describe(s.t.Context(), s.Conn, name)
+func (s *Stage) describe(name string) *kafka.Topic {
+	info, err := kafka.Describe(s.t.Context(), s.Conn, name)
 	s.Must(err)
 	return info
 }

@@ -1,0 +1,55 @@
+package lane
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
+)
+
+// Repeats counts the job's aborted records, by topic: those that a read_uncommitted consumer sees twice. The state has the
+// count of each takeover. With look, the lanes that nobody has taken over since they were cut off are read too.
+func Repeats(ctx context.Context, j *job.Job, snapshot *state.Snapshot, look bool) (map[string]int64, error) {
+	counts := map[string]int64{}
+	for _, checkpoint := range snapshot.Lanes {
+		var found *Found
+		if look && isOpen(checkpoint) {
+			partitions, err := withMarked(ctx, j, nil, checkpoint)
+			if err != nil {
+				return nil, err
+			}
+			ends, err := kafka.List(ctx, kafka.End, partitions)
+			if err != nil {
+				return nil, err
+			}
+			if found, err = find(ctx, j, snapshot.Job, checkpoint, ends); err != nil {
+				return nil, err
+			}
+		}
+		for topic, output := range checkpoint.Outputs {
+			if found != nil {
+				output.RepeatsAhead = max(output.RepeatsAhead, found.Aborted[topic])
+			}
+			counts[topic] += output.Repeats + output.RepeatsAhead
+		}
+	}
+	return counts, nil
+}
+
+// AwaitsCheckpoint reports whether a copy is a lane's own, and newer than that lane's checkpoint.
+func AwaitsCheckpoint(snapshot *state.Snapshot, r *kgo.Record, source state.Position) bool {
+	if NeedsUpgrade(snapshot) {
+		return false
+	}
+	name := Name(snapshot.Job.LaneOf(source.Partition))
+	if stamp.IsReplay(r.Headers) {
+		name = Replay
+	}
+	checkpoint := snapshot.Lanes[name]
+	mark, writes := checkpoint.Outputs[r.Topic].Marks[r.Partition]
+	return isOpen(checkpoint) && checkpoint.Owns(r.ProducerID) && writes && r.Offset >= mark
+}

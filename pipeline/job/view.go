@@ -1,0 +1,139 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/registry"
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan"
+)
+
+// View is a job that has run, seen from outside at one time. The topics' ends were
+// listed after the state was read, so all that the state counts lies below them.
+type View struct {
+	*state.Snapshot
+	Source, Target *kafka.Log
+	Of             *Job
+	Plan           *plan.Plan
+}
+
+// Load is like Open for the state alone: Source and Target are nil.
+func (j *Job) Load(ctx context.Context, o state.Options) (*View, error) {
+	snapshot, err := j.LoadState(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if snapshot.Job == nil {
+		return nil, finding.Refuse("not-started", fmt.Sprintf("job %s has never run on this cluster", j.Plan.Name), "start it with: migrate run "+j.Plan.Path)
+	}
+	if err := j.CheckName(snapshot.Job); err != nil {
+		return nil, err
+	}
+	return &View{Snapshot: snapshot, Of: j, Plan: j.Plan}, nil
+}
+
+// Open refuses a job that has never run, or whose topics are no longer the ones that it copied. It writes nothing.
+func (j *Job) Open(ctx context.Context) (*View, error) {
+	v, err := j.Load(ctx, state.Options{Resolutions: true})
+	if err != nil {
+		return nil, err
+	}
+	if v.Source, err = j.From.OpenKnown(ctx, v.Job.Source); err != nil {
+		return nil, err
+	}
+	if v.Target, err = j.To.OpenKnown(ctx, v.Job.Target); err != nil {
+		return nil, err
+	}
+	for p, end := range v.Source.Ends {
+		if position := v.Partitions[int32(p)].Position; position > end {
+			return nil, replaced("%s partition %d ends at offset %d, and the job had read up to %d", v.Source.Name, p, end, position)
+		}
+	}
+	return v, nil
+}
+
+// OpenKnown refuses a topic that is gone, or is no longer the one that the job knows.
+func (e End) OpenKnown(ctx context.Context, known state.Identity) (*kafka.Log, error) {
+	t, err := e.Describe(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case t == nil:
+		return nil, replaced("topic %s has been deleted", known.Topic)
+	case !known.Is(t):
+		return nil, replaced("topic %s was deleted and created again after the job began", known.Topic)
+	}
+	return t.Open(ctx)
+}
+
+func replaced(format string, args ...any) error {
+	return finding.Refuse("recreated-topic", fmt.Sprintf(format, args...),
+		"the job's offsets no longer apply; unless the migration is over, start it again with migrate run --accept-recreated-topic")
+}
+
+// TargetStart is where the job's work begins in a target partition, deleted since or not.
+func (v *View) TargetStart(partition int32) int64 {
+	return kafka.OffsetAt(v.Job.TargetStarts, partition)
+}
+
+// AfterFinish reports whether a target record was written after the job was finished.
+func (v *View) AfterFinish(r *kgo.Record) bool {
+	return v.Finish != nil && r.Offset >= kafka.OffsetAt(v.Finish.TargetEnds, r.Partition)
+}
+
+// Origin returns the source of a target record, and whether the job wrote it. After
+// the finish it writes only replays: any other stamp is one that an application passed on.
+func (v *View) Origin(r *kgo.Record) (state.Position, bool) {
+	source, ours := stamp.Find(r.Headers, v.Job.ID)
+	return state.Position{Partition: source.Partition, Offset: source.Offset}, ours && (!v.AfterFinish(r) || stamp.IsReplay(r.Headers))
+}
+
+// Rules compiles the plan as the job's workers did, without registering anything.
+func (v *View) Rules(ctx context.Context) (route.Rules, error) {
+	var ids []uint32
+	for _, out := range v.Plan.Outputs() {
+		id, err := v.Of.To.Registry.Find(ctx, out)
+		if errors.Is(err, registry.ErrNotFound) {
+			return route.Rules{}, finding.Refuse("schema-missing", fmt.Sprintf("subject %s does not hold the plan's target schema", out.Subject),
+				"use the registry that the job ran against; if the subject was deleted, register the schema again")
+		}
+		if err != nil {
+			return route.Rules{}, err
+		}
+		ids = append(ids, id)
+	}
+	return route.Compile(v.Plan, v.Job, v.Target.Topic, v.Of.From.Registry.Lookup, ids)
+}
+
+// DeadLetters returns, for each source partition, the offsets of the records
+// that have a dead letter and no resolution.
+func (v *View) DeadLetters(ctx context.Context) ([]roaring64.Bitmap, error) {
+	open := make([]roaring64.Bitmap, v.Source.Partitions)
+	for letter, err := range v.Letters(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if letter.Outcome == "" {
+			open[letter.Partition].Add(uint64(letter.Offset))
+		}
+	}
+	return open, nil
+}
+
+// Late returns the first source record from after the finish, or nil if there
+// is none or the job is not finished.
+func (v *View) Late(ctx context.Context) (*kgo.Record, error) {
+	if v.Finish == nil {
+		return nil, nil
+	}
+	return v.Source.FirstBetween(ctx, v.Finish.SourceEnds, v.Source.Stable)
+}

@@ -1,0 +1,184 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/kafka/retry"
+)
+
+// Log is a topic with its offsets at one time, each by partition.
+type Log struct {
+	*Topic
+	// Stable stops at the first open transaction, and Ends does not.
+	Starts, Stable, Ends []int64
+
+	// tails holds the transactions past Stable that are aborted or still open, once Settle has read them.
+	tails map[int32][]transaction
+}
+
+// transaction is a producer's records from one offset up to another.
+type transaction struct {
+	producer int64
+	from, to int64
+	aborted  bool
+}
+
+// Open lists the offsets of the topic.
+func (t *Topic) Open(ctx context.Context) (_ *Log, err error) {
+	l := &Log{Topic: t}
+	if l.Starts, err = t.Offsets(ctx, Start); err != nil {
+		return nil, err
+	}
+	// In this order a record that arrives in between does not look like an open transaction.
+	if l.Ends, err = t.Offsets(ctx, End); err != nil {
+		return nil, err
+	}
+	if l.Stable, err = t.Offsets(ctx, Stable); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// Unstable returns a partition that has an open transaction, or false if none has.
+func (l *Log) Unstable() (int32, bool) {
+	for p, end := range l.Ends {
+		if l.Stable[p] < end {
+			return int32(p), true
+		}
+	}
+	return 0, false
+}
+
+var errUnstable = retry.Later(errors.New("a transaction is open"))
+
+// Await waits for the transactions that are open below Ends.
+func (l *Log) Await(ctx context.Context, patience time.Duration) error {
+	return retry.Policy{First: 20 * time.Millisecond, Patience: patience}.Do(ctx, func() error {
+		if _, open := l.Unstable(); !open {
+			return nil
+		}
+		stable, err := l.Offsets(ctx, Stable)
+		if err != nil {
+			return err
+		}
+		l.Stable = stable
+		if p, open := l.Unstable(); open {
+			return fmt.Errorf("%s: %w at offset %d; try again when its producer has ended it", Partition{l.Topic, p}, errUnstable, l.Stable[p])
+		}
+		return nil
+	})
+}
+
+// Settle makes the log readable up to its Ends. An open transaction hides all after it from a committed read, also
+// what others have committed. A live producer soon ends it. A killed worker's stays for minutes, so what lies
+// past that one is judged by its markers, and the open transaction is left out.
+func (l *Log) Settle(ctx context.Context) error {
+	const briefly = 2 * time.Second
+	if err := l.Await(ctx, briefly); !errors.Is(err, errUnstable) {
+		return err
+	}
+	l.tails = map[int32][]transaction{}
+	for p := range l.Partitions {
+		open := map[int64]int64{} // first offsets, by producer id
+		for b, err := range l.Topic.Batches(ctx, Uncommitted, p, l.Stable[p], l.Ends[p]) {
+			if err != nil {
+				return err
+			}
+			first, begun := open[b.Producer.ID]
+			switch {
+			case b.Marker != NoMarker:
+				delete(open, b.Producer.ID)
+				if begun && b.Marker == AbortMarker {
+					l.tails[p] = append(l.tails[p], transaction{b.Producer.ID, first, b.First, true})
+				}
+			case b.Transactional && !b.Control && !begun:
+				open[b.Producer.ID] = b.First
+			}
+		}
+		for producer, first := range open {
+			l.tails[p] = append(l.tails[p], transaction{producer, first, l.Ends[p], false})
+		}
+	}
+	return nil
+}
+
+// Batches yields the batches of ended transactions, and of none, from one offset up to another.
+// The range must be stable, or the log settled.
+func (l *Log) Batches(ctx context.Context, partition int32, from, to int64) iter.Seq2[*Batch, error] {
+	stable := to
+	if l.tails != nil {
+		stable = min(l.Stable[partition], to)
+	}
+	return func(yield func(*Batch, error) bool) {
+		for b, err := range l.Topic.Batches(ctx, Committed, partition, from, stable) {
+			if !yield(b, err) || err != nil {
+				return
+			}
+		}
+		for b, err := range l.Topic.Batches(ctx, Uncommitted, partition, max(from, stable), to) {
+			if err == nil && !l.judge(b) {
+				continue
+			}
+			if !yield(b, err) {
+				return
+			}
+		}
+	}
+}
+
+// judge marks a batch past Stable as aborted if it is, and reports whether its transaction has ended.
+func (l *Log) judge(b *Batch) bool {
+	for _, t := range l.tails[b.Partition] {
+		if b.Transactional && b.Producer.ID == t.producer && t.from <= b.First && b.First < t.to {
+			b.Aborted = t.aborted
+			return t.aborted
+		}
+	}
+	return true
+}
+
+var errEnough = errors.New("enough records")
+
+// Records yields the committed records of the batches that Batches gives.
+func (l *Log) Records(ctx context.Context, partition int32, from, to int64) iter.Seq2[*kgo.Record, error] {
+	return func(yield func(*kgo.Record, error) bool) {
+		for b, err := range l.Batches(ctx, partition, from, to) {
+			if err == nil && b.HasRecords() {
+				err = b.Each(nil, func(r *kgo.Record) error {
+					if r.Offset >= to || !yield(r, nil) {
+						return errEnough
+					}
+					return ctx.Err()
+				})
+			}
+			if err != nil {
+				if !errors.Is(err, errEnough) {
+					yield(nil, err)
+				}
+				return
+			}
+		}
+	}
+}
+
+// First returns the first of Records, or nil.
+func (l *Log) First(ctx context.Context, partition int32, from, to int64) (*kgo.Record, error) {
+	for r, err := range l.Records(ctx, partition, from, to) {
+		return r, err
+	}
+	return nil, nil
+}
+
+// FirstBetween is First for the lowest partition that has a record in its range.
+func (l *Log) FirstBetween(ctx context.Context, from, to []int64) (first *kgo.Record, err error) {
+	for p := int32(0); p < l.Partitions && first == nil && err == nil; p++ {
+		first, err = l.First(ctx, p, OffsetAt(from, p), to[p])
+	}
+	return first, err
+}

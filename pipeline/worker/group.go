@@ -1,0 +1,139 @@
+package worker
+
+import (
+	"context"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/migrate/migrate/pipeline/job/lane"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/kafka/retry"
+)
+
+// join returns the numbers of the lanes that the group gives this worker. They may include
+// lanes that have no partition yet, so that a share stays whole when the source grows.
+func (s *session) join(ctx context.Context) ([]int32, error) {
+	metadata := kmsg.NewConsumerMemberMetadata()
+	metadata.Topics = []string{s.source.Name}
+	metadata.UserData = binary.BigEndian.AppendUint32(nil, uint32(s.source.Partitions)) // a change of it starts a rebalance
+	share, err := s.member.Join(ctx, kafka.Protocol{Name: "migrate-lanes", Metadata: metadata, Assign: s.assign})
+	lanes := make([]int32, len(share.UserData))
+	for i, number := range share.UserData {
+		lanes[i] = int32(number)
+	}
+	return lanes, err
+}
+
+// assign deals out the lanes. It names their partitions too, for status and for the tools that show a group.
+func (s *session) assign(members []kmsg.ConsumerMemberMetadata) []kmsg.ConsumerMemberAssignment {
+	shares := make([]kmsg.ConsumerMemberAssignment, len(members))
+	for i := range shares {
+		shares[i].Topics = []kmsg.ConsumerMemberAssignmentTopic{{Topic: s.source.Name}}
+	}
+	for number := range s.lanes {
+		share := &shares[int(number)%len(shares)]
+		share.UserData = append(share.UserData, byte(number))
+		share.Topics[0].Partitions = append(share.Topics[0].Partitions, s.partitionsOf(number)...)
+	}
+	return shares
+}
+
+func (s *session) partitionsOf(lane int32) (partitions []int32) {
+	for p := lane; p < s.source.Partitions; p += s.lanes {
+		partitions = append(partitions, p)
+	}
+	return partitions
+}
+
+// assignment is a session's work on one share of the lanes.
+type assignment struct {
+	*session
+	copiers    []*copier
+	partitions []kafka.Partition // of the source
+	budget     letterBudget
+	// stop ends with the reason to give up the lanes. Each copier then commits and closes its own.
+	stop   context.Context
+	giveUp context.CancelCauseFunc
+	// stable holds the offsets up to which the source can be read, by partition.
+	stable []atomic.Int64
+	// offsetsSet are those that the group has from this assignment.
+	offsetsSet map[int32]int64
+}
+
+// runLanes returns the first reason to give them up.
+func (s *session) runLanes(ctx context.Context, lanes []int32) error {
+	a := &assignment{session: s, stable: make([]atomic.Int64, s.source.Partitions)}
+	a.stop, a.giveUp = context.WithCancelCause(ctx)
+	ctx, cancel := lane.Grace(a.stop)
+	defer cancel()
+	var numbers []int32
+	for _, number := range lanes {
+		if partitions := s.partitionsOf(number); len(partitions) > 0 {
+			a.copiers = append(a.copiers, newCopier(a, number, partitions))
+			numbers = append(numbers, partitions...)
+		}
+	}
+	slices.Sort(numbers)
+	for _, number := range numbers {
+		a.partitions = append(a.partitions, kafka.Partition{Topic: s.source, Number: number})
+	}
+	s.status.join(numbers)
+	defer s.status.join(nil)
+
+	var working, beating sync.WaitGroup
+	// The heartbeats outlast the request to stop, as the lanes are this worker's until they are closed.
+	beating.Go(func() { a.beat(ctx) })
+	working.Go(func() { a.giveUp(every(a.stop, s.options.pollInterval(), a.poll)) })
+	working.Go(func() { a.giveUp(every(a.stop, s.options.lookInterval(), a.lookAtTopics)) })
+	for _, c := range a.copiers {
+		working.Go(func() { a.giveUp(c.run(ctx)) })
+	}
+	working.Wait()
+	a.setGroupOffsets(ctx)
+	cancel()
+	beating.Wait()
+	return context.Cause(a.stop)
+}
+
+// every repeats some work until it fails or the context ends.
+func every(ctx context.Context, interval time.Duration, do func() error) error {
+	for {
+		if err := do(); err != nil {
+			return err
+		}
+		if err := retry.Sleep(ctx, interval); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *assignment) beat(ctx context.Context) {
+	ctx = a.status.patiently(ctx, wait{onGroup, noLane})
+	_ = every(ctx, min(a.options.SessionTimeout/4, a.options.lookInterval(), time.Second), func() error {
+		if err := a.member.Heartbeat(ctx); err != nil {
+			a.giveUp(err)
+		}
+		return nil
+	})
+}
+
+// setGroupOffsets is for the tools that watch lag. Nothing depends on it, and the next call makes up for a failure.
+func (a *assignment) setGroupOffsets(ctx context.Context) {
+	positions := a.status.ownPositions()
+	if len(positions) == 0 || maps.Equal(positions, a.offsetsSet) || a.job.From.Cluster != a.job.To.Cluster {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if err := a.member.Commit(ctx, a.source, positions); err != nil {
+		a.log.Debug("could not set the group's offsets", "error", err)
+		return
+	}
+	a.offsetsSet = positions
+}

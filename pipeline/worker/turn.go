@@ -1,0 +1,238 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/kafka/retry"
+	"github.com/migrate/migrate/transform/finding"
+)
+
+const (
+	// fetchBytes is what a turn reads, before decompression. Under a rate a turn lasts, so it reads less.
+	fetchBytes     = 2 << 20
+	slowFetchBytes = 64 << 10
+	// roundBytes is what a turn gathers before it sends.
+	roundBytes = 1 << 20
+)
+
+// turn is the memory in which a copier works through one fetch. It fills one round while the other is being sent.
+type turn struct {
+	scratch          kafka.Scratch
+	made             kgo.Record
+	router           *route.Router
+	filling, sending round
+	// sent gives the outcome of the round that is being sent. It is nil if there is none.
+	sent chan error
+	// letterFirst says that no copy may be sent before the last dead letter is committed.
+	letterFirst bool
+	// schemaMissing is set by a look-up that the registry answered with no.
+	schemaMissing bool
+}
+
+type round struct{ copies, letters kafka.Round }
+
+// turns bounds the memory of the process, whatever the number of its jobs and lanes. It has
+// more than there are cores, as a turn also waits for the brokers.
+var turns = func() chan *turn {
+	pool := make(chan *turn, max(2*runtime.GOMAXPROCS(0), 6))
+	for range cap(pool) {
+		pool <- &turn{}
+	}
+	return pool
+}()
+
+// takeTurn copies what one fetch brings, and reports whether that moved a partition.
+func (c *copier) takeTurn(ctx context.Context, wants []kafka.Want) (moved bool, err error) {
+	for c.turn == nil {
+		select {
+		case c.turn = <-turns:
+		case <-c.wake:
+			if err := c.attend(ctx); err != nil {
+				return false, err
+			}
+		}
+	}
+	t := c.turn
+	t.router = c.routers.Get().(*route.Router)
+	defer func() {
+		c.routers.Put(t.router)
+		t.reset()
+		c.turn = nil
+		turns <- t
+	}()
+	moved, err = c.copyFetch(ctx, wants)
+	if is[writeError](err) {
+		return moved, err
+	}
+	if t.letterFirst {
+		return moved, cmp.Or(c.commitLetter(ctx), err)
+	}
+	return moved, cmp.Or(c.flush(ctx), err)
+}
+
+func (t *turn) reset() {
+	for _, r := range []*round{&t.filling, &t.sending} {
+		r.copies.Reset()
+		r.letters.Reset()
+	}
+	t.router = nil
+	t.made = kgo.Record{}
+	t.letterFirst = false
+}
+
+func (c *copier) copyFetch(ctx context.Context, wants []kafka.Want) (moved bool, err error) {
+	size := int32(fetchBytes)
+	if c.limiter != nil {
+		size = slowFetchBytes
+	}
+	fetched, failure := c.source.Fetch(c.stop, wants, size)
+	c.lastRead = time.Now()
+	routing := context.WithValue(c.stop, missingKey{}, &c.turn.schemaMissing)
+	for _, f := range fetched {
+		if f.Next == f.From {
+			continue
+		}
+		moved = true
+		cursor := c.cursor(f.Partition)
+		for i := range f.Batches {
+			if err := c.copyBatch(ctx, routing, cursor, &f.Batches[i]); err != nil {
+				return true, err
+			}
+		}
+		if f.Next > cursor.Position {
+			cursor.leaderEpoch = -1 // compaction has left nothing to tell it by
+			c.advance(cursor, f.Next)
+		}
+	}
+	switch {
+	case errors.Is(failure, kerr.OffsetOutOfRange):
+		return moved, cmp.Or(c.sleep(ctx, 100*time.Millisecond), errRetake) // which says what is lost
+	case failure != nil && !retry.IsTransient(failure):
+		return moved, failure
+	}
+	c.status.waitIfItLasts(wait{onFetch, c.number}, failure)
+	return moved, nil
+}
+
+func (c *copier) copyBatch(ctx, routing context.Context, cursor *cursor, b *kafka.Batch) error {
+	if err := c.checkEpoch(cursor, b.LeaderEpoch); err != nil {
+		return err
+	}
+	if b.HasRecords() {
+		err := b.Each(&c.turn.scratch, func(r *kgo.Record) error {
+			if err := c.pace(ctx); err != nil {
+				return err
+			}
+			if err := c.copyRecord(ctx, routing, cursor, r); err != nil {
+				return err
+			}
+			cursor.LastTimestamp = r.Timestamp
+			c.advance(cursor, r.Offset+1)
+			if filling := &c.turn.filling; filling.copies.Bytes()+filling.letters.Bytes() >= roundBytes {
+				return c.dispatch(ctx)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	c.advance(cursor, b.Next)
+	return nil
+}
+
+// advance moves a cursor past what is dealt with, so that a checkpoint may follow any record.
+func (c *copier) advance(cursor *cursor, position int64) {
+	cursor.Position = position
+	cursor.changed = true
+	c.schedule()
+}
+
+// checkEpoch finds a source that a new leader has cut back, and that has grown past the position again.
+func (c *copier) checkEpoch(cursor *cursor, epoch int32) error {
+	if cursor.leaderEpoch >= 0 && epoch > cursor.leaderEpoch {
+		end, err := c.source.EpochEnd(c.stop, cursor.number(), cursor.leaderEpoch)
+		if err != nil {
+			return err
+		}
+		if end >= 0 && end < cursor.Position {
+			return finding.Refuse("source-truncated",
+				fmt.Sprintf("%s partition %d has lost offsets %d to %d, which the job had read", c.source.Name, cursor.number(), end, cursor.Position-1),
+				"the target may hold copies that the source no longer has; compare them with migrate verify")
+		}
+	}
+	cursor.leaderEpoch = epoch
+	return nil
+}
+
+// pace comes before each record. However slow the records are, a commit or a stop waits for only one of them.
+func (c *copier) pace(ctx context.Context) error {
+	if c.alarm.Load() {
+		if err := c.attend(ctx); err != nil {
+			return err
+		}
+	}
+	if c.limiter == nil {
+		return nil
+	}
+	if c.allowance == 0 {
+		c.allowance = max(c.options.Rate/200, 1)
+		if err := c.sleep(ctx, c.limiter.ReserveN(time.Now(), c.allowance).Delay()); err != nil {
+			return err
+		}
+	}
+	c.allowance--
+	return nil
+}
+
+// dispatch starts to send the round that has been filled, once every record of the one before is written.
+func (c *copier) dispatch(ctx context.Context) error {
+	t := c.turn
+	if err := t.awaitSent(); err != nil {
+		return err
+	}
+	t.filling, t.sending = t.sending, t.filling
+	t.sent = make(chan error, 1)
+	go func(sent chan<- error) {
+		// The letters follow the copies, so that a copy that is rejected can still get its letter in order.
+		err := c.lane.Send(ctx, &t.sending.copies)
+		if err == nil {
+			err = c.lane.Send(ctx, &t.sending.letters)
+		}
+		sent <- err
+	}(t.sent)
+	return nil
+}
+
+func (t *turn) awaitSent() error {
+	if t.sent == nil {
+		return nil
+	}
+	err := <-t.sent
+	t.sent = nil
+	if err != nil {
+		return writeError{err}
+	}
+	return nil
+}
+
+// flush returns when all that has been read is written.
+func (c *copier) flush(ctx context.Context) error {
+	if c.turn == nil {
+		return nil
+	}
+	if err := c.dispatch(ctx); err != nil {
+		return err
+	}
+	return c.turn.awaitSent()
+}
