@@ -84,6 +84,10 @@ func lostKeys(releasedJSON, nowJSON []byte) ([]string, error) {
 	lost := map[string]bool{}
 	eachTypedPath("", released, func(path string) { lost[path] = true })
 	eachTypedPath("", now, func(path string) { delete(lost, path) })
+	// A job with nothing to warn of has an empty list. TestReleasedKeysOfFullReports pins the type of its elements.
+	if object, ok := now.(map[string]any); ok && reflect.DeepEqual(object["warnings"], []any{}) {
+		delete(lost, ".warnings[] string")
+	}
 	return slices.Sorted(maps.Keys(lost)), nil
 }
 

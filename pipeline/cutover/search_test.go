@@ -141,6 +141,7 @@ func TestSearchFetchesLittle(t *testing.T) {
 	const batches, perBatch = 64, 4
 	h := newHistory(t, batches*perBatch)
 	h.restart()
+	first := h.Kafka.PartitionInfo(target, 0).HighWatermark
 	plain := h.NewClient(kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(0))
 	for range batches {
 		var records []*kgo.Record
@@ -163,7 +164,7 @@ func TestSearchFetchesLittle(t *testing.T) {
 		return nil, nil, false
 	})
 	m := h.run(show).Moves[0]
-	if n := fetches.Load(); m.To[0].Offset != 201 || n == 0 || n > int64(bits.Len(batches*perBatch)) {
+	if n := fetches.Load(); m.To[0].Offset != first+201 || n == 0 || n > int64(bits.Len(batches*perBatch)) {
 		t.Errorf("%d fetches gave %s", n, text(m))
 	}
 }

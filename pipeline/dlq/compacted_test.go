@@ -173,7 +173,7 @@ func TestProducerThatWritesDuringTheReplayWins(t *testing.T) {
 	f := newFixture(t, edits{}, 1, compacted)
 	f.copyLetters(2)
 	f.finish(0)
-	held, release := f.hold(kmsg.Produce, 1)
+	held, release := f.hold(kmsg.Produce)
 	replay := f.replayMeanwhile()
 	<-held
 	f.Produce(tombstone(target, 0))

@@ -14,7 +14,9 @@ import (
 	"github.com/migrate/migrate/pipeline/dlq"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/worker"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
@@ -145,14 +147,16 @@ func (f *fixture) startWorker() (stop func()) {
 	}
 }
 
-// hold keeps the broker from the nth request of a kind by a replay, until it is released.
-func (f *fixture) hold(kind kmsg.Key, nth int) (held <-chan struct{}, release func()) {
+// hold keeps the broker from a replay's first write to the target, or from the commit of that write, until it is released.
+func (f *fixture) hold(kind kmsg.Key) (held <-chan struct{}, release func()) {
 	reached, released := make(chan struct{}), make(chan struct{})
-	f.Kafka.ControlKey(kind.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
-		if produce, ok := request.(*kmsg.ProduceRequest); ok && produce.TransactionID == nil {
-			return nil, nil, false
+	written, done := false, false
+	f.Kafka.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
+		if produce, ok := request.(*kmsg.ProduceRequest); ok && produce.TransactionID != nil && produce.Topics[0].Topic == target {
+			written = true
 		}
-		if nth--; nth == 0 {
+		if written && !done && request.Key() == kind.Int16() {
+			done = true
 			close(reached)
 			f.Kafka.SleepControl(func() { <-released })
 		}
@@ -165,9 +169,12 @@ func (f *fixture) hold(kind kmsg.Key, nth int) (held <-chan struct{}, release fu
 func (f *fixture) replayMeanwhile() func() (*dlq.Report, error) {
 	var report *dlq.Report
 	done := make(chan error, 1)
+	own, err := connect.Open(f.t.Context(), f.Config) // a request that is held blocks its connection
+	f.Must(err)
+	f.t.Cleanup(own.Close)
 	go func() {
 		var err error
-		report, err = f.tryReplay()
+		report, err = dlq.Replay(f.t.Context(), job.New(f.mended, own, own), dlq.Options{})
 		done <- err
 	}()
 	return func() (*dlq.Report, error) {

@@ -46,7 +46,7 @@ func TestOnlyTheJobsOwnLettersCount(t *testing.T) {
 func TestDeletedLettersStayOpen(t *testing.T) {
 	f := newFixture(t, edits{}, 1)
 	f.copyLetters(3)
-	f.Trim(deadletter.Topic(target), 0, 2)
+	f.Trim(deadletter.Topic(target), 0, f.ReadCommitted(deadletter.Topic(target))[2].Offset)
 	if listed, replayed := f.list(counts{Open: 3}), f.replay(counts{Open: 2, Replayed: 1}); listed.Missing != 2 || replayed.Missing != 2 {
 		t.Errorf("the list misses %d letters and the replay %d", listed.Missing, replayed.Missing)
 	}

@@ -71,11 +71,11 @@ func TestSecondReplayTakesOverFromTheFirst(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, edits{}, 1)
 			ids := f.copyLetters(letters)
-			nth, left := 1, int64(letters)
+			left := int64(letters)
 			if kind == kmsg.EndTxn {
-				nth, left = 2, letters-inFirstTransaction
+				left -= inFirstTransaction // the second commits them, and finds them
 			}
-			held, release := f.hold(kind, nth)
+			held, release := f.hold(kind)
 			first := f.replayMeanwhile()
 			<-held
 			f.replay(counts{Replayed: left})
@@ -84,6 +84,9 @@ func TestSecondReplayTakesOverFromTheFirst(t *testing.T) {
 				t.Errorf("the first replay ended with %v", err)
 			}
 			f.list(counts{Replayed: letters})
+			if seen := len(f.ReadUncommitted(target)); seen != letters {
+				t.Errorf("a read_uncommitted consumer sees %d records", seen)
+			}
 			f.wantTarget(ids...)
 		})
 	}

@@ -53,22 +53,35 @@ func (k *keys) followTarget(ctx context.Context) (err error) {
 		if !k.matters(p) {
 			continue
 		}
-		for r, err := range k.Target.Records(ctx, p, max(k.followed[p], k.TargetStart(p)), k.Target.Ends[p]) {
+		for b, err := range k.Target.Batches(ctx, p, max(k.followed[p], k.TargetStart(p)), k.Target.Ends[p]) {
+			if err == nil {
+				err = k.meetBatch(b)
+			}
 			if err != nil {
 				return err
 			}
-			k.meetCopy(r)
 		}
 		k.followed[p] = k.Target.Ends[p]
 	}
 	return nil
 }
 
+func (k *keys) meetBatch(b *kafka.Batch) error {
+	// Markers and aborted records count too, as they show that their offsets held no tombstone.
+	if k.Finish != nil && b.First >= kafka.OffsetAt(k.Finish.TargetEnds, b.Partition) {
+		k.afterFinish[b.Partition] += int64(b.Count)
+	}
+	if !b.HasRecords() {
+		return nil
+	}
+	return b.Each(nil, func(r *kgo.Record) error {
+		k.meetCopy(r)
+		return nil
+	})
+}
+
 func (k *keys) meetCopy(r *kgo.Record) {
 	late := k.AfterFinish(r)
-	if late {
-		k.afterFinish[r.Partition]++
-	}
 	s := k.byTargetKey[k.id(r.Partition, r.Key)]
 	if s == nil {
 		return

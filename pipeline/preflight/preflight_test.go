@@ -15,6 +15,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
@@ -179,7 +180,7 @@ func TestMissingPermissionsAreNamed(t *testing.T) {
 		"Create on topic orders-v2":                     {Keys: []kmsg.Key{kmsg.CreateTopics}, Topic: target, Err: kerr.TopicAuthorizationFailed},
 		"DescribeConfigs on topic orders":               {Keys: []kmsg.Key{kmsg.DescribeConfigs}, Err: kerr.TopicAuthorizationFailed},
 		"Read on group migrate.orders-job":              {Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.GroupAuthorizationFailed},
-		"Write on transactional id migrate.orders-job.": {Keys: []kmsg.Key{kmsg.FindCoordinator}, TxnID: state.TransactionalID(testjob.Name, "w"), Err: kerr.TransactionalIDAuthorizationFailed},
+		"Write on transactional id migrate.orders-job.": {Keys: []kmsg.Key{kmsg.FindCoordinator}, TxnID: state.TransactionalID(testjob.Name, lane.Name(0)), Err: kerr.TransactionalIDAuthorizationFailed},
 	} {
 		j := testjob.Start(t)
 		j.CreateTopic(source, 1)
