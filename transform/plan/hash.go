@@ -22,6 +22,7 @@ import (
 func (p *Plan) Hash() string {
 	f := p.File
 	var m meaning
+	m.add("reverses", f.Reverses)
 	m.add("source", f.Source.Topic)
 	m.addTime("since", f.Source.Since)
 	m.addTime("until", f.Source.Until)

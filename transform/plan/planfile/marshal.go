@@ -13,6 +13,7 @@ func Marshal(p *Plan) []byte {
 	var b block
 	b.put("version", strconv.Itoa(Version))
 	b.text("name", p.Name)
+	b.text("reverses", p.Reverses)
 	b.nest("source", sourceBlock(p.Source))
 	b.nest("target", targetBlock(p.Target))
 	if p.Key != nil {

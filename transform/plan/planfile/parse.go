@@ -10,7 +10,7 @@ import (
 
 // The keys of each section. plans/plan.schema.json lists the same.
 var (
-	planKeys    = []string{"version", "name", "source", "target", "key", "value", "where", "tombstone_if", "on_error", "max_dead_letters", "examples"}
+	planKeys    = []string{"version", "name", "reverses", "source", "target", "key", "value", "where", "tombstone_if", "on_error", "max_dead_letters", "examples"}
 	sourceKeys  = []string{"topic", "since", "until"}
 	targetKeys  = []string{"topic", "partitions", "replication", "configs", "subject", "subject_strategy", "shared", "partitioner"}
 	entryKeys   = []string{"from", "to", "framing", "unknown", "review", "steps"}
@@ -61,6 +61,7 @@ func (d *document) plan() *Plan {
 
 	p := &Plan{File: d.file}
 	p.Name = s.kafkaName("name", CheckName)
+	p.Reverses = s.kafkaName("reverses", CheckName)
 	p.Source = d.source(s.get("source"))
 	p.Target = d.target(s.get("target"))
 	p.Key = d.entry(s.get("key"), `"key"`)
@@ -105,6 +106,9 @@ func (s section) kafkaName(key string, check func(string) error) string {
 }
 
 func (s section) checkAcross(p *Plan) {
+	if p.Reverses != "" && p.Reverses == p.Name {
+		s.fail(s.get("reverses").Pos, "conflict", "a plan cannot reverse itself", "give the name of the plan that this one undoes, and this one a name of its own")
+	}
 	if p.Source.Topic != "" && p.Source.Topic == p.Target.Topic {
 		s.fail(s.get("target").member("topic").Pos, "same-topic", fmt.Sprintf("the target is the source, %q", brief(p.Source.Topic)), "name a new topic")
 	}

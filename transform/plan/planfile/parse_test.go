@@ -181,6 +181,8 @@ func TestFindings(t *testing.T) {
 		{edit("version: 1", "version: 2\nnovel: x"), "newer-version", "upgrade migrate"},
 		{edit("version: 1\n", ""), "missing-key", `add "version: 1"`},
 		{edit("name: job", "name: my job"), "invalid-value", "2:7: name cannot be"},
+		{edit("name: job", "name: job\nreverses: job"), "conflict", "3:11: a plan cannot reverse itself"},
+		{edit("name: job", "name: job\nreverses: plans/job.yaml"), "invalid-value", "3:11: reverses cannot be"},
 		{edit("topic: b", "topic: b/c"), "invalid-value", "up to 249"},
 		{edit("topic: b", "topic: a"), "same-topic", "6:10:"},
 		{edit("topic: b", "topic: b\n  partitions: 0"), "invalid-value", "from 1 to 2147483647"},

@@ -27,7 +27,10 @@ type Plan struct {
 
 // Job is what a plan says about its job, as opposed to its records.
 type Job struct {
-	Name   string
+	Name string
+	// Reverses is the name of the job that this one undoes, if any. Neither copies what the other wrote.
+	Reverses string
+
 	Source Source
 	Target Target
 
