@@ -164,6 +164,31 @@ func TestReplacingIsChargedForEachSearch(t *testing.T) {
 	}
 }
 
+func TestWorkThatGrowsWithThePatternIsCharged(t *testing.T) {
+	var class string
+	for c := range rune(1000) {
+		class += string(0x4E00 + 2*c)
+	}
+	for source, least := range map[string]int64{
+		`^(?=[` + class + `]*$)`: 10 * 1000, // ten characters against a thousand ranges
+		`^.(?:.(?:b?){1000})?`:   1000,      // states that are reached together with the match
+	} {
+		steps := new(budget.Budget)
+		_, _ = new(Matcher).Match(mustCompile(t, source), []byte(strings.Repeat("\u4E00", 10)), steps)
+		if steps.Spent() < least {
+			t.Errorf("%.20s took %d steps", source, steps.Spent())
+		}
+	}
+	p, err := CompileRE2(`a|b` + strings.Repeat("()", 500))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = new(Matcher).ReplaceAll(p, []byte("a"), []byte(strings.Repeat("${x}", 500)), nearlySpent(), func(int) error { return nil })
+	if !errors.Is(err, ErrOverBudget) {
+		t.Errorf("looking for 500 names among 500 groups: %v", err)
+	}
+}
+
 func TestBacktrackingIsBoundedInMemory(t *testing.T) {
 	_, err := new(Matcher).Match(mustCompile(t, `^(?=a)(?:a|bc)*$`), []byte(strings.Repeat("a", maxChoices/2)), new(budget.Budget))
 	if !errors.Is(err, ErrTooManyChoices) {

@@ -61,6 +61,9 @@ func (r *reader) read(ref codec.Ref, t *model.Type) (any, error) {
 	if node.Empty() {
 		return nil, nil
 	}
+	if node.Stray {
+		return r.raw(ref), nil
+	}
 	switch t.Kind {
 	case model.Record:
 		return r.record(node, t)

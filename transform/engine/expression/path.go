@@ -35,7 +35,9 @@ func (c *checker) identifier(n *ast.IdentifierNode) (term, error) {
 	}
 	if fact, ok := recordFacts[n.Value]; ok {
 		return c.emit(fact.typ, func(m *Machine, _ []any) (any, error) {
-			m.work(valueCost * len(m.in.Headers))
+			if n.Value == "$headers" {
+				m.work(valueCost * len(m.in.Headers))
+			}
 			return fact.read(m.in), nil
 		}), nil
 	}
@@ -152,7 +154,7 @@ type loader struct {
 func (l *loader) read(m *Machine) (any, error) {
 	doc := m.in.Docs[l.root]
 	ref := doc.Ref
-	for i := 0; ref != 0 && i < len(l.steps); i++ {
+	for i := 0; ref != 0 && !doc.Tree.Nodes[ref].Stray && i < len(l.steps); i++ {
 		switch node, s := doc.Tree.Nodes[ref], l.steps[i]; {
 		case node.Empty() || s.branch && node.Count != s.index:
 			ref = 0
@@ -163,8 +165,10 @@ func (l *loader) read(m *Machine) (any, error) {
 		}
 	}
 	switch {
-	case ref == 0 || doc.Tree.Nodes[ref].Empty():
+	case ref == 0 || doc.Tree.Nodes[ref].Empty() || doc.Tree.IsStrayNull(ref):
 		return nil, nil
+	case doc.Tree.StrayIn(ref) != 0:
+		return nil, doc.Tree.StrayError(doc.Tree.StrayIn(ref))
 	case l.form != nil:
 		return l.readWhole(m, doc, ref)
 	case !l.end.IsScalar():

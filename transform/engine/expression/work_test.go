@@ -53,6 +53,32 @@ func TestSlowFunctionsStopAtTheSameStepWhateverRanBefore(t *testing.T) {
 	}
 }
 
+func TestCostlyWorkIsChargedMoreThanItsLikeThatIsNot(t *testing.T) {
+	const numbers = `let a = map(split(repeat("x", 1000), ""), #index * 7919 % 1001);`
+	const huge = `decimal(repeat("7", 3000))`
+	for _, c := range []struct {
+		costly, cheap string
+		by            int64
+	}{
+		{numbers + `len(sort(a))`, numbers + `len(reverse(a))`, 100_000},
+		{`len(upper(repeat("é", 500)))`, `len(upper(repeat("ee", 500)))`, 10_000},
+		{`len(replace(repeat("a", 1000), "a", "b"))`, `len(replace(repeat("a", 1000), "c", "b"))`, 10_000},
+		{`len(repeat("a", 100000))`, `len(repeat("a", 1))`, 100_000},
+		{`try_long("x")`, `try_long("1")`, 500},
+		{`year($timestamp, trim("UTC"))`, `year($timestamp, "UTC")`, 1500},
+		{huge, `decimal(repeat("0", 3000))`, 50_000},
+		{`let n = ` + huge + `; string(n)`, `let n = ` + huge + `; string(1)`, 50_000},
+		{`email`, `type`, 10}, // a field is decoded in each run
+		{`$headers`, `$offset`, 10},
+	} {
+		costly, err := runWith(new(expression.Machine), c.costly, 100_000_000)
+		cheap, _ := runWith(new(expression.Machine), c.cheap, 100_000_000)
+		if err != nil || costly-cheap < c.by {
+			t.Errorf("%s took %d steps, and %s took %d: %v", c.costly, costly, c.cheap, cheap, err)
+		}
+	}
+}
+
 func TestTryDoesNotHideTheLimit(t *testing.T) {
 	_, err := runWith(new(expression.Machine), `try_long(regex_extract(repeat("a", 1000), "([ab]?){100}c")) ?? 0`, 100_000)
 	if err == nil || !strings.Contains(err.Error(), budget.Limit) {

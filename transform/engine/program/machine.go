@@ -22,6 +22,7 @@ type Machine struct {
 	tree     *codec.Tree
 	frames   []codec.Ref
 	item     codec.Ref
+	entered  codec.Ref // a stray that a route led into
 	scalar   value.Scalar
 	builders map[any]*datum.Builder
 	reshaper reshape.Machine
@@ -32,6 +33,7 @@ type Machine struct {
 func (m *Machine) Run(p *Program, tree *codec.Tree, root codec.Ref) (codec.Ref, error) {
 	m.program, m.tree, m.item = p, tree, 0
 	m.frames = append(m.frames[:0], root)
+	m.entered = 0
 	m.Input.Docs[expression.Source] = expression.Doc{Format: p.from, Tree: tree, Ref: root}
 	if tree.Undeclared > 0 {
 		if err := m.checkHusks(p.husks, root); err != nil {
@@ -39,7 +41,12 @@ func (m *Machine) Run(p *Program, tree *codec.Tree, root codec.Ref) (codec.Ref, 
 		}
 	}
 	target := tree.Add(1)
-	if err := m.fill(p.root, target); err != nil {
+	err := m.fill(p.root, target)
+	if m.entered != 0 {
+		// The steps took its parts and it has none, so it would be lost.
+		err = tree.StrayError(m.entered)
+	}
+	if err != nil {
 		return 0, codec.AsDataError(err)
 	}
 	return target, nil
@@ -62,6 +69,11 @@ func (m *Machine) follow(route *mapping.Route) (codec.Ref, codec.State) {
 		switch {
 		case node.Empty():
 			return 0, node.State
+		case node.Stray:
+			if !m.tree.IsStrayNull(ref) {
+				m.entered = ref
+			}
+			return 0, codec.Null
 		case hop.Kind == fieldpath.Field:
 			ref = node.Kid + codec.Ref(hop.Index)
 		case int(node.Count) == hop.Index:

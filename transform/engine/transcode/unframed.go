@@ -30,7 +30,7 @@ func (p *part) readUnframed(data []byte) error {
 		r.valid = r.writer.Codec.(codec.Constrained).Satisfies(&r.tree)
 	}
 	first := p.readWith(data, true)
-	if !slices.ContainsFunc(p.readings, func(r *reading) bool { return r.tree.Undeclared == 0 }) {
+	if !slices.ContainsFunc(p.readings, func(r *reading) bool { return r.tree.Undeclared+len(r.tree.Strays) == 0 }) {
 		if err := p.readWith(data, false); !p.unframed[0].valid {
 			first = err
 		}
@@ -72,6 +72,10 @@ func (p *part) readWith(data []byte, valid bool) (first error) {
 }
 
 func (r *reading) isBeatenBy(other *reading) bool {
+	// A version that only allows a value loses to one that describes it.
+	if (len(r.tree.Strays) == 0) != (len(other.tree.Strays) == 0) {
+		return len(other.tree.Strays) == 0
+	}
 	for _, member := range other.undeclared {
 		if _, found := slices.BinarySearch(r.undeclared, member); !found {
 			return false

@@ -17,14 +17,15 @@ func versionFiles() map[string]string {
 		"local-max.json": object(`"t":{"type":"integer","title":"io.debezium.time.Timestamp","maximum":99999999999999}`, ""),
 		"micros-min.json": object(
 			`"t":{"type":"integer","title":"io.debezium.time.MicroTimestamp","minimum":100000000000000}`, ""),
-		"name.json":   object(`"name":`+text, ""),
-		"full.json":   object(`"full":`+text, ""),
-		"both.json":   object(`"name":`+text+`,"nick":`+text, ""),
-		"strict.json": object(`"name":`+text+`,"nick":`+text, `,"required":["nick"]`),
-		"short.json":  object(`"name":{"type":"string","maxLength":1}`, ""),
-		"list.json":   object(`"all":{"type":"array","items":`+object(`"name":`+text, "")+`}`, ""),
-		"list2.json":  object(`"all":{"type":"array","items":`+object(`"full":`+text, "")+`}`, ""),
-		"to.avsc":     record("R", "full ?string"),
+		"typeless.json": object(`"name":{"properties":{"first":`+text+`}}`, ""),
+		"name.json":     object(`"name":`+text, ""),
+		"full.json":     object(`"full":`+text, ""),
+		"both.json":     object(`"name":`+text+`,"nick":`+text, ""),
+		"strict.json":   object(`"name":`+text+`,"nick":`+text, `,"required":["nick"]`),
+		"short.json":    object(`"name":{"type":"string","maxLength":1}`, ""),
+		"list.json":     object(`"all":{"type":"array","items":`+object(`"name":`+text, "")+`}`, ""),
+		"list2.json":    object(`"all":{"type":"array","items":`+object(`"full":`+text, "")+`}`, ""),
+		"to.avsc":       record("R", "full ?string"),
 	}
 }
 
@@ -62,6 +63,10 @@ func TestVersionsWithNoSchemaID(t *testing.T) {
 		"even if it breaks that version's constraints": {
 			"from: [short.json, full.json], to: full.json, unknown: drop, steps: [{rename: name, to: full}]",
 			map[string]string{`{"name":"abc"}`: `{"full":"abc"}`},
+		},
+		"the version that describes a value, not one that only allows it": {
+			"from: [name.json, typeless.json], to: full.json, steps: [{set: full, expr: 'toJSON(name)'}, {drop: name}]",
+			map[string]string{`{"name":"a"}`: `{"full":"\"a\""}`},
 		},
 		"only the layout differs": {"from: [name.json, both.json], to: both.json", map[string]string{`{ "name": "a" }`: `{ "name": "a" }`}},
 		"a value that only one version is given": {

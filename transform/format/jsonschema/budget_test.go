@@ -73,6 +73,45 @@ func TestSlowChecksStopAtTheSameStepWhateverRanBefore(t *testing.T) {
 	}
 }
 
+func TestWorkThatGrowsWithTheSchemaOrTheValueIsCharged(t *testing.T) {
+	long := strings.Repeat("0", 100_000)
+	var chain []string
+	for i := range 2000 {
+		chain = append(chain, fmt.Sprintf(`"d%d":{"$ref":"#/$defs/d%d"}`, i, i+1))
+	}
+	// Of its 1,000 subschemas, none says anything of an array's items or an object's members.
+	applying := `{` + draft2020 + `,"unevaluatedItems":{},"allOf":[` + series(1000, `{"minLength":1}`) + `]}`
+	for name, c := range map[string]struct {
+		schema, record string
+		least          int64
+	}{
+		"a chain of references":        {`{"$ref":"#/$defs/d0","$defs":{` + strings.Join(chain, ",") + `,"d2000":{}}}`, `1`, 2000*2000 + 1900*verdictCost},
+		"a format that we check":       {`{"format":"time"}`, `"10:00:00.` + long + `Z"`, 100_000},
+		"a long string in an enum":     {`{"enum":["a"]}`, `"` + long + `"`, 10_000},
+		"long unique items":            {`{"uniqueItems":true}`, `["` + long + `"]`, 10_000},
+		"dependencies of no members":   {`{"dependencies":{` + series(1000, `"x#":["y"]`) + `}}`, `{}`, 1000},
+		"gathering what applies":       {applying, `[]`, 1000 * 1000 / 2},
+		"asking it about each element": {applying, `[` + series(1000, "1") + `]`, 2 * itemCost * 1000 * 1000},
+	} {
+		if spent, _ := validateWith(new(codec.Tree), mustParse(t, c.schema), c.record, 100_000_000); spent < c.least {
+			t.Errorf("%s took %d steps", name, spent)
+		}
+	}
+}
+
+func TestReadingAWideUnionIsCharged(t *testing.T) {
+	union := `{"type":"array","items":{"anyOf":[` + series(100, `{"type":"object","title":"T#"}`) + `,{"type":"string"}]}}`
+	for record, least := range map[string]int64{
+		`[` + series(1000, `""`) + `]`:       100 * 1000,
+		`[{` + series(1000, `"k#":1`) + `}]`: 2 * 100 * 1000 * lookupCost, // to check each branch, and to rank it
+	} {
+		tree, _, err := read(mustParse(t, union), record)
+		if err != nil || tree.Budget().Spent() < least {
+			t.Errorf("%.20s took %d steps: %v", record, tree.Budget().Spent(), err)
+		}
+	}
+}
+
 func TestNestedUnionsAreNotCheckedOnceForEachRoute(t *testing.T) {
 	// Each level tries its child twice, under keywords that need every branch's verdict.
 	for name, reference := range map[string]string{"static": `{"$ref":"#"}`, "dynamic": `{"$dynamicRef":"#node"}`} {

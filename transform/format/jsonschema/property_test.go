@@ -135,9 +135,12 @@ func TestValidRecordsSurviveRebuilding(t *testing.T) {
 		r := mustParse(t, text)
 		for range 30 {
 			record := drawRecord(t, 3)
-			tree, ref, err := read(r, record)
-			if err != nil || write(r, record) != nil {
+			if write(r, record) != nil {
 				continue
+			}
+			tree, ref, err := read(r, record)
+			if err != nil {
+				t.Fatalf("%s is valid under %s, but was not read: %v", record, text, err)
 			}
 			takeApart(tree, ref, r.typ)
 			out, err := r.Write(nil, tree, ref)

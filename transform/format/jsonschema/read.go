@@ -7,7 +7,7 @@ import (
 
 // Read checks the record's shape, not its constraints: a plan may exist to mend values that break them.
 func (r *root) Read(tree *codec.Tree) (codec.Ref, error) {
-	rd := reader{checkerOf(tree), tree}
+	rd := reader{checker: checkerOf(tree), tree: tree}
 	if err := rd.loadInput(tree.Buf, r.typ); err != nil {
 		return 0, err
 	}
@@ -17,7 +17,7 @@ func (r *root) Read(tree *codec.Tree) (codec.Ref, error) {
 	}
 	ref := tree.Add(1)
 	if err := rd.value(r.typ, 0, ref); err != nil {
-		return 0, err
+		return r.readStrays(rd, ref, err)
 	}
 	if rd.nonFinite > 0 {
 		return 0, &codec.DataError{Reason: "holds NaN or Infinity, which is not JSON, where its schema declares no number"}
@@ -28,7 +28,8 @@ func (r *root) Read(tree *codec.Tree) (codec.Ref, error) {
 // reader makes a tree's nodes from the tokens on a tape.
 type reader struct {
 	*checker
-	tree *codec.Tree
+	tree        *codec.Tree
+	keepsStrays bool
 }
 
 func (r reader) setSpan(ref codec.Ref, at int32) {
@@ -36,7 +37,7 @@ func (r reader) setSpan(ref codec.Ref, at int32) {
 	node.Start, node.End, node.State = tok.start, tok.end, codec.Encoded
 }
 
-func (r reader) value(t *model.Type, at int32, ref codec.Ref) error {
+func (r reader) typedValue(t *model.Type, at int32, ref codec.Ref) error {
 	w, found := wireOf(t), r.tokens[at].class
 	if found == classNull && t.HoldsNull() {
 		r.tree.Nodes[ref].State = codec.Null

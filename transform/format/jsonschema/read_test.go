@@ -44,7 +44,7 @@ func TestReadErrors(t *testing.T) {
 		`{"id":1,"tags":{"secret":0}}`:            "tags{}: 0 is not a boolean",
 		`{"id":1,"pay":{"qty":"1"}}`:              `pay<Line>.qty: "1" is not a number`,
 		`{"id":1,"pay":true}`:                     "pay: true is not an object or a string",
-		`{"id":1,"pairs":[{"key":1}]}`:            `pairs: {"key":1} is not an object of just a key and a value`,
+		`{"id":1,"note":"invalid","pairs":[{"key":1}]}`: `pairs: {"key":1} is not an object of just a key and a value`,
 	} {
 		if _, _, err := read(r, record); errorText(err) != want {
 			t.Errorf("%s\n got %v\nwant %s", record, err, want)

@@ -38,7 +38,7 @@ func (b *builder) objectType(ps parts) *model.Type {
 	}
 	r := b.records[shaping.key()]
 	if r == nil {
-		r = &record{parts: shaping, body: model.Struct{Open: !slices.ContainsFunc(shaping, (*part).closed)}}
+		r = &record{parts: shaping, body: model.Struct{Open: b.isOpen(shaping)}}
 		b.records[shaping.key()], b.pending = r, append(b.pending, r)
 	}
 	return &model.Type{Kind: model.Record, Name: ps.name(), Struct: &r.body, Wire: &wire{classes: classObject, record: &r.layout}}
@@ -51,6 +51,42 @@ func (p *part) forbidsOthers() bool {
 }
 
 func (p *part) closed() bool { return p.forbidsOthers() && len(p.PatternProperties) == 0 }
+
+// isOpen reports whether a valid object can have members that are not among the parts' properties.
+func (b *builder) isOpen(ps parts) bool {
+	declared := map[string]bool{}
+	for _, name := range ps.propertyNames() {
+		declared[name] = true
+	}
+	return !slices.ContainsFunc(ps, func(p *part) bool {
+		return p.closed() && (p.AdditionalProperties != nil || !b.evaluatesOthers(b.rules.of(p.Schema), declared, map[*rule]bool{}))
+	})
+}
+
+// evaluatesOthers reports whether a rule that r may apply to an object can get a member past r's unevaluatedProperties.
+func (b *builder) evaluatesOthers(r *rule, declared map[string]bool, seen map[*rule]bool) bool {
+	applied := slices.Concat(r.refs, r.allOf, r.anyOf, r.oneOf, []*rule{r.condition, r.then, r.otherwise})
+	for _, d := range r.dependencies {
+		applied = append(applied, d.rule)
+	}
+	allows := func(rest *rule) bool { return rest != nil && rest.classes != 0 }
+	for _, inner := range applied {
+		if inner == nil || seen[inner] {
+			continue
+		}
+		seen[inner] = true
+		b.work++
+		for name, p := range inner.properties {
+			if allows(p.rule) && !declared[name] {
+				return true
+			}
+		}
+		if len(inner.patterns) > 0 || allows(inner.additional) || allows(inner.unevaluated) || b.evaluatesOthers(inner, declared, seen) {
+			return true
+		}
+	}
+	return false
+}
 
 // describeMap reports whether an object's members are all alike, and none is named.
 func (ps parts) describeMap() bool {
