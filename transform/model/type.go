@@ -81,6 +81,9 @@ type Type struct {
 	// this one. They keep their meaning wherever that gives no wrong value.
 	Plain *Type
 
+	// Constraints spells out what else a scalar must satisfy to be written, such as a pattern. It is only compared.
+	Constraints string
+
 	Name    string   // the full, dotted name of a record, enum or fixed type; may be empty
 	Aliases []string // earlier names, as the schema declares them
 	Doc     string

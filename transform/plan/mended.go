@@ -165,6 +165,10 @@ func resultMended(e *mapping.Expr, target *model.Type) bool {
 	default:
 		results = append(results, result)
 	}
+	// Casts of places inside the result did not apply, nor did options inside untyped JSON.
+	if e.Parts != nil || target.Kind == model.Any && (result == nil || !result.IsScalar()) && e.Options.Format+e.Options.Zone+e.Options.Encoding != "" {
+		return true
+	}
 	unfolds := e.Unfold && e.FromJSON == nil || e.Syntax.Calls("toJSON") && slices.ContainsFunc(e.Inputs, reshape.ContainsJSON)
 	return unfolds || callsMended(e.Syntax, inputs) || castsMended(results, target.Leaves())
 }

@@ -35,7 +35,20 @@ func checkUTF8(s *value.Scalar) *fault {
 	return nil
 }
 
+// unhonoured returns the refusal to take bytes for UTF-8 that an annotation says are something
+// else, unless the plan names that encoding. The byte of a decimal 49 would come out as "1".
+func (r request) unhonoured(bytes *model.Type) (Conversion, bool) {
+	if bytes.Unhonoured == "" || r.options.encoding != nil {
+		return Conversion{}, false
+	}
+	why := &fault{"is not converted, as the annotation " + bytes.Annotation + " cannot be honoured", "correct the schema, or give the cast an encoding"}
+	return r.checked(func(*value.Scalar) *fault { return why }), true
+}
+
 func bytesToText(r request) (Conversion, error) {
+	if refusal, refused := r.unhonoured(r.from); refused {
+		return refusal, nil
+	}
 	e := r.encoding()
 	if e.encode == nil {
 		return r.checked(checkUTF8), nil
@@ -44,6 +57,9 @@ func bytesToText(r request) (Conversion, error) {
 }
 
 func textToBytes(r request) (Conversion, error) {
+	if refusal, refused := r.unhonoured(r.to); refused {
+		return refusal, nil
+	}
 	return r.through(value.BytesType, func(r request) (Conversion, error) {
 		e := r.encoding()
 		if e.decode == nil {

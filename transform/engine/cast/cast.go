@@ -65,6 +65,7 @@ func Find(from, to *model.Type, o Options) (Conversion, error) {
 	if err != nil {
 		return Conversion{}, err
 	}
+	c.CanFail = c.CanFail || to.Constraints != "" && to.Constraints != from.Constraints
 	c.Uses = slices.DeleteFunc(slices.Clone(optionKeys), func(key string) bool { return !r.uses[key] })
 	if len(c.Uses) == 0 {
 		c.Uses = nil

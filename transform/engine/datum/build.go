@@ -27,20 +27,36 @@ func Encode(f codec.Format, root codec.Root, v any) ([]byte, error) {
 type Builder struct {
 	Format  codec.Format
 	Options cast.Options
+	Parts   *Part // may be nil
 
 	scalar   value.Scalar
-	encoders map[[2]*model.Type]encoder
+	encoders map[encoderKey]*encoder
 	depth    int
+}
+
+type encoderKey struct {
+	from, to *model.Type
+	options  *cast.Options
 }
 
 type encoder struct {
 	cast.Conversion
+	from   *model.Type
 	encode codec.Encode
 	err    error
 }
 
+var noOptions cast.Options
+
 // Build makes the absent node at ref hold v as a value of type t.
 func (b *Builder) Build(tree *codec.Tree, ref codec.Ref, t *model.Type, v any) error {
+	return b.build(tree, ref, t, v, position{b.Parts, &b.Options})
+}
+
+func (b *Builder) build(tree *codec.Tree, ref codec.Ref, t *model.Type, v any, at position) error {
+	if v == nil && at.replacesNull() {
+		return b.build(tree, ref, t, at.part.IfNull, position{options: &noOptions})
+	}
 	if branch, ok := v.(value.Branch); ok && t.Kind != model.Union {
 		v = branch.Value
 	}
@@ -51,46 +67,34 @@ func (b *Builder) Build(tree *codec.Tree, ref codec.Ref, t *model.Type, v any) e
 	case v == nil:
 		return &codec.DataError{Reason: "is null, which " + t.String() + " cannot hold"}
 	case t.IsScalar():
-		return b.leaf(tree, ref, t, v)
+		return b.leaf(tree, ref, t, v, at)
 	case b.depth == 2*model.MaxDepth: // a union adds a call but no level
 		return codec.ErrTooDeep
 	}
 	b.depth++
-	node, err := b.container(tree, t, v)
+	node, err := b.container(tree, t, v, at)
 	b.depth--
 	node.State = codec.Parts
 	tree.Nodes[ref] = node
 	return err
 }
 
-func (b *Builder) leaf(tree *codec.Tree, ref codec.Ref, t *model.Type, v any) error {
-	b.scalar.Reset()
-	from := b.scalar.Set(v)
-	annotated, isAnnotated := v.(value.Annotated)
-	if isAnnotated && annotated.Type.Kind == model.Enum {
-		// A number without a symbol goes to an enum as a cast would take it, and elsewhere as its text.
-		isAnnotated = t.Kind == model.Enum && b.encoder(annotated.Type, t).err == nil
-	}
-	if isAnnotated {
-		from = annotated.Type
-	}
-	if from == nil {
+func (b *Builder) leaf(tree *codec.Tree, ref codec.Ref, t *model.Type, v any, at position) error {
+	if isContainer(v) {
 		if t.Kind != model.Any {
 			return mismatch(v, t)
 		}
-		from = b.scalar.Set(value.JSON(value.AppendJSON(nil, v)))
+		written, err := b.withOptions(v, t, at)
+		if err != nil {
+			return err
+		}
+		v = value.JSON(value.AppendJSON(nil, written))
 	}
-	e := b.encoder(from, t)
+	e := b.encoderFor(v, t, at)
 	if e.err != nil {
 		return &codec.DataError{Value: value.Show(v), Reason: fmt.Sprintf("cannot become %s: %v", t.Base(), e.err)}
 	}
-	var err error
-	if isAnnotated {
-		err = e.RunAnnotated(annotated, &b.scalar)
-	} else {
-		err = e.Run(&b.scalar)
-	}
-	if err != nil {
+	if err := b.run(e, v); err != nil {
 		return err
 	}
 	buf, err := e.encode(tree.Buf, &b.scalar)
@@ -102,36 +106,65 @@ func (b *Builder) leaf(tree *codec.Tree, ref codec.Ref, t *model.Type, v any) er
 	return nil
 }
 
-func (b *Builder) encoder(from, to *model.Type) encoder {
-	key := [2]*model.Type{from, to}
-	e, ok := b.encoders[key]
-	if ok {
+func isContainer(v any) bool {
+	switch v.(type) {
+	case []any, value.Record, value.Map, value.Branch:
+		return true
+	}
+	return false
+}
+
+// encoderFor finds the conversion of a plain scalar, which it leaves in b.scalar.
+func (b *Builder) encoderFor(v any, to *model.Type, at position) *encoder {
+	b.scalar.Reset()
+	from := b.scalar.Set(v)
+	if a, ok := v.(value.Annotated); ok {
+		// An enum's number without a symbol goes to an enum as a cast would take it, and elsewhere as its text.
+		e := b.encoder(encoderKey{a.Type, to, at.options})
+		if a.Type.Kind != model.Enum || to.Kind == model.Enum && e.err == nil {
+			return e
+		}
+	}
+	return b.encoder(encoderKey{from, to, at.options})
+}
+
+// run converts what encoderFor was last given.
+func (b *Builder) run(e *encoder, v any) error {
+	if a, ok := v.(value.Annotated); ok && a.Type == e.from {
+		return e.RunAnnotated(a, &b.scalar)
+	}
+	return e.Run(&b.scalar)
+}
+
+func (b *Builder) encoder(key encoderKey) *encoder {
+	if e := b.encoders[key]; e != nil {
 		return e
 	}
-	conversion, err := cast.Find(from, to, b.Options)
-	if e.err = err; err == nil {
-		e.Conversion, e.encode = conversion, b.Format.Encoder(to)
+	e := &encoder{from: key.from}
+	e.Conversion, e.err = cast.Find(key.from, key.to, *key.options)
+	if e.err == nil {
+		e.encode = b.Format.Encoder(key.to)
 	}
 	if b.encoders == nil {
-		b.encoders = map[[2]*model.Type]encoder{}
+		b.encoders = map[encoderKey]*encoder{}
 	}
 	b.encoders[key] = e
 	return e
 }
 
-func (b *Builder) container(tree *codec.Tree, t *model.Type, v any) (codec.Node, error) {
+func (b *Builder) container(tree *codec.Tree, t *model.Type, v any, at position) (codec.Node, error) {
 	if t.Kind == model.Union {
-		return b.union(tree, t, v)
+		return b.union(tree, t, v, at)
 	}
 	if items, ok := v.([]any); ok && t.Kind == model.Array {
-		return b.array(tree, t, items)
+		return b.array(tree, t, items, at)
 	}
 	entries, ok := asEntries(v)
 	switch {
 	case ok && t.Kind == model.Map:
-		return b.entries(tree, t, entries)
+		return b.entries(tree, t, entries, at)
 	case ok && t.Kind == model.Record:
-		return b.record(tree, t, entries)
+		return b.record(tree, t, entries, at)
 	}
 	return codec.Node{}, mismatch(v, t)
 }
@@ -149,7 +182,7 @@ func asEntries(v any) (value.Map, bool) {
 	return entries, true
 }
 
-func (b *Builder) record(tree *codec.Tree, t *model.Type, members value.Map) (codec.Node, error) {
+func (b *Builder) record(tree *codec.Tree, t *model.Type, members value.Map, at position) (codec.Node, error) {
 	given := make(map[int]any, len(members))
 	for i, m := range members {
 		// Members mostly come in the record's order, which spares a search for each.
@@ -164,36 +197,37 @@ func (b *Builder) record(tree *codec.Tree, t *model.Type, members value.Map) (co
 	first := tree.Add(len(t.Struct.Fields))
 	for i, f := range t.Struct.Fields {
 		v, ok := given[i]
-		if f.Presence == model.Optional && (!ok || v == nil && !f.Type.HoldsNull()) {
+		inner := at.inner(i)
+		if f.Presence == model.Optional && (!ok || v == nil && !f.Type.HoldsNull()) && !inner.replacesNull() {
 			continue
 		}
 		if !ok {
 			v = f.Default
 		}
-		if err := b.Build(tree, first+codec.Ref(i), f.Type, v); err != nil {
+		if err := b.build(tree, first+codec.Ref(i), f.Type, v, inner); err != nil {
 			return codec.Node{}, codec.Within("."+fieldpath.Quote(f.Name), err)
 		}
 	}
 	return codec.Node{Kid: first}, nil
 }
 
-func (b *Builder) array(tree *codec.Tree, t *model.Type, items []any) (codec.Node, error) {
+func (b *Builder) array(tree *codec.Tree, t *model.Type, items []any, at position) (codec.Node, error) {
 	var chain codec.Chain
 	for _, item := range items {
-		if err := b.Build(tree, chain.Append(tree), t.Elem, item); err != nil {
+		if err := b.build(tree, chain.Append(tree), t.Elem, item, at.inner(0)); err != nil {
 			return codec.Node{}, codec.Within("[]", err)
 		}
 	}
 	return codec.Node{Kid: chain.First, Count: int32(len(items))}, nil
 }
 
-func (b *Builder) entries(tree *codec.Tree, t *model.Type, entries value.Map) (codec.Node, error) {
+func (b *Builder) entries(tree *codec.Tree, t *model.Type, entries value.Map, at position) (codec.Node, error) {
 	var chain codec.Chain
 	for _, e := range entries {
-		if err := b.Build(tree, chain.Append(tree), t.Key, e.Key); err != nil {
+		if err := b.build(tree, chain.Append(tree), t.Key, e.Key, at.inner(0)); err != nil {
 			return codec.Node{}, codec.Within("{key}", err)
 		}
-		if err := b.Build(tree, chain.Append(tree), t.Elem, e.Value); err != nil {
+		if err := b.build(tree, chain.Append(tree), t.Elem, e.Value, at.inner(1)); err != nil {
 			return codec.Node{}, codec.Within("{}", err)
 		}
 	}
@@ -201,7 +235,7 @@ func (b *Builder) entries(tree *codec.Tree, t *model.Type, entries value.Map) (c
 }
 
 // union takes the branch that v names, else the only one of v's kind. Any other choice would be a guess.
-func (b *Builder) union(tree *codec.Tree, t *model.Type, v any) (codec.Node, error) {
+func (b *Builder) union(tree *codec.Tree, t *model.Type, v any, at position) (codec.Node, error) {
 	index := -1
 	if named, ok := v.(value.Branch); ok {
 		index, v = t.Branch(named.Name), named.Value
@@ -213,7 +247,7 @@ func (b *Builder) union(tree *codec.Tree, t *model.Type, v any) (codec.Node, err
 		return codec.Node{}, &codec.DataError{Value: value.Show(v), Reason: "matches no single branch of " + t.Base()}
 	}
 	kid := tree.Add(1)
-	if err := b.Build(tree, kid, t.Branches[index], v); err != nil {
+	if err := b.build(tree, kid, t.Branches[index], v, at.inner(index)); err != nil {
 		return codec.Node{}, codec.Within("<"+t.Branches[index].BranchName()+">", err)
 	}
 	return codec.Node{Kid: kid, Count: int32(index)}, nil

@@ -87,7 +87,7 @@ func (r *reader) leaf(span []byte, t *model.Type) (any, error) {
 	v, err := NewScalarReader(r.format, t).Read(span, &r.scalar)
 	a, annotated := v.(value.Annotated)
 	switch {
-	case r.purpose != toCompute && annotated && (t.Kind == model.Float || t.Kind == model.Enum):
+	case r.purpose != toCompute && annotated && a.Err == nil && !t.StoredAsText():
 		return a.Stored, nil
 	case r.purpose == asConstant && annotated:
 		return a.Value, a.Err

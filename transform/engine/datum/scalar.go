@@ -39,7 +39,7 @@ func (r ScalarReader) Read(span []byte, s *value.Scalar) (any, error) {
 	case a.Err == nil && s.Undeclared:
 		a.Stored, a.Value = s.Int, value.Text(s.Int) // an enum is text, even where it has no symbol
 		return a, nil
-	case a.Err == nil && t.Kind == model.Float && t.Bits == 32:
+	case a.Err == nil && (t.Kind == model.Float && t.Bits == 32 || t.Kind == model.Bytes && t.Unhonoured != ""):
 		a.Stored = a.Value
 		return a, nil
 	case a.Err == nil && !t.StoredAsText():

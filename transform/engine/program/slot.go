@@ -109,6 +109,6 @@ func (m *Machine) evaluate(a *arm, s *slot, dst codec.Ref) error {
 		return m.spreadJSON(a.Expr.FromJSON, result, dst)
 	}
 	b := m.builder(a)
-	b.Options = a.Expr.Options
+	b.Options, b.Parts = a.Expr.Options, a.Expr.Parts
 	return b.Build(m.tree, dst, s.Type, result)
 }

@@ -92,6 +92,7 @@ func (b *builder) plainAlternatives(ps parts, picks []pick) []alternative {
 		}
 		t := b.typeOfClass(ps, classes&c)
 		t.Doc = ps.annotation("description").text()
+		t.Constraints = ps.constraints(c)
 		alt := alternative{t: t}
 		if c&classContainer != 0 {
 			alt.guard, alt.tag = b.guard(picks), b.discriminator(ps)

@@ -7,6 +7,7 @@ package mapping
 
 import (
 	"github.com/migrate/migrate/transform/engine/cast"
+	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/model"
@@ -69,6 +70,7 @@ type Expr struct {
 	Program *expression.Program
 	Inputs  []*model.Type // of what it reads
 	Options cast.Options
+	Parts   *datum.Part // the casts that name places inside the result; nil if there are none
 	// FromJSON, if set, builds the target from the result's JSON.
 	FromJSON *Rule
 	// Unfold says that the result is wanted as JSON, and has records in it that store JSON.

@@ -25,6 +25,11 @@ func (b *binder) addRoute(f *filling, l *located, consumed bool) {
 		return
 	}
 	f.at.choice = l.choiceAbove()
+	for _, t := range l.typ.Alternatives() {
+		if t.IsScalar() {
+			b.warnIfUnhonoured("source", t, f.at, f.cast)
+		}
+	}
 	rule := b.rule(l, f.at, f.cast, consumed)
 	f.Arms = append(f.Arms, &Arm{Route: l.route, Rule: rule})
 	dropsBranch := slices.ContainsFunc(rule.Branches, func(branch Branch) bool { return branch.Rule == nil })
@@ -142,6 +147,10 @@ func (b *binder) addExpression(f *filling, s *step, o *origin, change *Change) {
 	e := &Expr{Syntax: o.expr, Program: program, Inputs: o.expr.Inputs(b.version.types(item))}
 	if f.cast != nil {
 		e.Options = f.cast.options
+	}
+	e.Parts = b.partCasts(f.at)
+	for _, t := range e.Inputs {
+		b.warnIfUnhonoured("source", t, f.at, s)
 	}
 	result := program.Type()
 	f.takePlain(result)

@@ -31,6 +31,11 @@ func (b *binder) slot(at, namesake *place) *Slot {
 		at:   at, namesake: namesake, cast: cmp.Or(at.step(planfile.Cast), at.inherited),
 	}
 	b.checkCastTo(f.cast, at)
+	for _, t := range at.typ.Alternatives() {
+		if t.IsScalar() {
+			b.warnIfUnhonoured("target", t, at, f.cast)
+		}
+	}
 	origins := at.steps(planfile.Rename, planfile.Coalesce, planfile.Set)
 	switch {
 	case slices.ContainsFunc(origins, func(s *step) bool { return s.broken }):
@@ -252,11 +257,12 @@ func (b *binder) whenEmpty(f *filling) {
 	if f.reported && f.cast != nil {
 		b.used.steps[f.cast], b.used.gaps[f.cast] = true, true
 	}
-	if f.certain || f.reported || f.at.typ.HoldsNull() {
+	replacesNull := f.cast != nil && f.cast.IfNull != nil
+	if f.certain || f.reported || f.at.typ.HoldsNull() && !replacesNull {
 		return
 	}
 	switch {
-	case f.cast != nil && f.cast.IfNull != nil:
+	case replacesNull:
 		b.used.options[optionUse{f.cast, ifNullOption}] = true
 		if v, ok := b.literal(f.cast.IfNull, f.at); ok {
 			f.IfNull = &Constant{v}

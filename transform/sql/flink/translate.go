@@ -124,6 +124,8 @@ func (t *translator) arm(arm *mapping.Arm, to *model.Type) term {
 	switch {
 	case arm.Constant != nil:
 		return t.constant(arm.Constant.Value, to)
+	case arm.Expr != nil && arm.Expr.Parts != nil:
+		return t.refuse("a cast inside the result of an expression")
 	case arm.Expr != nil:
 		return t.convert(t.expression(arm.Expr.Syntax), to, arm.Expr.Options)
 	case arm.Rule.Kind == mapping.Record:

@@ -43,6 +43,8 @@ func (t *translator) conversion(x term, to *model.Type, o cast.Options, c cast.C
 	switch {
 	case stored(to) == nil:
 		return none
+	case o.Encoding == "" && from.Kind != to.Kind && (from.Kind == model.Bytes && from.Unhonoured != "" || to.Kind == model.Bytes && to.Unhonoured != ""):
+		return none
 	case isDated(from) || isDated(to):
 		return t.convertTime(x, to, o)
 	case slices.Contains(c.Uses, "unit") || slices.Contains(c.Uses, "format"):

@@ -31,6 +31,9 @@ func TestRefusesWhatHasNoSQLForm(t *testing.T) {
 		{text, text, `set: x, expr: 'regex_replace(x, "a", "b")'`, "x: this call of the function regex_replace"},
 		{text, text, `set: x, expr: 'split(x, "")[0]'`, "x: this call of the function split"},
 		{row("x " + plantest.Array("long")), number, "set: x, expr: 'sum(x, # * 2)'", "x: this call of the function sum"},
+		{row("x float"), row("x " + plantest.Decimal(6, 2)), "set: x, expr: 'x > 0 ? x : 0'", "x: an expression from a float to a decimal"},
+		{row(`x {"type":"string","connect.name":"io.debezium.time.IsoDate"}`), text, "cast: x", "x: the cast from date to string"},
+		{row(`x {"type":"bytes","logicalType":"decimal"}`), text, "cast: x", "x: the cast from bytes to string"},
 		{row("x double"), text, "cast: x", "x: the cast from double to string"},
 		{text, row("x timestamp-millis"), "cast: x, format: d MMM yyyy, zone: UTC", "x: the cast from string to timestamp-millis with this format and zone"},
 		{number, row("x " + plantest.Decimal(40, 0)), "", "x: the cast from long to decimal(40,0)"},
@@ -106,5 +109,18 @@ func TestNothingEndsACommentOrExpandsInIt(t *testing.T) {
 	got := comment("%s", "a\nDROP TABLE t; ${env:X}\r\\")
 	if strings.ContainsAny(got[:len(got)-1], "\r\n") || strings.Contains(got, "${") || strings.HasSuffix(got, "\\\n") {
 		t.Errorf("%q", got)
+	}
+}
+
+func TestTextUnderBase64KeepsItsCharacters(t *testing.T) {
+	object := func(keywords string) string {
+		return `{"type":"object","properties":{"x":{"type":"string"` + keywords + `}}}`
+	}
+	for _, steps := range []string{"cast: x", "set: x, expr: 'string(x)'"} {
+		p := plantest.Plan{From: []string{object(`,"contentEncoding":"base64"`)}, To: object(""), Steps: steps, Extension: ".json"}.Load()
+		sql, findings := Export(p, Options{Table: Table{"t"}, Source: p.Values[0].Latest(), Rewrite: true})
+		if !strings.Contains(sql, "base64(`x`)") {
+			t.Errorf("%s: %v\n%s", steps, findings, sql)
+		}
 	}
 }

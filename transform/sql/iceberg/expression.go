@@ -100,7 +100,7 @@ func (w walker) plain(x term) term {
 		return w.as(x, value.DoubleType)
 	case s == nil && x.typ.IsScalar() && x.typ.Kind != model.Null:
 		return w.refuse("a value of type " + x.typ.Base() + " in an expression")
-	case s != nil && !isDated(s) && !x.typ.StoredAsText():
+	case s != nil && !isDated(s) && !x.typ.StoredAsText() && x.typ.Unhonoured == "":
 		x.typ = s
 	}
 	return x

@@ -39,6 +39,8 @@ func (t *translator) arm(arm *mapping.Arm, s *mapping.Slot, in scope, holder *co
 	switch {
 	case arm.Constant != nil:
 		return t.literal(arm.Constant.Value, s.Type)
+	case arm.Expr != nil && arm.Expr.Parts != nil:
+		return t.refuse("a cast inside the result of an expression")
 	case arm.Expr != nil && holds(arm.Expr.Inputs, isSingle) && holds([]*model.Type{s.Type}, isDecimal):
 		// The job takes a float that an expression only passes on by its own shortest form, and Spark by the double's.
 		return t.refuse("an expression from a float to a decimal")
