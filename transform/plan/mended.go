@@ -64,6 +64,7 @@ func IsMended(mended []string, field string) bool {
 type mendedWalk struct {
 	source, target *Type
 	copiedKey      bool // the plan has no key section
+	dropsUnknown   bool
 	fields         map[string]bool
 	// places holds each rule's paths after the first. A rule is followed once, as rules form cycles.
 	places map[*mapping.Rule][]string
@@ -73,7 +74,7 @@ type mendedWalk struct {
 func (s *Section) findMended(source *Type, v mapping.Version, root string, fields map[string]bool) {
 	m, _ := s.Steps.Bind(v)
 	w := mendedWalk{
-		source: source, target: s.To, copiedKey: v.Key == nil,
+		source: source, target: s.To, copiedKey: v.Key == nil, dropsUnknown: s.File.DropUnknown,
 		fields: map[string]bool{}, places: map[*mapping.Rule][]string{}, first: map[*mapping.Rule]string{},
 	}
 	w.slot(m.Root, root)
@@ -107,11 +108,24 @@ func (w *mendedWalk) holdsMended(outer string) bool {
 
 func (w *mendedWalk) slot(s *mapping.Slot, path string) {
 	for _, arm := range s.Arms {
-		if arm.Expr != nil && (resultMended(arm.Expr, s.Type) || w.copiedKey && readsKey(arm.Expr.Syntax)) {
+		if arm.Expr != nil && (resultMended(arm.Expr, s.Type) || w.lostUndeclared(arm.Expr, s.Type) || w.copiedKey && readsKey(arm.Expr.Syntax)) {
 			w.fields[path] = true
 		}
 		w.rule(arm.Rule, path)
 	}
+}
+
+// lostUndeclared reports whether an expression may write a record whole, which used to leave its undeclared members out.
+func (w *mendedWalk) lostUndeclared(e *mapping.Expr, target *model.Type) bool {
+	writesWhole := !target.IsScalar() || target.Kind == model.Any || e.Syntax.Calls("toJSON")
+	holdsRecords := func(t *model.Type) bool {
+		for t.Elem != nil {
+			t = t.Elem
+		}
+		return !t.IsScalar()
+	}
+	canHaveUndeclared := w.source.Schema.Format.Info().RegistryType != "AVRO" && !w.dropsUnknown
+	return canHaveUndeclared && writesWhole && slices.ContainsFunc(e.Inputs, holdsRecords)
 }
 
 func (w *mendedWalk) rule(r *mapping.Rule, path string) {

@@ -42,9 +42,13 @@ func fromJSON(r request) (Conversion, error) {
 		return text, err
 	}
 	refuse := r.checked(func(*value.Scalar) *fault { return malformed })
+	bySymbol := text // the JSON of a number or a boolean is how symbols names it
 	arm := func(t *model.Type, parse finder) Conversion {
 		if r.to.Kind == model.String {
 			return Conversion{}
+		}
+		if r.to.Kind == model.Enum && len(r.options.symbols) > 0 {
+			return bySymbol
 		}
 		if c, err := r.leg(value.StringType, r.to).through(t, parse); err == nil {
 			return c

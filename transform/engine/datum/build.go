@@ -28,6 +28,8 @@ type Builder struct {
 	Format  codec.Format
 	Options cast.Options
 	Parts   *Part // may be nil
+	// SameFormat says that the tree was read in Format, so that an open record can take a value.Undeclared.
+	SameFormat bool
 
 	scalar   value.Scalar
 	encoders map[encoderKey]*encoder
@@ -83,6 +85,9 @@ func (b *Builder) leaf(tree *codec.Tree, ref codec.Ref, t *model.Type, v any, at
 	if isContainer(v) {
 		if t.Kind != model.Any {
 			return mismatch(v, t)
+		}
+		if err := CheckDeclared(v); err != nil {
+			return err
 		}
 		written, err := b.withOptions(v, t, at)
 		if err != nil {
@@ -158,6 +163,16 @@ func (b *Builder) container(tree *codec.Tree, t *model.Type, v any, at position)
 	}
 	if items, ok := v.([]any); ok && t.Kind == model.Array {
 		return b.array(tree, t, items, at)
+	}
+	if record, ok := v.(value.Record); ok {
+		if declared, marker := CutUndeclared(record); marker != nil {
+			if t.Kind != model.Record || !t.Struct.Open || !b.SameFormat {
+				return codec.Node{}, UndeclaredError(marker.Name)
+			}
+			node, err := b.container(tree, t, declared, at)
+			node.Count = codec.Ref(marker.Value.(value.Undeclared))
+			return node, err
+		}
 	}
 	entries, ok := asEntries(v)
 	switch {

@@ -18,6 +18,12 @@ func Read(f codec.Format, tree *codec.Tree, ref codec.Ref, t *model.Type) (any, 
 	return r.read(ref, t)
 }
 
+// ReadWhole is Read, except that a record with undeclared members ends with a value.Undeclared.
+func ReadWhole(f codec.Format, tree *codec.Tree, ref codec.Ref, t *model.Type) (any, error) {
+	r := reader{format: f, tree: tree, marksUndeclared: true}
+	return r.read(ref, t)
+}
+
 // Decode returns a whole payload as a plain value that shows what is stored. Unlike Read it
 // keeps undeclared members, after the declared ones, as JSON text or else as raw bytes.
 func Decode(f codec.Format, root codec.Root, payload []byte) (any, error) {
@@ -50,10 +56,11 @@ const (
 )
 
 type reader struct {
-	format  codec.Format
-	tree    *codec.Tree
-	purpose purpose
-	scalar  value.Scalar
+	format          codec.Format
+	tree            *codec.Tree
+	purpose         purpose
+	marksUndeclared bool
+	scalar          value.Scalar
 }
 
 func (r *reader) read(ref codec.Ref, t *model.Type) (any, error) {
@@ -109,6 +116,9 @@ func (r *reader) record(node codec.Node, t *model.Type) (any, error) {
 			return nil, codec.Within("."+fieldpath.Quote(f.Name), err)
 		}
 		out = append(out, value.Member{Name: f.Name, Value: v})
+	}
+	if r.marksUndeclared && node.Count != 0 {
+		out = append(out, value.Member{Name: r.format.MemberName(r.tree, node.Count), Value: value.Undeclared(node.Count)})
 	}
 	for name := node.Count; r.purpose != toCompute && name != 0; {
 		member := r.tree.Nodes[name].Next

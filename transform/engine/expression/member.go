@@ -7,6 +7,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 )
@@ -98,6 +99,7 @@ func lookUp(m *Machine, container, key any) (any, bool) {
 func entriesOf(container any) value.Map {
 	entries, _ := container.(value.Map)
 	record, _ := container.(value.Record)
+	record, _ = datum.CutUndeclared(record)
 	for _, member := range record {
 		entries = append(entries, value.Entry{Key: member.Name, Value: member.Value})
 	}

@@ -172,7 +172,11 @@ func (l *loader) read(m *Machine) (any, error) {
 	case l.form != nil:
 		return l.readWhole(m, doc, ref)
 	case !l.end.IsScalar():
-		v, err := datum.Read(doc.Format, doc.Tree, ref, l.end)
+		read := datum.Read
+		if m.in.MarkUndeclared && (l.root == Source || l.root == Item) {
+			read = datum.ReadWhole
+		}
+		v, err := read(doc.Format, doc.Tree, ref, l.end)
 		if err != nil {
 			return nil, err
 		}

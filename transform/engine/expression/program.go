@@ -92,6 +92,8 @@ type Input struct {
 	Partition       int32
 	Offset          int64
 	Headers         []Header
+	// MarkUndeclared has the records of Source and Item read with their value.Undeclared.
+	MarkUndeclared bool
 	// Budget is the record's, which all its expressions share. If it is nil, each run has a whole one.
 	Budget *budget.Budget
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
@@ -250,6 +251,9 @@ func prepareToJSON(args []term) (implementation, error) {
 		holder = args[0].typ
 	}
 	return func(_ *Machine, args []any) (any, error) {
+		if err := datum.CheckDeclared(args[0]); err != nil {
+			return nil, err
+		}
 		v, err := reshape.Unfold(args[0], holder)
 		return string(value.AppendJSON(nil, v)), err
 	}, nil

@@ -106,7 +106,7 @@ func (m *Machine) builder(owner any) *datum.Builder {
 		if m.builders == nil {
 			m.builders = map[any]*datum.Builder{}
 		}
-		b = &datum.Builder{Format: m.program.to}
+		b = &datum.Builder{Format: m.program.to, SameFormat: m.program.sameFormat()}
 		m.builders[owner] = b
 	}
 	return b

@@ -98,3 +98,28 @@ func TestACarriedFieldIsMarkedIfItsTargetHoldsLess(t *testing.T) {
 		}
 	}
 }
+
+func TestUndeclaredMembersAreNotLostInAnExpression(t *testing.T) {
+	const address = `{"type":"object","properties":{"city":{"type":"string"}}}`
+	object := func(properties string) schemaFile {
+		return schemaFile{".json", `{"type":"object","properties":{` + properties + `}}`}
+	}
+	from, in := object(`"a":`+address), `{"a":{"city":"Oslo","zip":1}}`
+	const lost = `!"zip" is a field that the source schema does not declare`
+	check(t, []change{
+		{from, jsonText, "set: x, expr: 'toJSON(a)' | drop: a", in, lost},
+		{from, untyped, "set: x, expr: '{home: [a]}' | drop: a", in, lost},
+		{from, inAvro("?" + plantest.Record("A", "city ?string")), "set: x, expr: 'a ?? null' | drop: a", in, lost},
+		{from, object(`"x":` + address), "set: x, expr: 'a ?? null' | drop: a", in, `{"city":"Oslo","zip":1}`},
+		{from, jsonText, "unknown: drop | set: x, expr: 'toJSON(a)' | drop: a", in, `"{\"city\":\"Oslo\"}"`},
+		{from, jsonText, "set: x, expr: 'a != null ? join(keys(a)) : \"\"' | drop: a", in, `"city"`},
+	})
+}
+
+func TestSymbolsNameTheNumbersOfUntypedJSON(t *testing.T) {
+	to := inAvro(plantest.Enum("State", "A", "B"))
+	check(t, []change{
+		{untyped, to, "cast: x, symbols: {1: B}", jsonX("1"), `"B"`},
+		{untyped, to, "cast: x, symbols: {1: B}", jsonX("2"), "!is not a symbol"},
+	})
+}

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/format/codec"
@@ -92,7 +93,12 @@ func (m *Machine) setSpan(dst codec.Ref, buf []byte) {
 
 func (m *Machine) evaluate(a *arm, s *slot, dst codec.Ref) error {
 	m.Input.Docs[expression.Item] = expression.Doc{Format: m.program.from, Tree: m.tree, Ref: m.item}
+	m.Input.MarkUndeclared = m.tree.Undeclared > 0 && !m.program.dropUnknown
 	result, err := a.Expr.Program.Run(&m.VM, &m.Input)
+	m.Input.MarkUndeclared = false // conditions share the Input, and write nothing
+	if err == nil && (a.Expr.Unfold || a.Expr.FromJSON != nil) {
+		err = datum.CheckDeclared(result)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,10 @@
 package program
 
 import (
+	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
-	"github.com/migrate/migrate/transform/model/value"
 	"github.com/migrate/migrate/transform/plan/mapping"
 )
 
@@ -21,11 +21,7 @@ func (m *Machine) carryUndeclared(r *rule, first, dst codec.Ref) error {
 }
 
 func (m *Machine) undeclared(name codec.Ref) error {
-	return &codec.DataError{
-		Value:  value.Show(m.program.from.MemberName(m.tree, name)),
-		Reason: "is a field that the source schema does not declare, and the target has no place for it",
-		Remedy: "declare it in the schemas, or set `unknown: drop`",
-	}
+	return datum.UndeclaredError(m.program.from.MemberName(m.tree, name))
 }
 
 // checkHusks fails if what no rule converts has undeclared members.

@@ -64,3 +64,8 @@ type Annotated struct {
 	Value  any   // what Stored stands for; nil if it breaks the annotation
 	Err    error // how it does so
 }
+
+// Undeclared is the Value of a Record's last Member if the record has members that its schema does
+// not declare; the Member has the name of the first. Expressions do not see it, but hand it on, so
+// that a record that is written whole does not lose them unseen. It is their place in the record's tree.
+type Undeclared int32
