@@ -73,3 +73,20 @@ func TestAmbiguousVersionsAreFoundWithoutRecords(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExampleHoldsTextAsItIsWritten(t *testing.T) {
+	const zoned = `{"type":"string","connect.name":"io.debezium.time.ZonedTimestamp"}`
+	for fields, holds := range map[string]bool{
+		`in: {t: infinity}, out: {t: null, text: infinity}`:                                                         true,
+		`in: {t: '2024-01-01T05:30:00+05:30'}, out: {t: '2024-01-01T00:00:00Z', text: '2024-01-01T05:30:00+05:30'}`: true,
+		`in: {t: '2024-01-01T05:30:00+05:30'}, out: {text: '2024-01-01T00:00:00Z'}`:                                 false,
+	} {
+		p := plantest.Plan{
+			From: []string{plantest.Record("R", "t "+zoned)}, To: plantest.Record("R", "t ?"+zoned, "text string"),
+			Steps: "set: t, expr: 'try_timestamp(t) == null ? null : t'\nset: text, expr: 'string(t)'", Rest: "examples:\n  - {" + fields + "}\n",
+		}.Load()
+		if got := example.Run(p); len(p.Findings) > 0 || (len(got) == 0) != holds {
+			t.Errorf("%s: got %v %v", fields, p.Findings, got)
+		}
+	}
+}
