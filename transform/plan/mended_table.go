@@ -25,7 +25,7 @@ var mendedCasts = []func(from, to *model.Type) bool{
 	// A large whole number was taken for the float with the same shortest form, and the other way.
 	func(from, to *model.Type) bool { return to.Kind == model.Float && holdsMoreDigits(from, to) },
 	func(from, to *model.Type) bool {
-		return from.Kind == model.Float && (isText(to) || to.Kind == model.Decimal || to.IsTime())
+		return from.Kind == model.Float && (isText(to) || to.Kind == model.Decimal || to.IsTime() || to.Finite && to.Bits == 32)
 	},
 	// A value that breaks its own type passed a widening unchecked.
 	func(from, to *model.Type) bool { return from.Kind == model.UUID && to.Kind == model.UUID },
@@ -38,7 +38,7 @@ var mendedCasts = []func(from, to *model.Type) bool{
 	},
 	// One of Connect's types was taken for what it is stored as.
 	func(from, to *model.Type) bool {
-		return (from.Plain != nil || to.Plain != nil) && from.Annotation != to.Annotation
+		return (from.Plain != nil || to.Plain != nil) && (from.Annotation != to.Annotation || from.Base() != to.Base())
 	},
 	// The bytes under an annotation that cannot be honoured were taken for text.
 	func(from, to *model.Type) bool {
@@ -51,7 +51,7 @@ var mendedCalls = []func(e *expression.Expression, inputs []*model.Type) bool{
 	// These wrote a value as text, or took its shortest form.
 	func(e *expression.Expression, inputs []*model.Type) bool {
 		return e.Calls("string", "try_string", "toJSON") && slices.ContainsFunc(inputs, func(t *model.Type) bool {
-			return t.StoredAsText() || t.Elapsed || t.Kind == model.Float || t.Unhonoured != "" || t.Plain != nil || t.OpenEnum && e.Calls("toJSON")
+			return t.StoredAsText() || t.Elapsed || t.Kind == model.Float || t.Unhonoured != "" || t.OpenEnum && e.Calls("toJSON")
 		})
 	},
 	func(e *expression.Expression, inputs []*model.Type) bool {
@@ -62,6 +62,10 @@ var mendedCalls = []func(e *expression.Expression, inputs []*model.Type) bool{
 	},
 	func(e *expression.Expression, inputs []*model.Type) bool {
 		return e.Calls("time", "try_time") && slices.ContainsFunc(inputs, func(t *model.Type) bool { return t.Kind == model.Time })
+	},
+	// An expression took such a type for what it is stored as.
+	func(_ *expression.Expression, inputs []*model.Type) bool {
+		return slices.ContainsFunc(inputs, func(t *model.Type) bool { return t.Plain != nil })
 	},
 	// These gave null for forms of ISO 8601 that they now read.
 	func(e *expression.Expression, inputs []*model.Type) bool {

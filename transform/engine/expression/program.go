@@ -54,10 +54,26 @@ func (e *Expression) Check(types Types) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	return e.compile(c, t)
+}
+
+// CheckPlain is Check with each field that has a model.Type.Plain taken for that.
+func (e *Expression) CheckPlain(types Types) (*Program, error) {
+	c := newChecker(e, &types)
+	c.view = asPlain
+	t, err := c.value(e.root)
+	if err != nil {
+		return nil, err
+	}
+	return e.compile(c, t)
+}
+
+func (e *Expression) compile(c *checker, t term) (*Program, error) {
 	p := &Program{direct: c.direct(t.node), result: t.typ, missing: c.missing, loads: len(c.reads)}
 	if p.direct != nil {
 		return p, nil
 	}
+	var err error
 	if p.code, err = compiler.Compile(&parser.Tree{Node: t.node, Source: e.source}, c.config); err != nil {
 		return nil, fmt.Errorf("compiling the expression: %w", err)
 	}

@@ -123,3 +123,13 @@ func TestSymbolsNameTheNumbersOfUntypedJSON(t *testing.T) {
 		{untyped, to, "cast: x, symbols: {1: B}", jsonX("2"), "!is not a symbol"},
 	})
 }
+
+// The first release knew no MicroDuration in JSON Schema, so its plans take one for a long.
+func TestAnExpressionMayTakeATypeForWhatItIsStoredAs(t *testing.T) {
+	micros := inJSON(`{"type":"integer","title":"io.debezium.time.MicroDuration"}`)
+	check(t, []change{
+		{micros, inAvro("long"), "set: x, expr: 'x ?? 0'", jsonX("5"), "5"},
+		{micros, inAvro("double"), "set: x, expr: 'nullif(x, null)' | cast: x", jsonX("5"), "5"},
+		{number, micros, "set: x, expr: 'x * 1000' | cast: x, round: down", jsonX("0.0055"), `"PT0.000005S"`},
+	})
+}

@@ -87,6 +87,10 @@ func floatEncoder(bits int) codec.Encode {
 		if math.IsNaN(v.Float) || math.IsInf(v.Float, 0) {
 			return dst, unwritable(v.Float, "is not a number that JSON can hold")
 		}
+		// Every reader takes a double's shortest form for that double; a float's it would take for a double too.
+		if bits == 64 && value.IsPlainInteger(v.Float) {
+			return strconv.AppendFloat(dst, v.Float, 'f', -1, 64), nil
+		}
 		return value.AppendFloat(dst, v.Float, bits), nil
 	}
 }
@@ -95,7 +99,7 @@ func encodeString(dst []byte, v *value.Scalar) ([]byte, error) {
 	if !utf8.Valid(v.Bytes) {
 		return dst, unwritable(string(v.Bytes), "is not valid UTF-8, which JSON needs")
 	}
-	return value.AppendQuoted(dst, v.Bytes), nil
+	return value.AppendQuotedShort(dst, v.Bytes), nil
 }
 
 func appendBase64(dst, data []byte) []byte {
@@ -105,7 +109,7 @@ func appendBase64(dst, data []byte) []byte {
 func enumEncoder(t *model.Type) codec.Encode {
 	quoted := make([][]byte, len(t.Symbols))
 	for i, symbol := range t.Symbols {
-		quoted[i] = value.AppendQuoted(nil, symbol)
+		quoted[i] = value.AppendQuotedShort(nil, symbol)
 	}
 	return func(dst []byte, v *value.Scalar) ([]byte, error) {
 		if v.Undeclared {

@@ -133,7 +133,7 @@ func (o *outline) dropComments() {
 // appendCompact keeps the order of members, since that of properties decides the output's.
 func (o *outline) appendCompact(dst []byte) []byte {
 	if o.is(classString) {
-		return appendCanonicalString(dst, string(o.tape.text(o.at)))
+		return value.AppendQuotedShort(dst, o.tape.text(o.at))
 	}
 	span := o.span()
 	if !o.is(classContainer) {
@@ -145,17 +145,9 @@ func (o *outline) appendCompact(dst []byte) []byte {
 			dst = append(dst, ',')
 		}
 		if o.is(classObject) {
-			dst = append(appendCanonicalString(dst, name), ':')
+			dst = append(value.AppendQuotedShort(dst, name), ':')
 		}
 		dst = o.parts[name].appendCompact(dst)
 	}
 	return append(dst, span[len(span)-1])
-}
-
-// shortEscapes passes over an escaped backslash, so that what follows is not taken for an escape.
-var shortEscapes = strings.NewReplacer(`\\`, `\\`, `\u0008`, `\b`, `\u000c`, `\f`)
-
-// appendCanonicalString writes \b and \f in their short forms. Plans' hashes rest on the canonical text.
-func appendCanonicalString(dst []byte, text string) []byte {
-	return append(dst, shortEscapes.Replace(string(value.AppendQuoted(nil, text)))...)
 }

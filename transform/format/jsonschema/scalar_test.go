@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model/value"
 )
 
@@ -143,4 +144,15 @@ func TestNumbersAgreeWithBigRat(t *testing.T) {
 			t.Fatalf("%s became %s: %v", a, text, err)
 		}
 	})
+}
+
+// A plan's hash rests on the canonical text, and a key's partition on its bytes.
+func TestBackspaceAndFormFeedKeepTheirShortEscapes(t *testing.T) {
+	doc, err := Format.Parse(codec.Source{Text: `{"type":"string","pattern":"\u0008\u000c"}`})
+	if err != nil || !strings.Contains(doc.Canonical(), `"\b\f"`) {
+		t.Errorf("the canonical text lacks them: %v", err)
+	}
+	if out, _ := encodeString(nil, &value.Scalar{Bytes: []byte("\b\f\x01")}); string(out) != `"\b\f\u0001"` {
+		t.Errorf("wrote %s", out)
+	}
 }

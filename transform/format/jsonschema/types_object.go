@@ -187,7 +187,7 @@ func (b *builder) addFields(r *record) {
 	r.layout.index = map[string]int{}
 	for i, field := range r.body.Fields {
 		r.layout.index[field.Name] = i
-		r.layout.labels = append(r.layout.labels, append(value.AppendQuoted(nil, field.Name), ':'))
+		r.layout.labels = append(r.layout.labels, append(value.AppendQuotedShort(nil, field.Name), ':'))
 	}
 }
 

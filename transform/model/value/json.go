@@ -70,7 +70,18 @@ func appendString(dst []byte, text string) []byte {
 
 // AppendQuoted appends UTF-8 text as a JSON string, escaping only what must be.
 func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
-	const special, escapes, hexDigits = "\"\\\n\r\t", `"\nrt`, "0123456789abcdef"
+	return appendQuoted(dst, text, "\"\\\n\r\t")
+}
+
+// AppendQuotedShort is AppendQuoted with the short escapes \b and \f too, as Confluent's serializers
+// write a record. Neither can replace the other: copied records and plans' hashes rest on both.
+func AppendQuotedShort[T string | []byte](dst []byte, text T) []byte {
+	return appendQuoted(dst, text, "\"\\\n\r\t\b\f")
+}
+
+// appendQuoted gives a short escape to the characters in special, which are in the order of escapes.
+func appendQuoted[T string | []byte](dst []byte, text T, special string) []byte {
+	const escapes, hexDigits = `"\nrtbf`, "0123456789abcdef"
 	dst = append(dst, '"')
 	copied := 0
 	for i := range len(text) {

@@ -152,7 +152,8 @@ func (b *binder) addExpression(f *filling, s *step, o *origin, change *Change) {
 	for _, t := range e.Inputs {
 		b.warnIfUnhonoured("source", t, f.at, s)
 	}
-	result := program.Type()
+	f.choosePlain(e, b.version.types(item))
+	result := e.Program.Type()
 	f.takePlain(result)
 	e.FromJSON = b.fromResult(result, f)
 	e.Unfold = (e.FromJSON != nil || f.at.typ.Kind == model.Any) && reshape.ContainsJSON(result)

@@ -2,8 +2,10 @@ package mapping
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/migrate/migrate/transform/engine/cast"
+	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/model"
 )
@@ -61,7 +63,48 @@ func (f *filling) takePlain(result *model.Type) {
 	if plain == nil || result == nil || result.Kind != plain.Kind || result.Kind == f.Type.Kind || f.cast != nil || len(f.Arms) > 0 {
 		return
 	}
-	relaxed := *plain
+	f.holdPlain()
+}
+
+// choosePlain takes an expression's fields, its target or both for their Plain types, if only then its result converts.
+func (f *filling) choosePlain(e *Expr, types expression.Types) {
+	programs, targets := []*expression.Program{e.Program}, []*model.Type{f.Type}
+	if slices.ContainsFunc(e.Inputs, func(t *model.Type) bool { return t.Plain != nil }) {
+		if plain, err := e.Syntax.CheckPlain(types); err == nil {
+			programs = append(programs, plain)
+		}
+	}
+	if f.Type.Plain != nil && len(f.Arms) == 0 {
+		targets = append(targets, f.Type.Plain)
+	}
+	if len(programs)+len(targets) == 2 {
+		return
+	}
+	for _, program := range programs {
+		for _, target := range targets {
+			if !f.takes(program.Type(), target, e.Options) {
+				continue
+			}
+			e.Program = program
+			if target != f.Type {
+				f.holdPlain()
+			}
+			return
+		}
+	}
+}
+
+// takes reports whether a result converts to a type with the slot's cast, or without one if it has none.
+func (f *filling) takes(result, target *model.Type, options cast.Options) bool {
+	if result == nil || !result.IsScalar() || !target.IsScalar() {
+		return false
+	}
+	c, err := cast.Find(result, target, options)
+	return err == nil && (f.cast != nil || c.Implicit || alike(result, target))
+}
+
+func (f *filling) holdPlain() {
+	relaxed := *f.Type.Plain
 	relaxed.Nullable = f.Type.Nullable
 	f.Type, f.at.typ = &relaxed, &relaxed
 }
