@@ -68,13 +68,13 @@ func (m *meaning) String() string {
 func (p *Plan) sectionMeaning(s *Section) string {
 	var m meaning
 	if s.To != nil {
-		m.add("to", s.To.Schema.Fingerprint()+s.To.Model().Name)
+		m.add("to", s.To.Schema.StoredFingerprint()+s.To.Model().Name)
 		// The type's name, and not the record name of the subject: stored hashes have it, and "to" covers both.
 		m.add("subject", p.subjectOf(s, s.To.Model().Name))
 	}
 	for i, t := range s.From {
 		if s.File.Unframed {
-			m.add(fmt.Sprint("unframed", i), t.Schema.Fingerprint())
+			m.add(fmt.Sprint("unframed", i), t.Schema.StoredFingerprint())
 		} else if len(p.Values) > 1 && s != p.Key {
 			m.add("type", p.typeMeaning(s, t))
 		}
@@ -96,7 +96,7 @@ func (p *Plan) typeMeaning(s *Section, t *Type) string {
 		return other != s && slices.ContainsFunc(other.From, func(listed *Type) bool { return listed.Model().Name == name })
 	}
 	if name == "" || slices.ContainsFunc(p.Values, listsName) {
-		return name + t.Schema.Fingerprint()
+		return name + t.Schema.StoredFingerprint()
 	}
 	return name
 }

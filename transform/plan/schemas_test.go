@@ -36,3 +36,14 @@ func TestTheSubjectOfAJSONSchemaIsItsTitle(t *testing.T) {
 		t.Errorf("got the hash %s", got)
 	}
 }
+
+func TestAFileOfTwoNamesKeepsTheStoredHash(t *testing.T) {
+	p := plantest.Plan{Files: map[string]string{
+		"o.json":     `{"type":"object","properties":{"a":{"$ref":"sub/a.json"},"b":{"$ref":"sub/b.json"}}}`,
+		"sub/a.json": `{"type":"object","properties":{"b":{"$ref":"b.json"}}}`,
+		"sub/b.json": `{"type":"string"}`,
+	}}.LoadValue("  {from: [o.json], to: o.json}")
+	if !p.Ready() || p.Hash() != "ca8503209a704f2c" {
+		t.Errorf("got the hash %s, and %v", p.Hash(), p.Findings)
+	}
+}

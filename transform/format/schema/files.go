@@ -46,6 +46,7 @@ func (fs Files) Read(name string) (*Schema, error) {
 	}
 	s, err := parse(format, src)
 	if err == nil {
+		s.stored = r.storedFingerprint(text)
 		s, err = s.WithRoot(root)
 	}
 	if r.guess != nil {

@@ -39,6 +39,8 @@ type resolver struct {
 	file   string
 	loaded map[string]*codec.Source // by path; nil while its own references load
 	guess  *GuessError              // the first
+	// renamed says that some file has two names, and flat that this resolver serves storedFingerprint.
+	renamed, flat bool
 }
 
 // importer is a schema that refers to others.
@@ -81,9 +83,14 @@ func (r *resolver) imports(from importer) ([]codec.Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if ref != nil {
-			// Files in different folders call one file by different names.
-			refs = append(refs, codec.Source{Name: name, Text: ref.Text, Refs: ref.Refs})
+		if ref == nil {
+			continue // a cycle
+		}
+		refs = append(refs, *ref)
+		// Files in different folders call one file by different names.
+		if ref.Name != name && !r.flat {
+			refs[len(refs)-1].Name = name
+			r.renamed = true
 		}
 	}
 	return refs, nil
@@ -120,6 +127,9 @@ func (r *resolver) schemaText(file string) (string, error) {
 func (r *resolver) find(from importer, name string) (string, error) {
 	pinned := referenceFile(name, r.format.Info().Extension)
 	own, shared := filepath.Join(from.file+refsSuffix, pinned), filepath.Join(r.file+refsSuffix, pinned)
+	if r.flat {
+		return r.firstOf(append([]string{shared}, r.namesakes(name)...)...), nil
+	}
 	if r.isPinned(from.file) {
 		if file := r.firstOf(own, shared); file != "" {
 			return file, nil

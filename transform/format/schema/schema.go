@@ -18,6 +18,8 @@ type Schema struct {
 	Source   codec.Source
 	Document codec.Document
 	Root     string // as Document.Root takes it
+
+	stored string // see StoredFingerprint
 }
 
 // Parse reads a schema of the format that the registry calls registryType.
