@@ -31,4 +31,6 @@ jobs:
         with:
           distribution: temurin
           java-version: "17"
+      - if: matrix.stage == 'e2e'
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends spin
       - run: .ci/run ${{ matrix.stage }}
