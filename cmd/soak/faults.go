@@ -14,6 +14,7 @@ import (
 
 // The longest that faults last. A broker is given up after 4 seconds, so only some freezes move its leaders.
 const (
+	longestGap          = 400 * time.Millisecond
 	longestRestart      = 500 * time.Millisecond
 	longestOutage       = 1500 * time.Millisecond
 	longestBrokerFreeze = 8 * time.Second

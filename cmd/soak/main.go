@@ -21,6 +21,7 @@ import (
 type settings struct {
 	seed           uint64
 	faults         int
+	burst          int
 	records        int64
 	newKeys        bool
 	verify         bool
@@ -45,6 +46,7 @@ func parseArgs(args []string) (s settings, err error) {
 	flags := flag.NewFlagSet("soak", flag.ExitOnError)
 	flags.Uint64Var(&s.seed, "seed", 1, "decides the records, and the faults with their order and lengths")
 	flags.IntVar(&s.faults, "faults", 1000, "how many faults to bring about")
+	flags.IntVar(&s.burst, "burst", 4, "how many faults come in quick succession; they share one recovery, so more make a shorter run")
 	flags.Int64Var(&s.records, "records", 100_000_000, "how many records to copy")
 	flags.BoolVar(&s.newKeys, "new-keys", false, "convert the keys and place records by them, in place of keeping partitions")
 	flags.BoolVar(&s.verify, "verify", false, "run migrate verify at the end too, which reads everything once more")
@@ -59,6 +61,8 @@ func parseArgs(args []string) (s settings, err error) {
 		return s, fmt.Errorf("%q is not a flag; -help lists them", flags.Arg(0))
 	case s.faults < 0:
 		return s, errors.New("give -faults of 0 or more")
+	case s.burst < 1:
+		return s, errors.New("give a -burst of 1 or more")
 	case s.records < 10*letterEvery:
 		return s, fmt.Errorf("give -records of %d or more, so that some are dead letters", 10*letterEvery)
 	case s.sessionTimeout < time.Second:

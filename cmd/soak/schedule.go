@@ -40,14 +40,16 @@ type fault struct {
 	kind kind
 	// at is the share of the records that are copied by then, from 0 to 1.
 	at float64
+	// delay is a share of the longest gap between the faults of a burst.
+	delay float64
 	// length is a share of the longest that its kind lasts, and choice picks its broker or its request.
 	length float64
 	choice int
 }
 
-// schedule returns faults in order. They come at random points, so some come while others last.
+// schedule returns faults in order. They come in bursts at random points, so most come while others last.
 // Every kind is among them, if the count allows.
-func schedule(seed uint64, count int) []fault {
+func schedule(seed uint64, count, burst int) []fault {
 	random := rand.New(rand.NewPCG(seed, 0))
 	var chosen, deck []kind
 	for _, k := range kinds {
@@ -78,7 +80,7 @@ func schedule(seed uint64, count int) []fault {
 			k = workerLeaves
 			workers--
 		}
-		faults[i] = fault{kind: k, at: points[i], length: random.Float64(), choice: random.IntN(1 << 20)}
+		faults[i] = fault{kind: k, at: points[i-i%burst], delay: random.Float64(), length: random.Float64(), choice: random.IntN(1 << 20)}
 	}
 	return faults
 }

@@ -59,8 +59,8 @@ func (s *storm) run(ctx context.Context) error {
 	}
 
 	// The source is kept ahead by the records of some faults, so that a fault finds the workers busy.
-	faults := schedule(s.seed, s.settings.faults)
-	ahead := min(10/float64(len(faults)+1), 0.1)
+	faults := schedule(s.seed, s.settings.faults, s.burst)
+	ahead := min(float64(10+s.burst)/float64(len(faults)+1), 0.1)
 	target := &progress{rig: s.rig}
 	reported := time.Now()
 	for i, f := range faults {
@@ -68,6 +68,7 @@ func (s *storm) run(ctx context.Context) error {
 		if err := target.await(ctx, f.at); err != nil {
 			return err
 		}
+		sleep(ctx, time.Duration(f.delay*float64(longestGap)))
 		if err := s.bringAbout(ctx, f); err != nil {
 			return err
 		}
