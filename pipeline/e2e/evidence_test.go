@@ -4,10 +4,15 @@ package e2e
 
 import (
 	"context"
+	"os"
+	"regexp"
+	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 )
 
 // logAround shows the transactions near a record, since the broker's data is gone when a test has failed.
@@ -40,5 +45,24 @@ func (j *liveJob) logAborted(ctx context.Context, topic string, partition int32,
 	must(j.t, err)
 	for _, aborted := range answer.Topics[0].Partitions[0].AbortedTransactions {
 		j.t.Logf("the broker lists an aborted transaction of producer %d from offset %d", aborted.ProducerID, aborted.FirstOffset)
+	}
+}
+
+// brokerError matches an error in a broker's log, with the top of its stack trace.
+var brokerError = regexp.MustCompile(`(?m)^.* ERROR .*(\n[^[\n].*){0,3}`)
+
+// logBrokerErrors shows, if the test has failed, what lies behind an answer such as UNKNOWN_SERVER_ERROR.
+func logBrokerErrors(t *testing.T, kafka *localkafka.Cluster) {
+	const last = 5
+	if !t.Failed() {
+		return
+	}
+	for id := range kafka.Addresses() {
+		log, err := os.ReadFile(kafka.LogFile(id))
+		must(t, err)
+		errors := brokerError.FindAll(log, -1)
+		for _, text := range errors[max(len(errors)-last, 0):] {
+			t.Logf("broker %d: %.1000s", id, text)
+		}
 	}
 }

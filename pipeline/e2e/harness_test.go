@@ -104,6 +104,7 @@ func ownEnv(t *testing.T, options localkafka.Options) *env {
 	kafka, err := localkafka.Start(t.Context(), forTests(options))
 	must(t, err)
 	t.Cleanup(kafka.Close)
+	t.Cleanup(func() { logBrokerErrors(t, kafka) })
 	e := newEnv(t, kafka.Addresses(), "")
 	e.kafka = kafka
 	return e
