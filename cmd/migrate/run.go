@@ -73,6 +73,7 @@ func registerRunFlags(flags *pflag.FlagSet, o *worker.Options) {
 	flags.BoolVar(&o.AcceptLostRecords, "accept-lost-records", false, "go on past source records that were deleted before they were copied")
 	flags.BoolVar(&o.AcceptLostDeletes, "accept-lost-deletes", false, "go on although compaction may have removed tombstones before they were copied")
 	flags.BoolVar(&o.AcceptRecreatedTopic, "accept-recreated-topic", false, "start over after the source or the target was deleted and created again")
+	flags.BoolVar(&o.AcceptForeignRecords, "accept-foreign-records", false, "go on although a producer has written to a compacted target")
 	acceptTargetGapFlag(flags, &o.AcceptTargetGap)
 }
 

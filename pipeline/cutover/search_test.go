@@ -41,6 +41,9 @@ func (h *history) restart() {
 	h.job.Generation++
 	h.job.ID, h.job.TargetStarts = stamp.NewJobID(testjob.Name, source, h.job.Generation), h.Inspect().Target.Ends
 	h.WriteState(h.job)
+	id, _, err := h.producer.ProducerID(h.t.Context())
+	h.Must(err)
+	h.Vouch(&kgo.Record{ProducerID: id})
 	h.position, h.letters = 0, nil
 }
 
@@ -151,6 +154,7 @@ func TestSearchFetchesLittle(t *testing.T) {
 			records, h.position = append(records, r), h.position+1
 		}
 		h.Must(plain.ProduceSync(t.Context(), records...).FirstErr())
+		h.Vouch(records...)
 	}
 	h.savePosition()
 	h.Commit(group, source, offsets{0: 201})

@@ -76,6 +76,8 @@ type Overrides struct {
 	AcceptRecreatedTopic bool
 	// AcceptTargetGap goes on from the checkpoint although offsets are missing from what the job wrote to.
 	AcceptTargetGap bool
+	// AcceptForeignRecords goes on although producers have written to a compacted target.
+	AcceptForeignRecords bool
 }
 
 // ShowTime is how messages give a time.
@@ -99,4 +101,13 @@ func (j *Job) Compacted(ctx context.Context) (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// Reversed returns the job that this one's plan reverses, as far as this plan tells of it: its name and its ends.
+func (j *Job) Reversed() *Job {
+	forward := &plan.Plan{Path: "PLAN"}
+	forward.Name = j.Plan.Reverses
+	forward.Source.Topic = j.To.Topic
+	forward.Target.Topic = j.From.Topic
+	return New(forward, j.To.Cluster, j.From.Cluster)
 }

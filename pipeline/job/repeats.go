@@ -11,7 +11,7 @@ func WarnOfRepeats(stored *state.Job, target string, repeats int64) finding.List
 	const rule = "repeats"
 	const remedy = "consumers that have yet to read them must set isolation.level=read_committed, which Java's do not by default"
 	switch {
-	case stored != nil && (stored.Upgraded || stored.Lanes == 0):
+	case stored != nil && (stored.UpgradedAt != nil || stored.Lanes == 0):
 		return finding.List{finding.New(rule, "count them with migrate verify; "+remedy,
 			"an earlier version of migrate began the job, and may have left aborted records in %s", target)}
 	case repeats > 0:

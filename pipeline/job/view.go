@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job/route"
-	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/registry"
@@ -24,6 +23,8 @@ type View struct {
 	Source, Target *kafka.Log
 	Of             *Job
 	Plan           *plan.Plan
+	// PartnerState is that of the other job of a pair, read after the ends were listed. It is nil without a pair, and after Load.
+	PartnerState *state.Snapshot
 }
 
 // Load is like Open for the state alone: Source and Target are nil.
@@ -58,6 +59,9 @@ func (j *Job) Open(ctx context.Context) (*View, error) {
 			return nil, replaced("%s partition %d ends at offset %d, and the job had read up to %d", v.Source.Name, p, end, position)
 		}
 	}
+	if v.PartnerState, err = j.LoadPartner(ctx, v.Snapshot); err != nil {
+		return nil, err
+	}
 	return v, nil
 }
 
@@ -83,18 +87,6 @@ func replaced(format string, args ...any) error {
 // TargetStart is where the job's work begins in a target partition, deleted since or not.
 func (v *View) TargetStart(partition int32) int64 {
 	return kafka.OffsetAt(v.Job.TargetStarts, partition)
-}
-
-// AfterFinish reports whether a target record was written after the job was finished.
-func (v *View) AfterFinish(r *kgo.Record) bool {
-	return v.Finish != nil && r.Offset >= kafka.OffsetAt(v.Finish.TargetEnds, r.Partition)
-}
-
-// Origin returns the source of a target record, and whether the job wrote it. After
-// the finish it writes only replays: any other stamp is one that an application passed on.
-func (v *View) Origin(r *kgo.Record) (state.Position, bool) {
-	source, ours := stamp.Find(r.Headers, v.Job.ID)
-	return state.Position{Partition: source.Partition, Offset: source.Offset}, ours && (!v.AfterFinish(r) || stamp.IsReplay(r.Headers))
 }
 
 // Rules compiles the plan as the job's workers did, without registering anything.
@@ -129,11 +121,11 @@ func (v *View) DeadLetters(ctx context.Context) ([]roaring64.Bitmap, error) {
 	return open, nil
 }
 
-// Late returns the first source record from after the finish, or nil if there
+// Late returns the first source record from after the finish that is no echo, or nil if there
 // is none or the job is not finished.
 func (v *View) Late(ctx context.Context) (*kgo.Record, error) {
 	if v.Finish == nil {
 		return nil, nil
 	}
-	return v.Source.FirstBetween(ctx, v.Finish.SourceEnds, v.Source.Stable)
+	return v.FirstToCopy(ctx, v.Finish.SourceEnds, v.Source.Stable)
 }

@@ -121,6 +121,7 @@ func (w *Writer) produce(ctx context.Context, round *Round, waiting *[]Partition
 		case answer != nil && answer.ErrorCode == 0:
 			w.sequences[p] = int32((int64(w.sequences[p]) + int64(d.count)) % (math.MaxInt32 + 1))
 			w.open[p] = answer.BaseOffset + int64(d.count)
+			w.report(p, answer.BaseOffset, w.open[p])
 			q.batches = q.batches[1:]
 			round.recycle(d)
 			return true

@@ -34,6 +34,9 @@ func isAny(err error, targets []error) bool {
 // After any error but a *RejectedError it is of no more use, and a successor must take its place.
 type Writer struct {
 	Producer
+	// Wrote, if set, is told the offsets of each batch and marker that is known to be this writer's.
+	Wrote func(p Partition, from, to int64)
+
 	id          string
 	coordinator *coordinator
 	sequences   map[Partition]int32
@@ -234,10 +237,17 @@ func (w *Writer) seekMarker(p Partition, f Fetched, how Marker, marks map[Partit
 		// An abort by a timeout or a successor comes with a later epoch.
 		if b.Marker == how && b.Producer == w.Producer {
 			marks[p] = b.Next
+			w.report(p, b.First, b.Next)
 			delete(w.open, p)
 			return true
 		}
 	}
 	w.open[p] = f.Next
 	return f.Next >= f.Limit
+}
+
+func (w *Writer) report(p Partition, from, to int64) {
+	if w.Wrote != nil {
+		w.Wrote(p, from, to)
+	}
 }

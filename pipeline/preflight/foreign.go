@@ -12,21 +12,21 @@ import (
 	"github.com/migrate/migrate/pipeline/job/state"
 )
 
-// checkForeignRecords refuses a target that others write to, and one that holds
-// copies of which the job has no record.
+// checkForeignRecords refuses to begin on a target that others write to, or on one that holds copies of
+// which the job has no record. Once a job has begun, its workers watch for other writers.
 func (s *Survey) checkForeignRecords(ctx context.Context) error {
-	job := s.State.Job
+	stored := s.State.Job
 	switch {
-	case s.target == nil, s.resumes() && s.plan.Target.Shared:
+	case s.target == nil, s.resumes():
 		return nil
-	case s.startsOver && job.Target.Is(s.target):
+	case s.startsOver && stored.Target.Is(s.target):
 		return nil // the operator chose to keep what it holds
 	}
 	id := stamp.NewJobID(s.plan.Name, s.plan.Source.Topic, 0)
-	if job != nil {
-		id = job.ID
+	if stored != nil {
+		id = stored.ID
 	}
-	target, err := s.openTarget(ctx)
+	target, err := s.target.Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -39,16 +39,18 @@ func (s *Survey) checkForeignRecords(ctx context.Context) error {
 			foreign = &state.Position{Partition: r.Partition, Offset: r.Offset}
 		}
 	})
-	if err == nil && job == nil && s.plan.Target.Shared && !ours {
+	shared := s.job.OthersMayWrite(s.State)
+	if err == nil && stored == nil && shared && !ours {
 		ours, err = s.groupHasOffsets(ctx) // the copies may lie between the samples
 	}
 	switch {
-	case job == nil && ours:
+	case stored == nil && ours:
 		s.refuse("lost-state", "copy into a new target under a new plan name, or delete the target and run again",
 			"job %s has copied to %s before, but its progress in %s is gone, so it would copy everything twice",
 			s.plan.Name, s.target.Name, state.Topic(s.plan.Name))
-	case foreign != nil && !s.plan.Target.Shared:
-		s.refuse("foreign-records", "use an empty target; if producers write to both topics, set target.shared and source.until",
+	case foreign != nil && !shared:
+		s.refuse("foreign-records",
+			"use an empty target; if producers write to both topics, set target.shared and source.until; for the way back, draft the plan with --reverse",
 			"topic %s holds records that this job did not write, such as partition %d offset %d", s.target.Name, foreign.Partition, foreign.Offset)
 	}
 	return err

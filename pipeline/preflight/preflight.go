@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/finding"
@@ -65,6 +66,8 @@ type Survey struct {
 	source                      *kafka.Log
 	target, letters, stateTopic *kafka.Topic
 	startsOver                  bool
+	// partnerID is in the stamps of the other job of a pair, or is empty.
+	partnerID stamp.JobID
 	// copiedKey is the schema of the copied keys, if the target's key subject lacks it.
 	copiedKey *keySchema
 }
@@ -107,7 +110,7 @@ func (s *Survey) check(ctx context.Context) error {
 		s.notice("finished", "", "job %s was finished at %s, and copies nothing more", s.plan.Name, job.ShowTime(finish.At))
 		return nil
 	}
-	for _, stage := range []func(context.Context) error{s.checkPlan, s.checkProgress, s.checkCreation, s.checkForeignRecords, s.checkRegistry} {
+	for _, stage := range []func(context.Context) error{s.checkReverse, s.checkPlan, s.checkProgress, s.checkCreation, s.checkForeignRecords, s.checkRegistry} {
 		if err := stage(ctx); err != nil {
 			return err
 		}

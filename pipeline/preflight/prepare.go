@@ -59,7 +59,7 @@ func (s *Survey) Changed(ctx context.Context, stored *state.Job) (state.Job, err
 		ID: stamp.NewJobID(s.plan.Name, s.source.Name, generation), PlanHash: s.plan.Hash(),
 		Source: identify(s.source.Topic), Target: identify(target), TargetStarts: ends,
 		Routing:   route.NewRouting(s.plan, s.source.Partitions, target.Partitions),
-		CreatedAt: time.Now().UTC(), Lanes: lane.Count,
+		CreatedAt: time.Now().UTC(), Lanes: lane.Count, Reverses: s.plan.Reverses,
 	}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/format/framing"
@@ -40,6 +41,11 @@ func (s *Survey) sampleSource(ctx context.Context) (*sourceSample, error) {
 	}
 	sample := &sourceSample{keyIDs: map[framing.ID]bool{}}
 	return sample, s.sampleEnds(ctx, s.source, starts, func(r *kgo.Record) {
+		if s.partnerID != "" {
+			if _, echo := stamp.Find(r.Headers, s.partnerID); echo {
+				return // it is not copied
+			}
+		}
 		if id, ok := transcode.WriterID(r.Key, route.AppendHeaders(nil, r.Headers), true); ok {
 			sample.keyIDs[id] = true
 		}
@@ -60,15 +66,4 @@ func (s *sourceSample) addTime(t time.Time, window planfile.Source) {
 	if t.After(s.newest) {
 		s.newest = t
 	}
-}
-
-// openTarget returns the target, starting at the part that must hold only this job's records.
-func (s *Survey) openTarget(ctx context.Context) (*kafka.Log, error) {
-	target, err := s.target.Open(ctx)
-	if err == nil && s.resumes() {
-		for p, start := range target.Starts {
-			target.Starts[p] = max(start, kafka.OffsetAt(s.State.Job.TargetStarts, int32(p)))
-		}
-	}
-	return target, err
 }

@@ -11,8 +11,7 @@ import (
 func TestAForeignRecordIsFoundBehindALongAbortedAttempt(t *testing.T) {
 	t.Parallel()
 	s := stage.New(t, edits{}, 1)
-	s.Fill(1, 0, 300)
-	s.CatchUp()
+	s.CreateTopic(target, 1)
 	s.Produce(&kgo.Record{Topic: target, Value: []byte("x")})
 	attempt := make([]*kgo.Record, 300)
 	for i := range attempt {

@@ -55,8 +55,9 @@ func (s *Survey) checkTarget(sample *sourceSample) {
 
 	if limit, sourceLimit := target.Configs.MaxMessageBytes(), s.source.Configs.MaxMessageBytes(); limit < sourceLimit {
 		// With either of these, the plan has said what is to become of a large record.
+		// A reverse job always meets this, as its source was created with room for the forward job's header.
 		_, planned := s.plan.Target.Configs["max.message.bytes"]
-		s.add(!planned && !s.plan.DeadLetter, "size-limit", "raise its max.message.bytes, or confirm the limit in the plan's target.configs",
+		s.add(!planned && !s.plan.DeadLetter && s.plan.Reverses == "", "size-limit", "raise its max.message.bytes, or confirm the limit in the plan's target.configs",
 			"topic %s takes %d bytes at most and %s takes %d, so it would reject the largest records", target.Name, limit, s.source.Name, sourceLimit)
 	}
 	switch compacted := target.Configs.Compacted(); {

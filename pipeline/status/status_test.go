@@ -95,7 +95,7 @@ func TestLifeOfAJobNeedsNoRegistry(t *testing.T) {
 	f.Produce(f.BadOrder(1, 5))
 	f.Trim(testjob.Source, 0, 1)
 	r := f.want(status.NotStarted)
-	f.wantPartitions(r, "1 of 3, lag 2, {0 0 0}", "0 of 3, lag 3, {0 0 0}")
+	f.wantPartitions(r, "1 of 3, lag 2, {0 0 0 0}", "0 of 3, lag 3, {0 0 0 0}")
 
 	f.CatchUp()
 	f.Registry.Close()
@@ -106,7 +106,7 @@ func TestLifeOfAJobNeedsNoRegistry(t *testing.T) {
 	job := f.Inspect()
 	f.Produce(f.Order(1, 6))
 	r = f.want(status.Stopped)
-	f.wantPartitions(r, "3 of 3, lag 0, {1 1 0}", "3 of 4, lag 1, {2 0 1}")
+	f.wantPartitions(r, "3 of 3, lag 0, {1 1 0 0}", "3 of 4, lag 1, {2 0 1 0}")
 	if want := (status.Progress{Lag: 1, Counts: state.Counts{Copied: 3, Filtered: 1, DeadLettered: 1}}); r.Total != want || r.Partitions[1].Owner != "" {
 		t.Errorf("stopped, the job is %+v", r)
 	}
@@ -115,7 +115,7 @@ func TestLifeOfAJobNeedsNoRegistry(t *testing.T) {
 	f.want(status.Finished, "late-records: orders has records from after the finish, which are not copied; the first is at partition 1 offset 3")
 	_, err := f.Admin.DeleteTopic(t.Context(), testjob.Source)
 	f.Must(err)
-	f.wantPartitions(f.want(status.Finished), "3 of 3, lag 0, {1 1 0}", "3 of 3, lag 0, {2 0 1}")
+	f.wantPartitions(f.want(status.Finished), "3 of 3, lag 0, {1 1 0 0}", "3 of 3, lag 0, {2 0 1 0}")
 }
 
 func TestRunningJobHasOwnersARateAndATimeLeft(t *testing.T) {

@@ -109,7 +109,7 @@ func (l section) lastWords(ctx context.Context, target *kafka.Log, keys *doubts)
 			if !doubted {
 				return nil
 			}
-			if from, ours := l.Origin(r); !ours || from.Partition != d.partition || from.Offset > d.offset {
+			if from, ours := l.later.Origin(r); !ours || from.Partition != d.partition || from.Offset > d.offset {
 				newer[key] = true
 			} else {
 				delete(newer, key)

@@ -51,7 +51,7 @@ func (v *verifier) newTargetReader(cursor *kafka.Cursor, t *tally) *targetReader
 		sources[p].position = v.Partitions[int32(p)].Position
 	}
 	cursor.Aborted = func(first *kgo.Record, count int32) {
-		if _, ours := v.Origin(first); ours {
+		if _, ours := v.later.Origin(first); ours {
 			t.repeats += int64(count)
 		}
 	}
@@ -81,7 +81,7 @@ func (t *targetReader) next() (entry, int32, bool) {
 }
 
 func (t *targetReader) admit(r *kgo.Record) (state.Position, bool) {
-	from, ours := t.Origin(r)
+	from, ours := t.later.Origin(r)
 	switch {
 	case !ours && (t.Plan.Target.Shared || t.AfterFinish(r)):
 		t.tally.Others++

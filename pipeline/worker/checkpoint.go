@@ -43,6 +43,7 @@ func (c *copier) checkpoint(ctx context.Context, stage lane.Stage) error {
 			changed = append(changed, cursor)
 		}
 	}
+	entries = append(entries, c.guard.entries(c.number, c.lane.State)...)
 	if err := c.lane.Checkpoint(ctx, stage, entries...); err != nil {
 		return writeError{err}
 	}
@@ -70,7 +71,7 @@ func (c *copier) cursor(partition int32) *cursor {
 
 // finish ends the copying for a reason. All that was read before it is sound, and is committed, unless the writer has failed.
 func (c *copier) finish(ctx context.Context, reason error) error {
-	if !is[writeError](reason) && !c.closed {
+	if !is[writeError](reason) && (!c.closed || c.guard.hasNews(c.number)) {
 		reason = cmp.Or(c.checkpoint(ctx, lane.Closed), reason)
 	}
 	rejected, ok := errors.AsType[*kafka.RejectedError](reason)

@@ -156,7 +156,7 @@ func (c *copier) list(ctx context.Context, bound kafka.Bound) ([]int64, error) {
 
 func (c *copier) spec() lane.Spec {
 	spec := lane.Spec{
-		Name: lane.Name(c.number), PlanHash: c.stored.PlanHash, Confirm: c.member.Confirm,
+		Name: lane.Name(c.number), PlanHash: c.stored.PlanHash, Confirm: c.member.Confirm, Wrote: c.guard.wrote,
 		Timeout: c.transactionTimeout(), Lower: c.options.TransactionTimeout == 0,
 	}
 	if c.stored.Routing != nil {
@@ -174,10 +174,21 @@ func (c *copier) spec() lane.Spec {
 
 func (w *worker) transactionTimeout() time.Duration {
 	timeout := lane.TimeoutAlone
-	if w.plan.Target.Shared {
+	if w.othersWrite() {
 		timeout = lane.TimeoutShared
 	}
 	return cmp.Or(w.options.TransactionTimeout, max(timeout, 3*w.options.CommitInterval))
+}
+
+// othersWrite reports whether the target has other producers' records, which an open transaction would hold back.
+func (w *worker) othersWrite() bool {
+	snapshot := w.status.snapshot.Load()
+	for _, watch := range snapshot.Watches {
+		if watch.Foreign > 0 {
+			return true
+		}
+	}
+	return w.job.OthersMayWrite(snapshot)
 }
 
 // copy goes on until there is a reason not to.
@@ -307,7 +318,7 @@ func (c *copier) idle(ctx context.Context) error {
 	if c.source.Configs.Compacted() {
 		longest = max(min(longest, c.source.Configs.TombstonesKept()/4), c.options.CommitInterval)
 	}
-	stale := false
+	stale := c.guard.hasNews(c.number)
 	for _, cursor := range c.cursors {
 		if c.look != nil && c.look.at.After(c.lastRead) && c.look.excludes(cursor) {
 			return errRetake // which says what is lost

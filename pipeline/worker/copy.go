@@ -19,6 +19,13 @@ import (
 func (c *copier) copyRecord(ctx, routing context.Context, cursor *cursor, r *kgo.Record) error {
 	found, t := c.lane.Found, c.turn
 	at := state.Position{Partition: r.Partition, Offset: r.Offset}
+	if echo, err := c.isEcho(r); err != nil {
+		return err
+	} else if echo {
+		cursor.Echoes++
+		return nil
+	}
+	cursor.readRecord = true
 	if found.Has(at) {
 		return nil // the checkpoint counts it, even if the source has lost it by then
 	}

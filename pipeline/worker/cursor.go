@@ -18,6 +18,8 @@ type cursor struct {
 	since time.Time
 	// ends holds end offsets that were seen and not yet reached, oldest first.
 	ends []seenEnd
+	// readRecord says that a record that is no echo has been read since the last checkpoint.
+	readRecord bool
 	// counted is the offset below which the counts include the records that the takeover found.
 	counted int64
 	// leaderEpoch is that of the last batch read, or -1.
@@ -64,6 +66,10 @@ func (c *cursor) entry(now time.Time, found *lane.Found) state.Partition {
 	c.Copied += found.Copies.Between(c.number(), c.counted, c.Position)
 	c.DeadLettered += found.Letters.Between(c.number(), c.counted, c.Position)
 	c.counted = c.Position
+	if c.readRecord {
+		c.LastRecordAt = now.UTC()
+		c.readRecord = false
+	}
 	if elapsed := now.Sub(c.since).Seconds(); elapsed > 0 {
 		rate := float64(c.Position-c.committed.Position) / elapsed
 		weight := 1 - math.Exp(-elapsed/state.RateWindow.Seconds())

@@ -2,14 +2,10 @@ package worker_test
 
 import (
 	"crypto/rand"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/job/deadletter"
 	"github.com/migrate/migrate/pipeline/job/state"
@@ -124,29 +120,10 @@ func TestRecordTooLargeAfterMigrationFails(t *testing.T) {
 	want(t, "counts", f.catchUp().Total, state.Counts{Copied: 2, DeadLettered: 1})
 }
 
-// rejectKey makes the target reject each batch that holds a key, as a broker with its own validation does.
-func (f *fixture) rejectKey(key string) {
-	f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: target, Err: kerr.InvalidRecord, Count: -1, When: func(r kmsg.Request) bool {
-		for _, topic := range r.(*kmsg.ProduceRequest).Topics {
-			for _, partition := range topic.Partitions {
-				var batch kmsg.RecordBatch
-				if batch.ReadFrom(partition.Records) != nil {
-					continue
-				}
-				records, _ := kfake.BatchRecords(batch)
-				if slices.ContainsFunc(records, func(r kmsg.Record) bool { return string(r.Key) == key }) {
-					return true
-				}
-			}
-		}
-		return false
-	}})
-}
-
 func TestRecordThatTheBrokerRejectsIsFound(t *testing.T) {
 	f := newFixture(t, 1)
 	f.Fill(1, 0, 6)
-	f.rejectKey("k3")
+	f.RejectKey(target, "k3")
 	f.once(options{}).refuses("record-failed", "offset 3", "INVALID_RECORD")
 	f.wantIDs(0, 1, 2)
 

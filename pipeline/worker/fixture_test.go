@@ -88,11 +88,11 @@ type running struct {
 
 func (f *fixture) start(o options) *running {
 	ctx, cancel := context.WithCancel(context.Background())
-	r, plan := &running{t: f.t, cancel: cancel, done: make(chan struct{})}, f.plan
+	r, j := &running{t: f.t, cancel: cancel, done: make(chan struct{})}, f.Of(f.plan)
 	o.CommitInterval = cmp.Or(o.CommitInterval, 20*time.Millisecond)
 	go func() {
 		defer close(r.done)
-		r.result, r.err = worker.Run(ctx, f.Of(plan), o)
+		r.result, r.err = worker.Run(ctx, j, o)
 	}()
 	f.t.Cleanup(func() {
 		cancel()

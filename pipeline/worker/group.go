@@ -57,6 +57,7 @@ type assignment struct {
 	copiers    []*copier
 	partitions []kafka.Partition // of the source
 	budget     letterBudget
+	guard      *guard
 	// stop ends with the reason to give up the lanes. Each copier then commits and closes its own.
 	stop   context.Context
 	giveUp context.CancelCauseFunc
@@ -83,6 +84,7 @@ func (s *session) runLanes(ctx context.Context, lanes []int32) error {
 	for _, number := range numbers {
 		a.partitions = append(a.partitions, kafka.Partition{Topic: s.source, Number: number})
 	}
+	a.guard = newGuard(a)
 	s.status.join(numbers)
 	defer s.status.join(nil)
 
@@ -91,6 +93,13 @@ func (s *session) runLanes(ctx context.Context, lanes []int32) error {
 	beating.Go(func() { a.beat(ctx) })
 	working.Go(func() { a.giveUp(every(a.stop, s.options.pollInterval(), a.poll)) })
 	working.Go(func() { a.giveUp(every(a.stop, s.options.lookInterval(), a.lookAtTopics)) })
+	if a.guard.stops() {
+		// A job that has stopped for another's write must not copy more with each restart.
+		if err := a.guard.look(); err != nil {
+			a.giveUp(err)
+		}
+	}
+	working.Go(func() { a.giveUp(every(a.stop, s.options.lookInterval(), a.guard.look)) })
 	for _, c := range a.copiers {
 		working.Go(func() { a.giveUp(c.run(ctx)) })
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
@@ -52,7 +53,7 @@ func (w *worker) result(ctx context.Context, cause error) (*Result, error) {
 		r.End = CaughtUp
 	case errors.Is(cause, errFinished):
 		r.End = Finished
-		err = w.findLate(ctx, snapshot.Finish, r)
+		err = w.findLate(ctx, snapshot, r)
 	case errors.Is(cause, errStopped), ctx.Err() != nil && errors.Is(cause, ctx.Err()):
 		r.End = Stopped
 	default:
@@ -64,7 +65,7 @@ func (w *worker) result(ctx context.Context, cause error) (*Result, error) {
 	return r, nil
 }
 
-func (w *worker) findLate(ctx context.Context, finish *state.Finish, r *Result) error {
+func (w *worker) findLate(ctx context.Context, snapshot *state.Snapshot, r *Result) error {
 	ctx, cancel := lane.Grace(ctx)
 	defer cancel()
 	topic, err := w.job.From.Identify(ctx)
@@ -75,8 +76,12 @@ func (w *worker) findLate(ctx context.Context, finish *state.Finish, r *Result) 
 	if err != nil {
 		return err
 	}
+	view := job.View{Source: source}
+	if view.PartnerState, err = w.job.LoadPartner(ctx, snapshot); err != nil {
+		return err
+	}
 	for partition := range source.Partitions {
-		first, err := source.First(ctx, partition, kafka.OffsetAt(finish.SourceEnds, partition), source.Stable[partition])
+		first, err := view.FirstToCopyIn(ctx, partition, kafka.OffsetAt(snapshot.Finish.SourceEnds, partition), source.Stable[partition])
 		if err != nil {
 			return fmt.Errorf("look for records from after the finish: %w", err)
 		}

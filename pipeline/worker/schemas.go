@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -35,7 +36,7 @@ type missingKey struct{}
 
 // lookup asks the registry during a transaction, and so only briefly.
 func (w *worker) lookup(ctx context.Context, id framing.ID) (*schema.Schema, error) {
-	brief, cancel := context.WithTimeout(ctx, min(w.transactionTimeout()/3, 2*time.Second))
+	brief, cancel := context.WithTimeout(ctx, min(cmp.Or(w.options.TransactionTimeout, lane.TimeoutShared)/3, 2*time.Second))
 	defer cancel()
 	found, err := w.job.From.Registry.Lookup(brief, id)
 	switch {

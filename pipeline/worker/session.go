@@ -26,6 +26,9 @@ type session struct {
 	letters        *kafka.Topic // nil unless the plan has dead letters
 	follower       *state.Follower
 	lanes          int32
+	// partner and echoes are nil unless the job is one of a pair.
+	partner *state.Partner
+	echoes  *job.Authorship
 
 	targetLimit, letterLimit route.Limit
 	routers                  sync.Pool
@@ -57,6 +60,11 @@ func (s *session) open(ctx context.Context) (err error) {
 	}
 	if err := s.awaitAdmission(ctx); err != nil {
 		return err
+	}
+	if s.partner = s.status.snapshot.Load().Partner; s.partner != nil {
+		if s.echoes, err = s.job.FollowPartner(ctx, s.partner); err != nil {
+			return err
+		}
 	}
 	if err := s.describeTopics(ctx); err != nil {
 		return err

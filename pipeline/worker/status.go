@@ -27,6 +27,7 @@ const (
 	onGroup                    // the heartbeats fail
 	onLane                     // a lane's takeover, write or commit fails
 	onFetch                    // a lane's fetches fail
+	onGuard                    // the reading of the target fails
 	onSession                  // the last session failed, and none has made progress since
 	onSource                   // a source transaction is open, which is no fault of the worker's
 )

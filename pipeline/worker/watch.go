@@ -38,8 +38,12 @@ func (a *assignment) poll() error {
 
 // review returns the reason to stop that a state gives, or nil.
 func (a *assignment) review(snapshot *state.Snapshot) error {
-	if err := a.admit(snapshot); err != nil || !a.options.UntilCaughtUp {
+	if err := cmp.Or(a.admit(snapshot), a.checkPair(snapshot)); err != nil || !a.options.UntilCaughtUp {
 		return err
+	}
+	// A takeover can still find a fault, or records to commit.
+	if len(a.status.ownPositions()) < len(a.partitions) {
+		return nil
 	}
 	// The other workers' partitions count too, as they fall to this one if their owner dies.
 	for partition, goal := range a.goal {

@@ -96,17 +96,31 @@ func (w *worker) start(ctx context.Context) error {
 	}
 	w.goal = survey.SourceEnds()
 	w.stored = survey.State.Job
-	if !survey.Changes() && !lane.NeedsUpgrade(survey.State) {
+	unpaired := w.plan.Reverses != "" && (survey.State.Partner == nil || survey.StartsOver())
+	if !survey.Changes() && !lane.NeedsUpgrade(survey.State) && !unpaired {
 		return nil
 	}
-	follower, err := state.Follow(ctx, w.job.To.Cluster, w.plan.Name, state.Options{})
-	if follower == nil {
-		return cmp.Or(err, retry.Later(errMissingTopic))
+	follower, err := follow(ctx, w.job)
+	if err != nil {
+		return err
 	}
 	if survey.Changes() {
-		return w.change(ctx, follower, survey)
+		err = w.change(ctx, follower, survey)
+	} else if lane.NeedsUpgrade(survey.State) {
+		err = lane.Upgrade(ctx, w.job, follower, w.options.AcceptTargetGap)
 	}
-	return lane.Upgrade(ctx, w.job, follower, w.options.AcceptTargetGap)
+	if err != nil || !unpaired {
+		return err
+	}
+	return w.pair(ctx, follower)
+}
+
+func follow(ctx context.Context, j *job.Job) (*state.Follower, error) {
+	follower, err := state.Follow(ctx, j.To.Cluster, j.Plan.Name, state.Options{})
+	if follower == nil {
+		return nil, cmp.Or(err, retry.Later(errMissingTopic))
+	}
+	return follower, nil
 }
 
 func (w *worker) change(ctx context.Context, follower *state.Follower, survey *preflight.Survey) error {

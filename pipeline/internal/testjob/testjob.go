@@ -80,6 +80,11 @@ value:
     - cast: customer
 %s%s
 `, Name, Source, e.Source, Target, e.Target, e.Step, e.Rest)
+	return j.load(text)
+}
+
+func (j *Job) load(text string) *plan.Plan {
+	j.t.Helper()
 	dir := j.t.TempDir()
 	for name, content := range map[string]string{"plan.yaml": text, "old.avsc": Old, "new.avsc": New, "old-key.avsc": OldKey, "new-key.avsc": NewKey} {
 		j.Must(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
@@ -90,6 +95,34 @@ value:
 		j.t.Fatalf("the plan is not ready: %v", plan.Findings)
 	}
 	return plan
+}
+
+// BackName is that of the reverse job.
+const BackName = "orders-back"
+
+// Back writes and loads the reverse of the plain plan. Target and Rest are as in Edits.
+func (j *Job) Back(e Edits) *plan.Plan {
+	j.t.Helper()
+	return j.load(fmt.Sprintf(`version: 1
+name: %s
+reverses: %s
+source: {topic: %s}
+target: {topic: %s, %s}
+value:
+  from: [new.avsc]
+  to: old.avsc
+  steps:
+    - {rename: item_count, to: quantity}
+    - cast: customer
+%s
+`, BackName, Name, Target, Source, e.Target, e.Rest))
+}
+
+// NewOrder returns a record that a producer of the new schema writes to the target. Its key is "k" and its id.
+func (j *Job) NewOrder(partition int32, id int64) *kgo.Record {
+	j.t.Helper()
+	value := j.Register(Target+"-value", New).Encode(fmt.Sprintf(`{"id":%d,"item_count":%d,"customer":%d,"note":""}`, id, id%7, id+1000))
+	return &kgo.Record{Topic: Target, Partition: partition, Key: fmt.Appendf(nil, "k%d", id), Value: value}
 }
 
 // Of returns the job of a plan on this cluster.

@@ -23,6 +23,8 @@ type Change struct {
 	Reason string
 	// Revision is that of the job's entry on which the change was decided, or 0 if there was none.
 	Revision int64
+	// KeepsPlan says that records past a checkpoint are no obstacle, as the same plan will go on from there.
+	KeepsPlan bool
 	// StartsOver says that what the lanes have written no longer matters.
 	StartsOver bool
 	// AcceptGaps is as job.Overrides.AcceptTargetGap.
@@ -132,7 +134,7 @@ func closeLanes(ctx context.Context, j *job.Job, follower *state.Follower, chang
 
 func closeLane(ctx context.Context, j *job.Job, follower *state.Follower, name string, change Change) error {
 	spec := Spec{Name: name, Timeout: TimeoutShared, Lower: true}
-	if change.StartsOver {
+	if change.StartsOver || change.KeepsPlan {
 		_, err := newLane(j, follower, spec).fenceLast(ctx, j)
 		return err
 	}

@@ -128,7 +128,7 @@ func (l *Lane) Checkpoint(ctx context.Context, stage Stage, entries ...state.Ent
 func (l *Lane) next(stage Stage) state.Lane {
 	next := state.Lane{
 		Generation: l.State.Job.Generation, Name: l.spec.Name, Closed: stage == Closed,
-		Producer: l.writer.Producer, PlanHash: l.spec.PlanHash, Outputs: map[string]state.Output{},
+		Producer: l.writer.Producer, Producers: l.stored.Producers, PlanHash: l.spec.PlanHash, Outputs: map[string]state.Output{},
 	}
 	for topic, was := range l.stored.Outputs {
 		next.Outputs[topic] = state.Output{Marks: map[int32]int64{}, Repeats: was.Repeats}
@@ -148,11 +148,8 @@ func (l *Lane) next(stage Stage) state.Lane {
 		}
 		next.Outputs[topic] = output
 	}
-	if stage == Behind {
-		next.Earlier = l.stored.Earlier
-		if id := l.stored.Producer.ID; id != next.Producer.ID {
-			next.Earlier = append(slices.Clip(next.Earlier), id)
-		}
+	if !next.Owns(next.Producer.ID) {
+		next.Producers = append(slices.Clip(next.Producers), next.Producer.ID)
 	}
 	return next
 }

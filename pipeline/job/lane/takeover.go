@@ -25,12 +25,14 @@ type Spec struct {
 	Lower   bool
 	// Confirm is asked before each step that would harm a rightful successor.
 	Confirm kafka.Confirm
+	// Wrote is as in kafka.Writer.
+	Wrote func(p kafka.Partition, from, to int64)
 	// Unchecked says that what the predecessor left open may be wrong to commit.
 	Unchecked bool
 }
 
-// lastEpoch is where a lane changes its producer id. Only tests change it.
-var lastEpoch int16 = math.MaxInt16 - 500
+// lastEpoch is where a lane changes its producer id.
+const lastEpoch = math.MaxInt16 - 500
 
 // TakeOver fences the lane's earlier writers, commits what they left open, and finds what they wrote after their
 // last checkpoint. The Lane writes no record before its first Checkpoint.
@@ -63,6 +65,7 @@ func TakeOver(ctx context.Context, j *job.Job, follower *state.Follower, spec Sp
 
 func newLane(j *job.Job, follower *state.Follower, spec Spec) *Lane {
 	writer := kafka.NewWriter(j.To.Cluster, state.TransactionalID(j.Plan.Name, spec.Name))
+	writer.Wrote = spec.Wrote
 	return &Lane{spec: spec, follower: follower, writer: writer, job: j.Plan.Name}
 }
 

@@ -66,9 +66,23 @@ func (l *Lane) upgrade(ctx context.Context, j *job.Job, acceptGaps bool) error {
 	}
 	upgraded := *audit.state.Job
 	upgraded.Lanes = Count
-	upgraded.Upgraded = true
+	upgraded.UpgradedAt = endsOf(j.To.Topic, ends)
 	j.To.Log.Info("upgraded the job's state; earlier versions of migrate can no longer run it", "job", j.Plan.Name)
 	return l.record(ctx, upgraded, counted)
+}
+
+// endsOf lists those of one topic by partition. It is never empty.
+func endsOf(topic string, ends map[kafka.Partition]int64) []int64 {
+	for p := range ends {
+		if p.Topic.Name == topic {
+			list := make([]int64, p.Topic.Partitions)
+			for _, p := range p.Topic.All() {
+				list[p.Number] = ends[p]
+			}
+			return list
+		}
+	}
+	return []int64{0}
 }
 
 // writtenBefore lists the partitions that the old workers may have written to.

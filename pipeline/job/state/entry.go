@@ -14,12 +14,14 @@ import (
 // ignore fields and keys that they do not know.
 const version = 2
 
-// Entry is a record of the state topic: a Job, Partition, Lane, Pause, Finish, Resolution or Claim.
+// Entry is a record of the state topic: one of the types that a Snapshot holds.
 type Entry interface{ key() string }
 
 const (
 	jobKey          = "job"
 	finishKey       = "finish"
+	partnerKey      = "partner"
+	watchPrefix     = "target/"
 	pauseKey        = "pause"
 	lanePrefix      = "lane/"
 	partitionPrefix = "partition/"
@@ -29,6 +31,8 @@ const (
 
 func (Job) key() string         { return jobKey }
 func (Finish) key() string      { return finishKey }
+func (Partner) key() string     { return partnerKey }
+func (w Watch) key() string     { return fmt.Sprint(watchPrefix, w.Partition) }
 func (Pause) key() string       { return pauseKey }
 func (l Lane) key() string      { return lanePrefix + l.Name }
 func (p Partition) key() string { return fmt.Sprint(partitionPrefix, p.Partition) }

@@ -13,9 +13,9 @@ type Lane struct {
 	Name       string `json:"name"`
 	// Closed promises that the lane writes nothing before it has committed a checkpoint that is not.
 	Closed bool `json:"closed"`
-	// Producer is the writer. Earlier holds the other producer ids that may have records past the marks.
-	Producer kafka.Producer `json:"producer"`
-	Earlier  []int64        `json:"earlier,omitempty"`
+	// Producer is the writer, and Producers holds every producer id that the lane has had.
+	Producer  kafka.Producer `json:"producer"`
+	Producers []int64        `json:"producers,omitempty"`
 	// PlanHash is that of the plan that made the records past the marks.
 	PlanHash string `json:"plan_hash,omitempty"`
 	// Outputs is by topic.
@@ -33,7 +33,7 @@ type Output struct {
 
 // Owns reports whether a producer id is the lane's.
 func (l *Lane) Owns(producer int64) bool {
-	return producer == l.Producer.ID || slices.Contains(l.Earlier, producer)
+	return slices.Contains(l.Producers, producer)
 }
 
 // Pause makes every lane close, so that the job can be changed. The zero Pause ends one.

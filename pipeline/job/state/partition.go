@@ -36,6 +36,8 @@ type Partition struct {
 	// partition held then has been read, or else the time when reading began.
 	// Tombstones not yet read last until this time plus delete.retention.ms.
 	CaughtUpAt time.Time `json:"caught_up_at"`
+	// LastRecordAt is when a record was last read that the partner did not write, or zero.
+	LastRecordAt time.Time `json:"last_record_at,omitzero"`
 	// LastTimestamp is that of the last record read, or zero.
 	LastTimestamp time.Time `json:"last_timestamp,omitzero"`
 }
@@ -46,16 +48,18 @@ type Counts struct {
 	Copied       int64 `json:"copied"`
 	Filtered     int64 `json:"filtered"`
 	DeadLettered int64 `json:"dead_lettered"`
+	// Echoes are the copies that the partner of a pair wrote, which are not copied back.
+	Echoes int64 `json:"echoes,omitempty"`
 }
 
 // Plus returns the sum of two counts.
 func (c Counts) Plus(o Counts) Counts {
-	return Counts{c.Copied + o.Copied, c.Filtered + o.Filtered, c.DeadLettered + o.DeadLettered}
+	return Counts{c.Copied + o.Copied, c.Filtered + o.Filtered, c.DeadLettered + o.DeadLettered, c.Echoes + o.Echoes}
 }
 
 // Minus returns the difference of two counts.
 func (c Counts) Minus(o Counts) Counts {
-	return c.Plus(Counts{-o.Copied, -o.Filtered, -o.DeadLettered})
+	return c.Plus(Counts{-o.Copied, -o.Filtered, -o.DeadLettered, -o.Echoes})
 }
 
 // PlanStart says that a plan copied the offsets from From up to the next PlanStart.

@@ -23,7 +23,10 @@ func (l *ledger) snapshot() (*Snapshot, error) {
 }
 
 func emptySnapshot() *Snapshot {
-	return &Snapshot{Partitions: map[int32]Partition{}, Lanes: map[string]Lane{}, Resolutions: map[Position]Resolution{}}
+	return &Snapshot{
+		Partitions: map[int32]Partition{}, Lanes: map[string]Lane{}, Watches: map[int32]Watch{},
+		Resolutions: map[Position]Resolution{}, producers: map[int64]bool{},
+	}
 }
 
 // collect adds an entry to the snapshot if it is of the job's generation.
@@ -40,6 +43,9 @@ func (l *ledger) collect(key string, s *Snapshot) error {
 		lane, err := get[Lane](l, key)
 		if lane != nil && lane.Generation == generation {
 			s.Lanes[lane.Name] = *lane
+			for _, id := range lane.Producers {
+				s.producers[id] = true
+			}
 		}
 		return err
 	case strings.HasPrefix(key, letterPrefix):
@@ -59,6 +65,18 @@ func (l *ledger) collect(key string, s *Snapshot) error {
 		finish, err := get[Finish](l, key)
 		if finish != nil && finish.Generation == generation {
 			s.Finish = finish
+		}
+		return err
+	case strings.HasPrefix(key, watchPrefix):
+		w, err := get[Watch](l, key)
+		if w != nil && w.Generation == generation {
+			s.Watches[w.Partition] = *w
+		}
+		return err
+	case key == partnerKey:
+		partner, err := get[Partner](l, key)
+		if partner != nil && partner.Generation == generation {
+			s.Partner = partner
 		}
 		return err
 	case key == pauseKey:

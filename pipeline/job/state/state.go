@@ -41,10 +41,13 @@ type Job struct {
 	// Routing is nil if partition N goes to partition N.
 	Routing   *Routing  `json:"routing,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
+	// Reverses is the plan's. It never changes.
+	Reverses string `json:"reverses,omitempty"`
 	// Lanes is the number of lanes that the source's partitions are split into. A job of format version 1 has none.
 	Lanes int32 `json:"lanes,omitempty"`
-	// Upgraded says that the job began under format version 1, whose aborted records are in no count.
-	Upgraded bool `json:"upgraded,omitempty"`
+	// UpgradedAt is set for a job that began under format version 1. It holds the target's end offsets at the upgrade.
+	// Below them, the job's producer ids are not known and its aborted records are in no count.
+	UpgradedAt []int64 `json:"upgraded_at,omitempty"`
 }
 
 // LaneOf returns the number of a source partition's lane.
@@ -138,6 +141,10 @@ type Snapshot struct {
 	Partitions map[int32]Partition
 	// Lanes holds the last checkpoint of each lane that has one, by name.
 	Lanes map[string]Lane
+	// Partner is nil unless the job is one of a pair.
+	Partner *Partner
+	// Watches holds what the workers have seen of others' writes, by target partition.
+	Watches map[int32]Watch
 	// Pause is set while the job is being changed.
 	Pause *Pause
 	// Claims name the workers that the job had under format version 1.
@@ -147,6 +154,8 @@ type Snapshot struct {
 	// Resolutions is filled only with Options.Resolutions; Resolved always counts them.
 	Resolutions map[Position]Resolution
 	Resolved    int64
+
+	producers map[int64]bool
 }
 
 // Totals sums the counts of all partitions.

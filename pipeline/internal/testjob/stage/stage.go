@@ -4,6 +4,7 @@ package stage
 
 import (
 	"crypto/rand"
+	"slices"
 	"testing"
 	"time"
 
@@ -44,9 +45,15 @@ func Options() worker.Options {
 // CatchUp runs a real worker until it has copied all that the source holds.
 func (s *Stage) CatchUp() {
 	s.t.Helper()
+	s.CatchUpWith(s.Current)
+}
+
+// CatchUpWith is like CatchUp for another plan, such as the reverse.
+func (s *Stage) CatchUpWith(p *plan.Plan) {
+	s.t.Helper()
 	options := Options()
 	options.UntilCaughtUp = true
-	_, err := worker.Run(s.t.Context(), s.Of(s.Current), options)
+	_, err := worker.Run(s.t.Context(), s.Of(p), options)
 	s.Must(err)
 }
 
@@ -129,10 +136,24 @@ func (s *Stage) Rewrite(edit func([]*kgo.Record) []*kgo.Record) {
 	for p, end := range job.Target.Ends {
 		s.Trim(testjob.Target, int32(p), end)
 	}
-	s.Produce(records...)
+	s.Must(s.NewClient().ProduceSync(s.t.Context(), records...).FirstErr())
 	entry := *job.Job
 	entry.TargetStarts = job.Target.Ends
 	s.WriteState(entry)
+	s.Vouch(records...)
+}
+
+// Vouch makes the job own the producers of records that a test has written in its name.
+func (s *Stage) Vouch(records ...*kgo.Record) {
+	s.t.Helper()
+	now := s.Inspect()
+	forger := state.Lane{Generation: now.Job.Generation, Name: "test", Closed: true, Producers: now.Lanes["test"].Producers}
+	for _, r := range records {
+		if !forger.Owns(r.ProducerID) {
+			forger.Producers = append(slices.Clip(forger.Producers), r.ProducerID)
+		}
+	}
+	s.WriteState(forger)
 }
 
 // Replay puts a source record through the current plan as the replay of its dead letter.
@@ -145,7 +166,9 @@ func (s *Stage) Replay(source *kgo.Record) {
 	var made kgo.Record
 	_, err = route.New(rules).Route(s.t.Context(), source, &made)
 	s.Must(err)
-	s.Produce(&made)
+	forger := s.NewClient()
+	s.Must(forger.ProduceSync(s.t.Context(), &made).FirstErr())
+	s.Vouch(&made)
 	s.WriteState(state.Resolution{
 		Source: state.Position{Partition: source.Partition, Offset: source.Offset}, Outcome: state.Replayed, PlanHash: s.Current.Hash(),
 	})

@@ -1,9 +1,11 @@
 package testcluster
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -24,4 +26,23 @@ func (c *Cluster) DelayGroupCoordinator() (asked *atomic.Bool) {
 		return resp, nil, true
 	})
 	return asked
+}
+
+// RejectKey makes a topic reject each batch that holds a key, as a broker with its own validation does.
+func (c *Cluster) RejectKey(name, key string) {
+	c.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: name, Err: kerr.InvalidRecord, Count: -1, When: func(r kmsg.Request) bool {
+		for _, topic := range r.(*kmsg.ProduceRequest).Topics {
+			for _, partition := range topic.Partitions {
+				var batch kmsg.RecordBatch
+				if batch.ReadFrom(partition.Records) != nil {
+					continue
+				}
+				records, _ := kfake.BatchRecords(batch)
+				if slices.ContainsFunc(records, func(r kmsg.Record) bool { return string(r.Key) == key }) {
+					return true
+				}
+			}
+		}
+		return false
+	}})
 }
