@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // checklist is about the whole job. A group that moves alone needs none of it:
@@ -51,7 +52,7 @@ func failed(rule, remedy, format string, args ...any) Check {
 // producers is always one commit behind. The finish needs all of it.
 func (k *cutover) caughtUp(ctx context.Context) (Check, error) {
 	const rule = "caught-up"
-	remedy := "let it catch up: migrate run " + k.Plan.Path
+	remedy := "let it catch up: migrate run " + finding.ShellPath(k.Plan.Path)
 	goal, positions := slices.Clone(k.Source.Stable), k.positions()
 	if !k.options.Finish {
 		copy(goal, k.endsBefore)
@@ -103,7 +104,7 @@ func (k *cutover) deadLetters() Check {
 }
 
 func (k *cutover) deadLetterRemedy() string {
-	return fmt.Sprintf("mend the plan and run migrate dlq replay %s; or go on without them with --accept-dead-letters", k.Plan.Path)
+	return fmt.Sprintf("mend the plan and run migrate dlq replay %s; or go on without them with --accept-dead-letters", finding.ShellPath(k.Plan.Path))
 }
 
 const ruleQuiet = "source-quiet"

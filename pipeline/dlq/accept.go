@@ -90,5 +90,5 @@ func (s Selection) choose(ctx context.Context, job *job.View, report *Report) (c
 	} else if matched {
 		return chosen, nil
 	}
-	return nil, finding.Refuse("no-such-letter", message, "none was accepted; see them with: migrate dlq list "+job.Plan.Path)
+	return nil, finding.Refuse("no-such-letter", message, "none was accepted; see them with: migrate dlq list "+finding.ShellPath(job.Plan.Path))
 }

@@ -127,7 +127,7 @@ func (w *writer) open() int64 { return w.job.Totals().DeadLettered - w.lane.Stat
 func (w *writer) explain(err error) error {
 	if errors.Is(err, kafka.ErrFenced) || errors.Is(err, lane.ErrChanged) {
 		return fmt.Errorf("%w: another dlq replay or accept of job %s has started, or this one stalled (%w)\n  what is committed stays; see what is left with: migrate dlq list %s",
-			ErrOvertaken, w.job.Plan.Name, err, w.job.Plan.Path)
+			ErrOvertaken, w.job.Plan.Name, err, finding.ShellPath(w.job.Plan.Path))
 	}
 	return err
 }

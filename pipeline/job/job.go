@@ -61,7 +61,7 @@ func (j *Job) CheckReady() error {
 	if j.Plan.Ready() {
 		return nil
 	}
-	return finding.Refuse("plan-not-ready", "plan "+j.Plan.Path+" is not ready", "see its findings with: migrate plan "+j.Plan.Path)
+	return finding.Refuse("plan-not-ready", "plan "+j.Plan.Path+" is not ready", "see its findings with: migrate plan "+finding.ShellPath(j.Plan.Path))
 }
 
 // Overrides are an operator's ways on, where a job would refuse to continue.

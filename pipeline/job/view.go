@@ -34,7 +34,7 @@ func (j *Job) Load(ctx context.Context, o state.Options) (*View, error) {
 		return nil, err
 	}
 	if snapshot.Job == nil {
-		return nil, finding.Refuse("not-started", fmt.Sprintf("job %s has never run on this cluster", j.Plan.Name), "start it with: migrate run "+j.Plan.Path)
+		return nil, finding.Refuse("not-started", fmt.Sprintf("job %s has never run on this cluster", j.Plan.Name), "start it with: migrate run "+finding.ShellPath(j.Plan.Path))
 	}
 	if err := j.CheckName(snapshot.Job); err != nil {
 		return nil, err

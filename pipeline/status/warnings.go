@@ -50,7 +50,7 @@ func (s *survey) warn(ctx context.Context) error {
 
 func (s *survey) warnOfPlan() {
 	if !s.plan.Ready() {
-		s.add("plan-not-ready", "see its findings with: migrate plan "+s.plan.Path, "plan %s is not ready", s.plan.Path)
+		s.add("plan-not-ready", "see its findings with: migrate plan "+finding.ShellPath(s.plan.Path), "plan %s is not ready", s.plan.Path)
 	}
 	if !s.plan.Valid() || s.State == NotStarted || s.plan.Hash() == s.PlanHash {
 		return
