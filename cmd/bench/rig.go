@@ -109,7 +109,7 @@ func (r *rig) deleteTopic(ctx context.Context, name string) {
 	}
 }
 
-// fill makes a topic of records, compressed with snappy, each under its own key.
+// fill makes a topic of compressed records, each under its own key.
 func (r *rig) fill(ctx context.Context, w workload, records, partitions int) (*source, error) {
 	s := &source{workload: w, records: records, partitions: partitions}
 	schema, err := schema.ParseText(schema.Text{Text: w.source})
@@ -129,13 +129,22 @@ func (r *rig) fill(ctx context.Context, w workload, records, partitions int) (*s
 			failure.Store(&err)
 		}
 	}
+	producer := r.client
+	if w.zstd {
+		producer, err = kgo.NewClient(kgo.SeedBrokers(r.broker), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+			kgo.ProducerBatchCompression(kgo.ZstdCompression()), kgo.MaxBufferedBytes(64<<20))
+		if err != nil {
+			return nil, err
+		}
+		defer producer.Close()
+	}
 	encode, bytes := w.encoder(s.schemaID), 0
 	for n := 0; n < records && failure.Load() == nil; n++ {
 		record := s.record(n, encode(n))
 		bytes += len(record.Value)
-		r.client.Produce(ctx, record, note)
+		producer.Produce(ctx, record, note)
 	}
-	if err := r.client.Flush(ctx); err != nil {
+	if err := producer.Flush(ctx); err != nil {
 		return nil, err
 	}
 	if err := failure.Load(); err != nil {

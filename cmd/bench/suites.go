@@ -20,6 +20,7 @@ var suites = []suite{
 	{"shapes", "10 KB records, 200 fields, and a 10 ms round trip to the broker", shapesSuite},
 	{"scale", "run and verify at a fifth of the records, and at ten times that", scaleSuite},
 	{"memory", "200 partitions, and a target that stalls", memorySuite},
+	{"bulky", "plan, run and verify on records that decompress or expand to much more", bulkySuite},
 	{"latency", "the delay of a record at 1,000 a second", latencySuite},
 }
 

@@ -17,6 +17,7 @@ import (
 type workload struct {
 	source, target string // Avro schemas
 	steps          string // a YAML list
+	zstd           bool   // its batches are compressed so, and not with snappy
 	write          func(w *avro.Writer, n int)
 	// want is what record n must become.
 	want func(n int) map[string]any

@@ -184,8 +184,14 @@ func (w *Writer) endTransaction(ctx context.Context, producer Producer, how Mark
 	request.ProducerID = producer.ID
 	request.ProducerEpoch = producer.Epoch
 	request.Commit = how == CommitMarker
+	unexplained := 0
 	return retry.Do(ctx, func() error {
 		_, err := askCoordinator(ctx, w.coordinator, request, func(r *kmsg.EndTxnResponse) int16 { return r.ErrorCode })
+		// Kafka 4.3 answers so while a successor's fencing is under way. The next answer tells what became of it.
+		if errors.Is(err, kerr.UnknownServerError) && unexplained < 8 {
+			unexplained++
+			err = retry.Later(err)
+		}
 		return w.failure("end a transaction", err)
 	})
 }

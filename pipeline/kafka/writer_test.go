@@ -129,3 +129,14 @@ func TestARejectionAfterALostAnswerIsDoubt(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestACommitThatMeetsASuccessorsFencingAsksAgain(t *testing.T) {
+	f := newFixture(t)
+	w := f.writer()
+	f.must(w.Send(t.Context(), f.round(keyed("a")...), nil))
+	f.writer()
+	f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.EndTxn}, Err: kerr.UnknownServerError})
+	if _, err := w.End(t.Context(), kafka.CommitMarker, nil); !errors.Is(err, kafka.ErrFenced) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -92,9 +92,11 @@ func (s *Survey) checkTimestamps(t *kafka.Topic, sample *sourceSample) {
 		}
 		break
 	}
-	if limit := kafka.Millis(t.Configs.Int(job.TimestampAfter, math.MaxInt64)); time.Until(sample.newest) > limit {
+	// A Duration ends at 292 years, and a timestamp in microseconds is further ahead than that.
+	ahead := sample.newest.UnixMilli() - time.Now().UnixMilli()
+	if limit := t.Configs.Int(job.TimestampAfter, math.MaxInt64); ahead > limit {
 		s.refuse(rule, "set its "+job.TimestampAfter+" to "+job.Unlimited, "topic %s would reject records more than %s ahead, and the source has one from %s",
-			t.Name, job.ShowDuration(limit), job.ShowTime(sample.newest))
+			t.Name, job.ShowDuration(kafka.Millis(limit)), job.ShowTime(sample.newest))
 	}
 }
 

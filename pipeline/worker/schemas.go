@@ -36,7 +36,8 @@ type missingKey struct{}
 
 // lookup asks the registry during a transaction, and so only briefly.
 func (w *worker) lookup(ctx context.Context, id framing.ID) (*schema.Schema, error) {
-	brief, cancel := context.WithTimeout(ctx, min(cmp.Or(w.options.TransactionTimeout, lane.TimeoutShared)/3, 2*time.Second))
+	quiet := retry.Patiently(ctx, func(error) {}) // awaitSchema tells of an outage
+	brief, cancel := context.WithTimeout(quiet, min(cmp.Or(w.options.TransactionTimeout, lane.TimeoutShared)/3, 2*time.Second))
 	defer cancel()
 	found, err := w.job.From.Registry.Lookup(brief, id)
 	switch {

@@ -60,8 +60,10 @@ type status struct {
 	mu      sync.Mutex
 	reasons map[wait]string
 	failing map[wait]time.Time // since when, for waitIfItLasts
-	logged  time.Time
-	joined  bool
+	// told is the last reason in the log, and logged its time.
+	told   string
+	logged time.Time
+	joined bool
 	// assigned are the worker's partitions, and positions the checkpoints of those that it has taken over.
 	assigned  []int32
 	positions map[int32]int64
@@ -86,16 +88,20 @@ func (s *status) wait(w wait, reason string) {
 		}
 		return
 	}
-	// An outage hits all lanes, and its errors vary from try to try.
+	// An outage hits all lanes, and its errors vary from try to try. So a change is left to the next report.
 	known := false
 	for other := range s.reasons {
 		known = known || other.on == w.on
 	}
 	s.reasons[w] = reason
-	if !known || reason != was && time.Since(s.logged) > long {
-		s.log.Warn("waiting", "reason", reason)
-		s.logged = time.Now()
+	if !known {
+		s.tell("waiting", reason)
 	}
+}
+
+func (s *status) tell(message, reason string) {
+	s.log.Warn(message, "reason", reason)
+	s.told, s.logged = reason, time.Now()
 }
 
 func (s *status) isWaiting(w wait) bool {
@@ -221,9 +227,12 @@ func (s *status) keepReporting(ctx context.Context) (stop func()) {
 func (s *status) report() {
 	s.mu.Lock()
 	progress := Progress{Waiting: s.reason(onSource)}
-	if progress.Waiting != "" && time.Since(s.logged) > remindEvery {
-		s.log.Warn("still waiting", "reason", progress.Waiting)
-		s.logged = time.Now()
+	switch since := time.Since(s.logged); {
+	case progress.Waiting == "":
+	case progress.Waiting != s.told && since > time.Second:
+		s.tell("waiting", progress.Waiting)
+	case since > remindEvery:
+		s.tell("still waiting", progress.Waiting)
 	}
 	s.mu.Unlock()
 
