@@ -22,6 +22,9 @@ const (
 // errAnswerIsNo ends a command that has already printed why, with exit code 3 and no further message.
 var errAnswerIsNo = errors.New("the answer is no")
 
+// errAlreadyReported is the same for exit code 1.
+var errAlreadyReported = errors.New("could not do all of the work")
+
 // usageError is a wrong command line. Whatever cobra rejects is one, too.
 type usageError struct{ error }
 
@@ -40,25 +43,40 @@ func withoutFlagValue(_ *cobra.Command, err error) error {
 // exit reports how a command ended, and returns its exit code.
 func (a *app) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 	a.stderr.setStatus("")
-	if err == nil {
-		return exitOK
-	}
-	if errors.Is(err, errAnswerIsNo) {
-		return exitRefused
-	}
-	if _, ok := errors.AsType[usageError](err); ok {
+	code := exitCode(err)
+	refusal, refused := errors.AsType[*finding.Refusal](err)
+	switch {
+	case err == nil, errors.Is(err, errAnswerIsNo), errors.Is(err, errAlreadyReported):
+	case code == exitUsage:
 		fmt.Fprintf(a.stderr, "migrate: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
-		return exitUsage
+	case refused:
+		a.complain(err.Error(), "exit_code", code, "problems", refusal.Problems)
+	default:
+		a.complain("migrate: "+plainInterruption(ctx, err).Error(), "exit_code", code)
 	}
-	if refusal, ok := errors.AsType[*finding.Refusal](err); ok {
-		a.complain(err.Error(), "exit_code", exitRefused, "problems", refusal.Problems)
+	return code
+}
+
+func exitCode(err error) int {
+	_, misused := errors.AsType[usageError](err)
+	_, refused := errors.AsType[*finding.Refusal](err)
+	switch {
+	case err == nil:
+		return exitOK
+	case misused:
+		return exitUsage
+	case refused, errors.Is(err, errAnswerIsNo):
 		return exitRefused
 	}
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted")
-	}
-	a.complain("migrate: "+err.Error(), "exit_code", exitFailed)
 	return exitFailed
+}
+
+// plainInterruption leaves out where in its work a signal caught the command.
+func plainInterruption(ctx context.Context, err error) error {
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return errors.New("interrupted")
+	}
+	return err
 }
 
 // complain prints an error for people, or logs it where stderr has to stay JSON.

@@ -53,7 +53,23 @@ func (a *app) loadPlan(path string) (*plan.Plan, error) {
 		a.complain(f.String(), "finding", f)
 	}
 	a.complain(fmt.Sprintf("%s is not ready; settle the findings above, then check it with: migrate plan %s", path, finding.ShellPath(path)), "exit_code", exitRefused)
-	return nil, errAnswerIsNo
+	return nil, notReadyError{&finding.Refusal{Problems: plan.Findings}}
+}
+
+// notReadyError is an errAnswerIsNo that keeps the plan's findings, for a report on several plans.
+type notReadyError struct{ findings *finding.Refusal }
+
+func (notReadyError) Error() string { return "the plan is not ready" }
+
+func (e notReadyError) Unwrap() []error { return []error{errAnswerIsNo, e.findings} }
+
+// loadNamedPlan is like loadPlan, and also takes a plan that is being edited, as long as it names its job and topics.
+func (a *app) loadNamedPlan(path string) (*plan.Plan, error) {
+	plan, err := load.File(path)
+	if err != nil || plan.Name == "" || plan.Source.Topic == "" || plan.Target.Topic == "" {
+		return a.loadPlan(path) // which says what is wrong
+	}
+	return plan, nil
 }
 
 // openJob loads a plan that is ready, and reaches its cluster.
@@ -65,11 +81,11 @@ func (a *app) openJob(ctx context.Context, path string) (*job.Job, error) {
 	return a.reach(ctx, plan)
 }
 
-// openNamedJob is like openJob, and also takes a plan that is being edited, as long as it names its job and topics.
+// openNamedJob is like openJob, with loadNamedPlan.
 func (a *app) openNamedJob(ctx context.Context, path string) (*job.Job, error) {
-	plan, err := load.File(path)
-	if err != nil || plan.Name == "" || plan.Source.Topic == "" || plan.Target.Topic == "" {
-		return a.openJob(ctx, path) // which says what is wrong
+	plan, err := a.loadNamedPlan(path)
+	if err != nil {
+		return nil, err
 	}
 	return a.reach(ctx, plan)
 }

@@ -9,35 +9,48 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/migrate/migrate/pipeline/status"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 )
 
+const statusesAtOnce = 8
+
 func (a *app) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "status PLAN",
+		Use:   "status PLAN...",
 		Short: "Show how far a job is",
 		Long: `Show a job's position, lag, owner and counts for each partition, with its rate and the time left.
 It warns when retention is catching up with the job, and of what would stop its next start.
 
 It asks Kafka alone, and writes nothing. A warning does not change the exit code.`,
 		Example: `  migrate status plans/orders-v2.yaml
-  migrate status plans/orders-v2.yaml --format json`,
-		Args: onePlan,
+  migrate status plans/*.yaml --format json`,
+		Args: somePlans,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		j, err := a.openNamedJob(cmd.Context(), args[0])
+		ctx := cmd.Context()
+		plans, err := a.openPlans(ctx, args, a.loadNamedPlan)
 		if err != nil {
 			return err
 		}
-		report, err := status.Read(cmd.Context(), j)
-		if err != nil {
-			return err
+		var reading errgroup.Group
+		reading.SetLimit(statusesAtOnce)
+		for _, p := range plans.open() {
+			reading.Go(func() error {
+				if report, err := status.Read(ctx, p.job); err != nil {
+					p.fail(ctx, err)
+				} else {
+					p.answer(report, true, func(w io.Writer) { printStatus(w, p.plan, report) })
+				}
+				return nil
+			})
 		}
-		return format.print(a.stdout, report, func(w io.Writer) { printStatus(w, j.Plan, report) })
+		_ = reading.Wait() // each plan keeps its own error
+		return plans.print(format)
 	}
 	return cmd
 }

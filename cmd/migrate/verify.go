@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +14,7 @@ import (
 
 func (a *app) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "verify PLAN",
+		Use:   "verify PLAN...",
 		Short: "Compare the target with the source, record by record",
 		Long: `Read both topics, and account for every committed source record up to the job's position: copied once,
 in order, with the right key, value, timestamp and headers; or filtered; or dead-lettered.
@@ -20,32 +22,42 @@ in order, with the right key, value, timestamp and headers; or filtered; or dead
 It writes nothing, and the job may be running. It says what it could not check, as when retention or
 compaction has removed records. The exit code is 3 if it finds a fault.`,
 		Example: `  migrate verify plans/orders-v2.yaml
-  migrate verify plans/orders-v2.yaml --hide-values --format json`,
-		Args: onePlan,
+  migrate verify plans/*.yaml --hide-values --format json`,
+		Args: somePlans,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		j, err := a.openJob(cmd.Context(), args[0])
+		ctx := cmd.Context()
+		plans, err := a.openPlans(ctx, args, a.loadPlan)
 		if err != nil {
 			return err
 		}
-
+		open := plans.open()
 		// Where records may change partitions, an index of all copies can exceed any limit.
-		if !j.Plan.Rekeys() && j.Plan.Target.Partitions == 0 {
+		if !slices.ContainsFunc(open, func(p *namedPlan) bool { return p.plan.Rekeys() || p.plan.Target.Partitions != 0 }) {
 			tuneCollector(800, 224<<20)
 		}
-		progress := a.newProgress("verifying")
-		report, err := verify.Run(cmd.Context(), j, verify.Options{Progress: func(done, total int64) { progress.update(done, total, "") }})
-		progress.finish()
-		if err != nil {
-			return err
+		// One at a time, so that many plans take no more memory than the largest.
+		for i, p := range open {
+			label := "verifying"
+			if plans.several {
+				label = fmt.Sprintf("verifying %s (%d of %d)", p.plan.Name, i+1, len(open))
+			}
+			verifyPlan(ctx, p, a.newProgress(label))
 		}
-		if err := format.print(a.stdout, report, func(w io.Writer) { printVerify(w, report) }); err != nil || report.OK {
-			return err
-		}
-		return errAnswerIsNo
+		return plans.print(format)
 	}
 	return cmd
+}
+
+func verifyPlan(ctx context.Context, p *namedPlan, progress *progress) {
+	report, err := verify.Run(ctx, p.job, verify.Options{Progress: func(done, total int64) { progress.update(done, total, "") }})
+	progress.finish()
+	if err != nil {
+		p.fail(ctx, err)
+		return
+	}
+	p.answer(report, report.OK, func(w io.Writer) { printVerify(w, report) })
 }
 
 func printVerify(w io.Writer, r *verify.Report) {
