@@ -67,7 +67,7 @@ func TestAConsumerIsCutOverAndSeesEachRecordOnce(t *testing.T) {
 	}
 	m.produce(records[:count*3/4])
 
-	// A kill in the middle of a transaction leaves an aborted attempt in the target.
+	// A kill in the middle of a transaction leaves records in the target that lie past the checkpoint.
 	killed := m.start("run", m.plan, "--rate", "2000", "--commit-interval", "20s")
 	eventually(t, "the worker has written records that are not committed, to each partition", func() bool {
 		ends, _ := m.Admin.ListEndOffsets(t.Context(), m.target)
