@@ -22,10 +22,13 @@ func (a *app) planCommand() *cobra.Command {
 It shows what changes, what loses data and what can fail, runs the plan's examples, and puts a
 sample of the source's records through it. It never writes to Kafka or the registry.
 
+With --reverse it drafts the plan that undoes PLAN, and takes sampled records there and back.
+
 The exit code is 3 if a plan is invalid or needs review, or if a job would stop or be refused.`,
 		Example: `  migrate plan --source orders --target orders-v2 --new order-v2.avsc --out plans/orders-v2.yaml
   migrate plan plans/orders-v2.yaml --sample all
   migrate plan plans/orders-v2.yaml --update
+  migrate plan plans/orders-v2.yaml --reverse --out plans/orders-v2-back.yaml
   migrate plan plans/*.yaml --offline --format markdown`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if err := flags.check(cmd.Flags(), paths); err != nil {
@@ -43,6 +46,7 @@ The exit code is 3 if a plan is invalid or needs review, or if a job would stop 
 type planning struct {
 	*app
 	flags      *planFlags
+	named      []string // the plans on the command line
 	connectErr error
 }
 
@@ -61,7 +65,11 @@ func (p *planning) run(ctx context.Context, paths []string) error {
 		reports  []*planReport
 		failures []error
 	)
+	p.named = paths
 	load := p.load
+	if p.flags.reverse {
+		load = p.reverse
+	}
 	if len(paths) == 0 {
 		paths, load = []string{p.flags.draft.File}, p.draft
 	}
@@ -156,5 +164,5 @@ func (p *planning) tryOnCluster(ctx context.Context, report *planReport) error {
 	if !report.Valid {
 		return nil
 	}
-	return p.sampling(ctx, func(c *connect.Cluster, o dryrun.Options) error { return report.try(ctx, c, o) })
+	return p.sampling(ctx, func(c *connect.Cluster, o dryrun.Options) error { return report.try(ctx, c, p.named, o) })
 }

@@ -25,22 +25,30 @@ func dryRunSummary(d *dryrun.Report) string {
 	return text + ", " + thousands(d.Failed) + " would go to the dead-letter topic"
 }
 
-func dryRunLines(d *dryrun.Report) []string {
-	var failures, counts [][]string
-	unlisted := d.Failed
-	for _, f := range d.Failures {
+// failureLines lists failures, which are some or all of those that were counted.
+func failureLines(failures []dryrun.Failure, counted int64) []string {
+	var rows [][]string
+	unlisted := counted
+	for _, f := range failures {
 		unlisted -= f.Count
-		failures = append(failures, []string{failureField(f), thousands(f.Count), failureText(f), "first at " + f.First.String()})
+		rows = append(rows, []string{failureField(f), thousands(f.Count), failureText(f), "first at " + f.First.String()})
 	}
 	var lines []string
-	for i, line := range aligned(failures) {
-		if lines = append(lines, line); d.Failures[i].Remedy != "" {
-			lines = append(lines, "  "+d.Failures[i].Remedy)
+	for i, line := range aligned(rows) {
+		lines = append(lines, line)
+		if failures[i].Remedy != "" {
+			lines = append(lines, "  "+failures[i].Remedy)
 		}
 	}
 	if unlisted > 0 {
 		lines = append(lines, "and "+thousands(unlisted)+" for other reasons")
 	}
+	return lines
+}
+
+func dryRunLines(d *dryrun.Report) []string {
+	lines := failureLines(d.Failures, d.Failed)
+	var counts [][]string
 	for _, s := range d.Schemas {
 		file := s.File
 		if file == "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/dryrun"
 	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan/planfile"
 	"github.com/migrate/migrate/transform/planner/draft"
 )
 
@@ -16,6 +17,7 @@ type planFlags struct {
 	old, new, oldKey, newKey []string
 	framing, strategy        *choice
 	accept, update, offline  bool
+	reverse                  bool
 	sample                   sampleSize
 	format                   reportFormat
 }
@@ -35,11 +37,12 @@ func (f *planFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.newKey, "new-key", nil, "as --new, for the key: a `file`")
 	flags.Var(f.framing, "framing", "none reads plain JSON, which --old describes")
 	flags.StringVar(&f.draft.File, "out", "", "write the plan to this new `file`, and its schemas beside it")
-	flags.StringVar(&f.draft.Name, "name", "", "the job's `name` (default: the target)")
+	flags.StringVar(&f.draft.Name, "name", "", "the job's `name` (default: the target; with --reverse, the plan's name and -back)")
 	flags.StringVar(&f.draft.Subject, "subject", "", "the `subject` of the target's values")
 	flags.Var(f.strategy, "subject-strategy", "how the target's subjects are named (default: as found in the registry)")
 	flags.BoolVar(&f.accept, "accept", false, "confirm every guess that is complete")
 	flags.BoolVar(&f.update, "update", false, "take new schemas into the plans, keeping every edit")
+	flags.BoolVar(&f.reverse, "reverse", false, "draft the plan that undoes the one that is named")
 	flags.BoolVar(&f.offline, "offline", false, "use neither Kafka nor the registry")
 	flags.Var(&f.sample, "sample", "how many records to try, from both ends of every partition")
 	flags.Var(f.format.choice, "format", "how to print the result")
@@ -59,6 +62,8 @@ func (f *planFlags) check(flags *pflag.FlagSet, paths []string) error {
 	switch {
 	case f.offline && flags.Changed("sample"):
 		return usageErrorf("--offline reads no records, so it takes no --sample")
+	case f.reverse:
+		return f.checkReverse(paths, firstSet("source", "target", "old", "new", "old-key", "new-key", "framing", "subject", "subject-strategy", "update"))
 	case f.framing.value == "none" && len(f.old) == 0:
 		return usageErrorf("--framing none needs --old, a JSON Schema that describes the records")
 	case len(f.newKey) > 1:
@@ -76,6 +81,20 @@ func (f *planFlags) check(flags *pflag.FlagSet, paths []string) error {
 		return usageErrorf("%s is for one plan, and %d are named", schemaFlag, len(paths))
 	case f.update && f.offline && schemaFlag == "":
 		return usageErrorf("--update with --offline needs the new schemas as --old or --new")
+	}
+	return nil
+}
+
+// checkReverse takes the first flag that was given and has no meaning with --reverse, if there is one.
+func (f *planFlags) checkReverse(paths []string, stray string) error {
+	switch {
+	case len(paths) != 1:
+		return usageErrorf("--reverse needs the one plan to undo, as in: migrate plan PLAN --reverse --out BACK")
+	case stray != "":
+		return usageErrorf("--reverse takes the topics and schemas from %s, so it takes no %s", paths[0], stray)
+	}
+	if err := planfile.CheckName(f.draft.Name); f.draft.Name != "" && err != nil {
+		return usageErrorf("a job cannot be called %q; it needs %w", f.draft.Name, err)
 	}
 	return nil
 }

@@ -50,7 +50,11 @@ func (r *planReport) annotations() []annotation {
 		}
 	}
 	if r.DryRun != nil {
-		all = append(all, dryRunAnnotations(r.DryRun, steps)...)
+		all = append(all, failureAnnotations("dry run", r.DryRun.Failures, r.DryRun.WouldStop, steps)...)
+	}
+	if t := r.RoundTrip; t != nil {
+		all = append(all, r.roundTripAnnotations()...)
+		all = append(all, failureAnnotations("round trip", t.Failures, t.WouldStop, steps)...)
 	}
 	if r.Preflight != nil {
 		for _, p := range r.Preflight.Refusals {
@@ -63,15 +67,15 @@ func (r *planReport) annotations() []annotation {
 	return all
 }
 
-func dryRunAnnotations(d *dryrun.Report, steps map[string]mapping.Change) []annotation {
+func failureAnnotations(title string, failures []dryrun.Failure, wouldStop bool, steps map[string]mapping.Change) []annotation {
 	level := "warning"
-	if d.WouldStop {
+	if wouldStop {
 		level = "error"
 	}
 	var all []annotation
-	for _, f := range d.Failures {
+	for _, f := range failures {
 		message := fmt.Sprintf("%s: %s; %s, first at %s", failureField(f), failureText(f), counted(f.Count, "record"), f.First)
-		all = append(all, annotation{level, steps[f.Field].Line, steps[f.Field].Column, "dry run", withRemedy(message, f.Remedy)})
+		all = append(all, annotation{level, steps[f.Field].Line, steps[f.Field].Column, title, withRemedy(message, f.Remedy)})
 	}
 	return all
 }

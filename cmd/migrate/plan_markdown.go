@@ -40,6 +40,10 @@ func (r *planReport) writeMarkdown(w io.Writer) {
 		codeBlock(w, "", "text", dryRunLines(d))
 		codeBlock(w, "Records", "text", recordLines(d))
 	}
+	if t := r.RoundTrip; t != nil {
+		fmt.Fprintf(w, "\n**There and back:** %s\n", roundTripSummary(t))
+		codeBlock(w, "", "text", roundTripLines(t))
+	}
 	codeBlock(w, "On the cluster", "text", r.preflightLines())
 }
 

@@ -44,6 +44,7 @@ type planReport struct {
 	Findings    []finding.Finding `json:"findings"`
 
 	DryRun    *dryrun.Report    `json:"dry_run,omitempty"`
+	RoundTrip *dryrun.RoundTrip `json:"round_trip,omitempty"`
 	Preflight *preflight.Report `json:"preflight,omitempty"`
 
 	Written []string `json:"written"`
@@ -143,8 +144,26 @@ func unsavedPlanReport(draft *draft.Draft) *planReport {
 }
 
 // try adds what the cluster has to say about a valid plan.
-func (r *planReport) try(ctx context.Context, cluster *connect.Cluster, options dryrun.Options) (err error) {
+func (r *planReport) try(ctx context.Context, cluster *connect.Cluster, named []string, options dryrun.Options) (err error) {
 	j := job.New(r.plan, cluster, cluster)
+	if r.plan.Reverses != "" {
+		if err := r.tryRoundTrip(ctx, j, named, options); err != nil {
+			return err
+		}
+		// A way back is best reviewed before the way there is taken.
+		source, err := j.From.Identify(ctx)
+		if err != nil {
+			return err
+		}
+		if source == nil {
+			r.Findings = append(r.Findings, finding.Finding{
+				Severity: finding.Warning, Rule: "no-source-yet", Pos: finding.Pos{File: r.File},
+				Message: "there is no topic " + r.Source + " yet, so what a run checks was not checked",
+				Remedy:  "run " + r.plan.Reverses + " before this plan",
+			})
+			return nil
+		}
+	}
 	if r.DryRun, err = dryrun.Run(ctx, j, options); err != nil {
 		return err
 	}
@@ -179,7 +198,7 @@ func (r *planReport) verdict() string {
 		return "Not ready: a run would be refused"
 	case !r.OK:
 		return "Not ready: a run would stop at a record"
-	case r.DryRun == nil:
+	case r.DryRun == nil && r.RoundTrip == nil:
 		return "Ready; not tried on records"
 	}
 	return "Ready"

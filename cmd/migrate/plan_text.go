@@ -35,6 +35,9 @@ func (r *planReport) writeText(w io.Writer) {
 			append([]string{"Dry run: " + dryRunSummary(r.DryRun)}, indented(dryRunLines(r.DryRun))...),
 			indented(recordLines(r.DryRun)))
 	}
+	if t := r.RoundTrip; t != nil {
+		paragraphs = append(paragraphs, append([]string{"There and back: " + roundTripSummary(t)}, indented(roundTripLines(t))...))
+	}
 	paragraphs = append(paragraphs, r.preflightLines(), r.findingLines(), r.closingLines())
 	gap := ""
 	for _, lines := range paragraphs {

@@ -192,17 +192,23 @@ func (r *run) count(src *kgo.Record, kind failureKind, bad *transcode.RecordErro
 	}
 }
 
-func (r *run) finish(ctx context.Context, program *transcode.Program) (*Report, error) {
+// judge lists the failures, and decides whether a job would stop at them.
+func (r *run) judge() {
 	report := &r.report
 	if budget := r.plan.MaxDeadLetters; report.Failed > 0 && (!r.plan.DeadLetter || budget > 0 && report.Failed > budget) {
 		report.WouldStop = true
 	}
-	report.Schemas, report.Failures, report.Records = []SchemaCount{}, []Failure{}, []Record{}
+	report.Failures = []Failure{}
 	for _, f := range r.failures {
 		report.Failures = append(report.Failures, *f)
 	}
 	slices.SortFunc(report.Failures, func(a, b Failure) int { return cmp.Or(cmp.Compare(b.Count, a.Count), a.First.compare(b.First)) })
+}
 
+func (r *run) finish(ctx context.Context, program *transcode.Program) (*Report, error) {
+	r.judge()
+	report := &r.report
+	report.Schemas, report.Records = []SchemaCount{}, []Record{}
 	for _, id := range slices.SortedFunc(maps.Keys(r.schemas), compareIDs) {
 		report.Schemas = append(report.Schemas, *r.schemas[id])
 	}

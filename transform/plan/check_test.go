@@ -154,6 +154,7 @@ func TestHash(t *testing.T) {
 	for name, edit := range map[string]func(*plantest.Plan){
 		"a value":    func(p *plantest.Plan) { p.Steps = strings.Replace(p.Steps, "EU", "US", 1) },
 		"a rename":   func(p *plantest.Plan) { p.Steps = "rename: c, to: b\ndrop: a\nadd: r, value: EU" },
+		"reverses":   func(p *plantest.Plan) { p.Rest = "reverses: other\n" },
 		"a filter":   func(p *plantest.Plan) { p.Rest = "where: a > 0\n" },
 		"the target": func(p *plantest.Plan) { p.To = record("R", "b long", "r string") },
 	} {

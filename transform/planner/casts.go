@@ -34,7 +34,7 @@ func (w *writer) cast(l *link, at place) {
 		return
 	}
 	s := &planfile.Step{
-		Op: planfile.Cast, Path: text(at.target(l.at)), Review: review(d.gaps, d.guesses),
+		Op: planfile.Cast, Path: text(at.target(l.at)), Review: Review(d.gaps, d.guesses),
 		Unit: text(d.options.Unit), Symbols: symbolPairs(l.scalars, d.options.Symbols),
 		Comment: d.comment(losesNull, gainsNull),
 	}
@@ -77,7 +77,7 @@ func (w *writer) convert(d *castDraft, o origin, l *link, at place) {
 		conversion, err = cast.Find(o.typ, l.to, d.options)
 	}
 	if need := whatCastNeeds(err); len(need.Symbols) > 0 {
-		d.gaps = appendNew(d.gaps, "add "+list(need.Symbols)+" to symbols: the target has nothing alike")
+		d.gaps = appendNew(d.gaps, "add "+List(need.Symbols)+" to symbols: the target has nothing alike")
 	} else if err != nil {
 		d.gaps = appendNew(d.gaps, strings.TrimSuffix(need.Message+"; "+need.Remedy, "; "))
 	}

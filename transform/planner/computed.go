@@ -34,7 +34,7 @@ func (w *writer) coalesce(to *field, lacking bool, at place) {
 			s.From = append(s.From, text(arm))
 		}
 	}
-	s.Review = review(nil, append(guesses, "where several are set, the first wins"))
+	s.Review = Review(nil, append(guesses, "where several are set, the first wins"))
 	w.doubts.merges(s.Path.Value + " is coalesced")
 	w.write(s)
 
@@ -142,27 +142,27 @@ var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // operandFor returns how an expression reads a source path. There is no way to read from an anchor.
 func operandFor(p fieldpath.Path) (string, bool) {
-	start := innermostItem(p)
+	start := InnermostItem(p)
 	operand := "$source"
 	if start > 0 {
 		operand = "$item"
 	}
 	for _, s := range p.Segments[start:] {
-		operand += member(s.Name)
+		operand += Member(s.Name)
 	}
 	return strings.TrimPrefix(operand, "$source."), start > 0 || p.Anchor == ""
 }
 
-// member returns how an expression selects a field: after a dot, unless its name is odd or a keyword.
-func member(name string) string {
+// Member returns how an expression selects a field: after a dot, unless its name is odd or a keyword.
+func Member(name string) string {
 	if e, err := expression.Parse(name); err == nil && len(e.Reads()) == 1 && identifier.MatchString(name) {
 		return "." + name
 	}
 	return "[" + strconv.Quote(name) + "]"
 }
 
-// innermostItem returns how many segments lead to the last element or map value on a path.
-func innermostItem(p fieldpath.Path) int {
+// InnermostItem returns how many segments lead to the last element or map value on a path.
+func InnermostItem(p fieldpath.Path) int {
 	for i, s := range slices.Backward(p.Segments) {
 		if s.Repeats() {
 			return i + 1

@@ -67,7 +67,7 @@ func (e *evidence) object(score float64) {
 	e.doubt = true
 }
 
-func (e *evidence) why() string { return "guessed from its " + list(e.reasons) }
+func (e *evidence) why() string { return "guessed from its " + List(e.reasons) }
 
 func (e *evidence) addName(r likeness.Result) {
 	if r.Score >= 0.2 {

@@ -68,7 +68,7 @@ func (x *claimIndex) addReads(source string, s *planfile.Step) {
 	for _, read := range e.Reads() {
 		var p fieldpath.Path
 		if read.Root == expression.Item {
-			p = fieldpath.Path{Anchor: target.Anchor, Segments: target.Segments[:innermostItem(target)]}
+			p = fieldpath.Path{Anchor: target.Anchor, Segments: target.Segments[:InnermostItem(target)]}
 		} else if read.Root != expression.Source {
 			continue
 		}

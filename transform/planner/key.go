@@ -28,7 +28,7 @@ func (w *writer) takeFromValue(to *field, s *planfile.Step) bool {
 	if i < 0 {
 		return false
 	}
-	s.Op, s.Expr = planfile.Set, text("$value"+member(w.in.ValueFields[i]))
+	s.Op, s.Expr = planfile.Set, text("$value"+Member(w.in.ValueFields[i]))
 	s.Review = guess("guessed from the value's field of the same name")
 	w.doubts.needsValue = append(w.doubts.needsValue, s.Path.Value)
 	return true
@@ -40,10 +40,10 @@ func (w *writer) keyReview() string {
 	}
 	var doubts []string
 	if d := w.doubts.needsValue; len(d) > 0 {
-		doubts = append(doubts, "the new key takes "+list(d)+" from the value, and a tombstone has none, so a delete cannot find its new key")
+		doubts = append(doubts, "the new key takes "+List(d)+" from the value, and a tombstone has none, so a delete cannot find its new key")
 	}
 	if d := w.doubts.merging; len(d) > 0 {
-		doubts = append(doubts, "two keys could become one, and on a compacted topic overwrite each other: "+list(d))
+		doubts = append(doubts, "two keys could become one, and on a compacted topic overwrite each other: "+List(d))
 	}
-	return review(nil, doubts).Value
+	return Review(nil, doubts).Value
 }

@@ -15,8 +15,8 @@ const (
 
 func text(s string) planfile.Text { return planfile.Text{Value: s} }
 
-// review words the doubts about a step. It is not set if there are none.
-func review(gaps, guesses []string) planfile.Text {
+// Review words the doubts about a step. It is not set if there are none.
+func Review(gaps, guesses []string) planfile.Text {
 	switch {
 	case len(gaps) > 0:
 		return text(gapMark + strings.Join(append(gaps, guesses...), "; ") + "; then delete this line")
@@ -26,16 +26,16 @@ func review(gaps, guesses []string) planfile.Text {
 	return planfile.Text{}
 }
 
-func guess(why string) planfile.Text { return review(nil, []string{why}) }
+func guess(why string) planfile.Text { return Review(nil, []string{why}) }
 
-func gap(what string) planfile.Text { return review([]string{what}, nil) }
+func gap(what string) planfile.Text { return Review([]string{what}, nil) }
 
 func isGap(s *planfile.Step) bool {
 	return s.Op == planfile.Add && s.Value == nil || strings.HasPrefix(s.Review.Value, gapMark)
 }
 
-// list joins words as a sentence does, and names no more than fit on a line.
-func list(items []string) string {
+// List joins words as a sentence does, and names no more than fit on a line.
+func List(items []string) string {
 	const most = 8
 	switch n := len(items); {
 	case n > most:

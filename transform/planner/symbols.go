@@ -29,7 +29,7 @@ func (d *castDraft) mapSymbols(unmatched []string, from, to *model.Type) {
 		}
 	}
 	if len(reasons) > 0 {
-		d.guesses = appendNew(d.guesses, "symbols guessed from "+list(reasons))
+		d.guesses = appendNew(d.guesses, "symbols guessed from "+List(reasons))
 	}
 }
 

@@ -76,7 +76,7 @@ func documentedConflict(origins []origin) string {
 	if len(units) < 2 {
 		return ""
 	}
-	return "its versions say that they count " + list(units)
+	return "its versions say that they count " + List(units)
 }
 
 // usualUnit guesses from the types alone. It gives no unit where they do not suggest one.
@@ -152,7 +152,7 @@ func (w *writer) sampledUnit(origins []origin, at place) unitGuess {
 		for _, unit := range slices.Sorted(maps.Keys(votes)) {
 			counts = append(counts, fmt.Sprintf("%d in %s", votes[unit], unit))
 		}
-		return unitGuess{conflict: "the sampled values differ in their unit, with " + list(counts)}
+		return unitGuess{conflict: "the sampled values differ in their unit, with " + List(counts)}
 	}
 	for unit := model.Days; unit <= model.Nanos; unit++ {
 		if votes[unit] > total/2 {

@@ -19,6 +19,9 @@ type Difference struct {
 
 const absent = "absent"
 
+// IsExtra reports whether the field is only in what was got.
+func (d Difference) IsExtra() bool { return d.Want == absent }
+
 // Diff lists the fields in which got is not want.
 func Diff(want, got any) []Difference {
 	d := differ{}

@@ -21,7 +21,52 @@ import (
 // Run returns a finding for each way in which an example of a valid plan does not hold,
 // and a warning for source versions that a made-up record shows to be ambiguous.
 func Run(p *plan.Plan) finding.List {
-	r := runner{plan: p}
+	r, err := newRunner(p)
+	if err != nil {
+		return nil // the plan's own findings say why
+	}
+	for i := range p.File.Examples {
+		r.example = &p.File.Examples[i]
+		if err := r.run(); err != nil {
+			r.failWith(err)
+		}
+	}
+	r.probeVersions()
+	return r.findings
+}
+
+// Output is all that a plan makes of an example's input, as plain values.
+type Output struct {
+	Key, Value any // the key only in a plan that migrates keys; a nil Value is filtered, or a tombstone
+	Section    *plan.Section
+}
+
+// Apply puts the input of an example through a valid plan. What the example expects plays no part.
+func Apply(p *plan.Plan, e planfile.Example) (Output, error) {
+	r, err := newRunner(p)
+	if err != nil {
+		return Output{}, err
+	}
+	r.example = &e
+	in, section, err := r.record()
+	if err != nil {
+		return Output{}, err
+	}
+	ctx := context.Background()
+	result, err := r.program.NewRunner().Apply(ctx, in)
+	if err != nil || result.Filtered {
+		return Output{}, err
+	}
+	out := Output{Section: section}
+	if out.Value, err = r.program.Decode(ctx, result.Value, nil, false); err != nil || !p.Rekeys() {
+		return out, err
+	}
+	out.Key, err = r.program.Decode(ctx, result.Key, nil, true)
+	return out, err
+}
+
+func newRunner(p *plan.Plan) (*runner, error) {
+	r := &runner{plan: p}
 	binding := transcode.Binding{Lookup: func(_ context.Context, id framing.ID) (*schema.Schema, error) {
 		if id.Number == 0 || int(id.Number) > len(r.listed) {
 			return nil, transcode.ErrNoSuchSchema // a plain key that starts like a framed one
@@ -35,17 +80,8 @@ func Run(p *plan.Plan) finding.List {
 		binding.OutputIDs = append(binding.OutputIDs, uint32(len(r.listed)+1+i))
 	}
 	var err error
-	if r.program, err = transcode.Compile(p, binding); err != nil {
-		return nil // the plan's own findings say why
-	}
-	for i := range p.File.Examples {
-		r.example = &p.File.Examples[i]
-		if err := r.run(); err != nil {
-			r.failWith(err)
-		}
-	}
-	r.probeVersions()
-	return r.findings
+	r.program, err = transcode.Compile(p, binding)
+	return r, err
 }
 
 type runner struct {

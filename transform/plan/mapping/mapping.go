@@ -12,6 +12,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 // Mapping makes a target record from one version of the source.
@@ -38,6 +39,11 @@ type Slot struct {
 	Segment  fieldpath.Segment // from its parent; unused at the root
 	Type     *model.Type
 	Optional bool // the position can be absent
+
+	// Step is the rename, coalesce or set that gives the position its origin, if one does.
+	Step *planfile.Step
+	// Gathered says that renames fill the branches of a union, each with an arm.
+	Gathered bool
 
 	// Arms are tried in order; the first that is not empty gives the value.
 	Arms []*Arm

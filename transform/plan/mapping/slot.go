@@ -44,6 +44,7 @@ func (b *binder) slot(at, namesake *place) *Slot {
 			namesake.whole = true
 		}
 	case origins != nil && origins[0].Op != planfile.Rename:
+		f.Step = origins[0].Step
 		b.computed(f, origins[0])
 	case b.renamed(f):
 	case namesake != nil && (b.copying || namesake.claim() == nil):
@@ -110,6 +111,7 @@ func (b *binder) renamed(f *filling) bool {
 	if s == nil {
 		return false
 	}
+	f.Step = s.Step
 	b.noteRename(s, l, f.at)
 	b.addRoute(f, l, true)
 	b.warnIfDefaultDiffers(f, l)
@@ -176,6 +178,7 @@ func (b *binder) createdUnion(f *filling) {
 		if s == nil || l.typ.Kind == model.Union {
 			continue
 		}
+		f.Gathered = true
 		b.noteRename(s, l, branch)
 		inner := b.rule(l, branch, b.branchCast(branch, f.cast), true)
 		rule := b.newRule(&Rule{Kind: Union, From: l.typ, To: f.at.typ, Branches: []Branch{{Target: j, Rule: inner}}})

@@ -58,9 +58,8 @@ func New(in Input) (*Draft, error) {
 	if len(in.Value.From) == 0 {
 		return nil, fmt.Errorf("there is no schema for the values of %s", in.Source)
 	}
-	if _, err := os.Lstat(in.File); err == nil {
-		return nil, fmt.Errorf("%s is already there, and is never overwritten; name another file, or extend it with: migrate plan %s --update",
-			in.File, finding.ShellPath(in.File))
+	if err := CheckFree(in.File); err != nil {
+		return nil, err
 	}
 	p := &planfile.Plan{
 		File: cmp.Or(in.File, in.Target+".yaml"),
@@ -70,7 +69,7 @@ func New(in Input) (*Draft, error) {
 			Target: planfile.Target{Topic: in.Target, Subject: in.Subject, SubjectStrategy: in.SubjectStrategy},
 		},
 	}
-	result, err := extend(p, in.Schemas)
+	result, err := extend(p, newFolder(p.File), in.Schemas)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +77,15 @@ func New(in Input) (*Draft, error) {
 		p.Target.SubjectStrategy = "topic_record" // or the types would be versions of one subject
 	}
 	return newDraft(Files{Plan: p.File, Text: planfile.Marshal(p), Schemas: result.Schemas}, result.Warnings), nil
+}
+
+// CheckFree returns an error if a new plan would take the place of a file.
+func CheckFree(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s is already there, and is never overwritten; name another file, or extend it with: migrate plan %s --update",
+			path, finding.ShellPath(path))
+	}
+	return nil
 }
 
 func newDraft(files Files, warnings finding.List) *Draft {
@@ -102,7 +110,7 @@ func Update(path string, in Schemas) (*Draft, error) {
 	if findings.Has(finding.Error) {
 		return newDraft(Files{Plan: path, Replaces: text, Text: []byte(text)}, nil), nil
 	}
-	result, err := extend(p, in)
+	result, err := extend(p, newFolder(p.File), in)
 	if err != nil {
 		return nil, err
 	}

@@ -58,8 +58,7 @@ type extension struct {
 
 // extend adds to a plan without taking anything from it, except a target that the schemas replace.
 // It changes nothing on the disk.
-func extend(p *planfile.Plan, in Schemas) (*extension, error) {
-	dir := newFolder(p.File)
+func extend(p *planfile.Plan, dir *folder, in Schemas) (*extension, error) {
 	byName := p.Target.SubjectStrategy != "" && p.Target.SubjectStrategy != "topic"
 	values := section{folder: dir, side: in.Value.readable(in.Unframed), byName: byName, unframed: in.Unframed, accept: in.Accept}
 	var err error
@@ -139,18 +138,24 @@ func (s *section) extend(entries []*planfile.Entry) ([]*planfile.Entry, error) {
 
 // name gives files to the schemas that are new to an entry.
 func (s *section) name(t *recordType) {
-	prefix := ""
-	if s.key {
-		prefix = "key-"
-	} else if len(s.types) > 1 && !t.to.hasNamedRoots() {
-		prefix = safeName(t.to.root.Type().ShortName()) + "/"
-	}
+	prefix := filePrefix(t.to, s.key, len(s.types))
 	for i := len(t.entry.From); i < len(t.from); i++ {
 		t.entry.From = append(t.entry.From, s.folder.add(t.from[i], prefix+"source", true))
 	}
 	if t.newTo {
 		t.entry.To = s.folder.add(t.to, prefix+"target", false)
 	}
+}
+
+// filePrefix sets the files of an entry apart from those of the key, and of the other record types.
+func filePrefix(to version, key bool, types int) string {
+	switch {
+	case key:
+		return "key-"
+	case types > 1 && !to.hasNamedRoots():
+		return safeName(to.root.Type().ShortName()) + "/"
+	}
+	return ""
 }
 
 func (s *section) propose(t *recordType) {

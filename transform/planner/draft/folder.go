@@ -47,7 +47,7 @@ func (f *folder) path(name string) string {
 func (f *folder) load(e *planfile.Entry) (*recordType, error) {
 	var versions []version
 	for _, name := range append([]planfile.Text{e.To}, e.From...) {
-		s, err := schema.ReadFile(f.path(name.Value))
+		s, err := schema.Files{Overlay: f.added}.Read(f.path(name.Value))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name.Pos, err)
 		}

@@ -1,0 +1,138 @@
+package reverse
+
+import (
+	"slices"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/plan/mapping"
+)
+
+// place is a position in the old type, with what the reverse plan does for it.
+type place struct {
+	path   fieldpath.Path
+	typ    *model.Type
+	field  *model.Field // nil unless it is a record's field
+	parent *place
+	kids   map[fieldpath.Segment]*place
+
+	filled bool // a value of the new type goes back to it
+	whole  bool // and that settles all inside it
+	opened bool // a value goes back to something inside it
+	// readBy is a step of the forward plan that computes something from it, in words.
+	readBy string
+}
+
+func (p *place) down(s fieldpath.Segment, t *model.Type) *place {
+	if p.kids[s] == nil {
+		if p.kids == nil {
+			p.kids = map[fieldpath.Segment]*place{}
+		}
+		p.kids[s] = &place{path: p.path.Child(s), typ: t, parent: p}
+	}
+	return p.kids[s]
+}
+
+func (p *place) fieldAt(i int) *place {
+	f := p.typ.Struct.Fields[i]
+	kid := p.down(fieldpath.Segment{Name: f.Name}, f.Type)
+	kid.field = f
+	return kid
+}
+
+// named returns the field of that name, or nil. The receiver may be nil.
+func (p *place) named(name string) *place {
+	if p == nil || p.typ.Struct == nil {
+		return nil
+	}
+	if kid := p.kids[fieldpath.Segment{Name: name}]; kid != nil {
+		return kid
+	}
+	if i := p.typ.Struct.Index(name); i >= 0 {
+		return p.fieldAt(i)
+	}
+	return nil
+}
+
+// alternative returns a branch of a union; any other type is its own.
+func (p *place) alternative(i int) *place {
+	if p.typ.Kind != model.Union {
+		return p
+	}
+	return p.down(branchSegment(p.typ, i), p.typ.Branches[i])
+}
+
+// branchSegment names a branch by its short name, unless another has that too.
+func branchSegment(union *model.Type, i int) fieldpath.Segment {
+	name := union.Branches[i].BranchName()
+	if union.Branch(name) != i {
+		name = union.Branches[i].Name
+	}
+	return fieldpath.Segment{Kind: fieldpath.Branch, Name: name}
+}
+
+// children returns every place one level down. A map's key comes before its value.
+func (p *place) children() []*place {
+	var kids []*place
+	switch p.typ.Kind {
+	case model.Record:
+		for i := range p.typ.Struct.Fields {
+			kids = append(kids, p.fieldAt(i))
+		}
+	case model.Union:
+		for i := range p.typ.Branches {
+			kids = append(kids, p.alternative(i))
+		}
+	case model.Array:
+		kids = append(kids, p.down(fieldpath.Segment{Kind: fieldpath.Element}, p.typ.Elem))
+	case model.Map:
+		kids = append(kids, p.down(fieldpath.Segment{Kind: fieldpath.MapKey}, p.typ.Key), p.down(fieldpath.Segment{Kind: fieldpath.MapValue}, p.typ.Elem))
+	default:
+	}
+	return kids
+}
+
+func (p *place) follow(hops []mapping.Hop) *place {
+	for _, hop := range hops {
+		switch hop.Kind {
+		case fieldpath.Field:
+			p = p.fieldAt(hop.Index)
+		case fieldpath.Branch:
+			p = p.alternative(hop.Index)
+		case fieldpath.MapKey:
+			p = p.down(hop.Segment, p.typ.Key)
+		default:
+			p = p.down(hop.Segment, p.typ.Elem)
+		}
+	}
+	return p
+}
+
+func (p *place) fill() {
+	p.filled = true
+	for outer := p.parent; outer != nil && !outer.opened; outer = outer.parent {
+		outer.opened = true
+	}
+}
+
+func (p *place) canBeEmpty() bool {
+	return p.typ.HoldsNull() || p.field != nil && p.field.Presence == model.Optional
+}
+
+// isFree reports whether nothing goes back to the place yet, neither to a part of it nor with what holds it.
+func (p *place) isFree() bool {
+	for outer := p; outer != nil; outer = outer.parent {
+		if outer.whole {
+			return false
+		}
+	}
+	return !p.filled && !p.opened
+}
+
+// canRename reports whether a rename can lead from the one path to the other.
+func canRename(from, to fieldpath.Path) bool {
+	repeats := func(p fieldpath.Path) []fieldpath.Segment {
+		return slices.DeleteFunc(slices.Clone(p.Segments), func(s fieldpath.Segment) bool { return !s.Repeats() })
+	}
+	return (from.Anchor == "") == (to.Anchor == "") && slices.Equal(repeats(from), repeats(to))
+}

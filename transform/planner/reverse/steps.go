@@ -1,0 +1,90 @@
+package reverse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/migrate/migrate/transform/plan/planfile"
+	"github.com/migrate/migrate/transform/planner"
+)
+
+// doubts are what a reviewer has to settle: gaps must be filled, and guesses only confirmed.
+type doubts struct{ gaps, guesses []string }
+
+func (d *doubts) gap(what string)  { d.gaps = appendNew(d.gaps, what) }
+func (d *doubts) guess(why string) { d.guesses = appendNew(d.guesses, why) }
+func (d *doubts) any() bool        { return len(d.gaps)+len(d.guesses) > 0 }
+
+func (d *doubts) take(more doubts) {
+	d.gaps = append(d.gaps, more.gaps...)
+	d.guesses = append(d.guesses, more.guesses...)
+}
+
+// review words the doubts. With accept it is set only if there is a gap.
+func (d *doubts) review(accept bool) planfile.Text {
+	if accept && len(d.gaps) == 0 {
+		return planfile.Text{}
+	}
+	return planner.Review(d.gaps, d.guesses)
+}
+
+func appendNew(items []string, item string) []string {
+	if slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
+}
+
+// step is a step of the reverse plan while it is being drafted.
+type step struct {
+	planfile.Step
+	doubts
+	notes []string
+}
+
+func (s *step) note(words string) { s.notes = appendNew(s.notes, words) }
+
+type stepKey struct {
+	op   planfile.Op
+	path string
+}
+
+// stepList holds one step of each kind for a path, in the order in which they were first asked for.
+type stepList struct {
+	order []*step
+	byKey map[stepKey]*step
+}
+
+func (l *stepList) get(op planfile.Op, path string) *step {
+	key := stepKey{op, path}
+	if l.byKey[key] == nil {
+		if l.byKey == nil {
+			l.byKey = map[stepKey]*step{}
+		}
+		l.byKey[key] = &step{Step: planfile.Step{Op: op, Path: text(path)}}
+		l.order = append(l.order, l.byKey[key])
+	}
+	return l.byKey[key]
+}
+
+func (l *stepList) remove(unwanted map[*step]bool) {
+	for s := range unwanted {
+		delete(l.byKey, stepKey{s.Op, s.Path.Value})
+	}
+	l.order = slices.DeleteFunc(l.order, func(s *step) bool { return unwanted[s] })
+}
+
+// written returns the steps as a plan has them. Each has its number as its line, so that a finding leads back to it.
+func (l *stepList) written(accept bool) []*planfile.Step {
+	steps := make([]*planfile.Step, len(l.order))
+	for i, s := range l.order {
+		written := s.Step
+		written.Path.Pos.Line = i + 1
+		written.Review = s.review(accept)
+		written.Comment = strings.Join(s.notes, "; ")
+		steps[i] = &written
+	}
+	return steps
+}
+
+func text(s string) planfile.Text { return planfile.Text{Value: s} }
