@@ -74,6 +74,10 @@ func (e *exporter) refuseField(path, what string) {
 
 // checkPlan refuses what does not depend on the steps, and reports whether those can be translated.
 func (e *exporter) checkPlan() bool {
+	if e.plan.Reverses != "" {
+		// The script would copy back every record that the other job wrote, and that job would copy those again.
+		e.refuseAt(e.section.File.Pos, "", "a plan with `reverses`", "run it with migrate run, which tells the other job's copies from producers' records")
+	}
 	file := e.plan.File
 	if e.plan.Key != nil {
 		e.refuseAt(file.Key.Pos, "", "a key section", "")
