@@ -45,13 +45,10 @@ func (p *place) named(name string) *place {
 	if p == nil || p.typ.Struct == nil {
 		return nil
 	}
-	if kid := p.kids[fieldpath.Segment{Name: name}]; kid != nil {
-		return kid
+	if len(p.kids) < len(p.typ.Struct.Fields) {
+		p.children() // once, so that a wide record is not searched for each name
 	}
-	if i := p.typ.Struct.Index(name); i >= 0 {
-		return p.fieldAt(i)
-	}
-	return nil
+	return p.kids[fieldpath.Segment{Name: name}]
 }
 
 // alternative returns a branch of a union; any other type is its own.

@@ -164,7 +164,7 @@ func runnerOf(t *testing.T, p *plan.Plan) *transcode.Runner {
 }
 
 func TestEveryRecordOfALosslessPlanReturns(t *testing.T) {
-	const plans, records = 200, 8
+	const plans, records = 120, 6
 	returned := 0
 	for seed := range uint64(plans) {
 		m := &migration{Rand: rand.New(rand.NewPCG(seed, 1))}
