@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,16 +18,19 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var options worker.Options
 	cmd := &cobra.Command{
-		Use:   "run PLAN",
+		Use:   "run PLAN...",
 		Short: "Copy the source to the target through a plan, each record once",
 		Long: `Copy the plan's source to its target, and follow the source until stopped. Stop it or kill it at any
 time: it goes on where it was, and a consumer of the target sees each record once.
 
 It checks first that the copy is safe, creates the target if that is missing, and registers the new schema.
-To share the work, start more workers with other --worker names.`,
+To share the work, start more workers with other --worker names.
+
+Several plans run side by side, a plan and its reverse too. If one is refused or fails, the others go on.`,
 		Example: `  migrate run plans/orders-v2.yaml --until-caught-up
-  migrate run plans/orders-v2.yaml --config client.properties --worker b --listen :9400`,
-		Args: onePlan,
+  migrate run plans/orders-v2.yaml --config client.properties --worker b --listen :9400
+  migrate run plans/*.yaml`,
+		Args: somePlans,
 	}
 	registerRunFlags(cmd.Flags(), &options)
 	format := formatFlag(cmd)
@@ -34,36 +38,51 @@ To share the work, start more workers with other --worker names.`,
 		if _, err := options.Complete(); err != nil {
 			return usageError{err}
 		}
-		j, err := a.openJob(cmd.Context(), args[0])
+		ctx := cmd.Context()
+		plans, err := a.openPlans(ctx, args, a.loadPlan)
 		if err != nil {
 			return err
 		}
-
-		tuneCollector(200, 144<<20)
-		progress := a.newProgress("copying")
-		options.Progress = func(p worker.Progress) { progress.update(p.Done, p.Total, waitingNote(p.Waiting)) }
-		result, err := worker.Run(cmd.Context(), j, options)
-		progress.finish()
-		if err != nil {
+		if err := a.runPlans(ctx, plans, options); err != nil {
 			return err
 		}
-		if err := format.print(a.stdout, result, func(w io.Writer) { printRun(w, j.Plan, result) }); err != nil {
-			return err
-		}
-		if options.UntilCaughtUp && result.End == worker.Stopped {
-			// A script or a Kubernetes Job must not take half a copy for a whole one.
-			return errors.New("stopped before the job had caught up; run it again to go on")
-		}
-		return nil
+		return plans.print(format)
 	}
 	return cmd
+}
+
+func (a *app) runPlans(ctx context.Context, plans *planSet, options worker.Options) error {
+	open := plans.open()
+	if len(open) == 0 {
+		return nil
+	}
+	// The buffers are shared. What each further job adds is its plan, its lanes and a connection.
+	tuneCollector(200, 144<<20+int64(len(open)-1)*(2<<20))
+	progress := a.newProgress("copying")
+	defer progress.finish()
+	options.Progress = func(p worker.Progress) { progress.update(p.Done, p.Total, waitingNote(p.Waiting)) }
+	return worker.RunAll(ctx, plans.jobs(), options, func(index int, result *worker.Result, err error) {
+		p := open[index]
+		if err != nil {
+			p.fail(ctx, err)
+			return
+		}
+		p.answer(result, true, func(w io.Writer) { printRun(w, p.plan, result) })
+		switch {
+		case options.UntilCaughtUp && result.End == worker.Stopped:
+			// A script or a Kubernetes Job must not take half a copy for a whole one.
+			p.fail(ctx, errors.New("stopped before the job had caught up; run it again to go on"))
+		case plans.several && result.End == worker.Finished:
+			a.log.Info("finished by the cut-over", "job", result.Job, "partitions_with_late_records", len(result.Late))
+		}
+	})
 }
 
 func registerRunFlags(flags *pflag.FlagSet, o *worker.Options) {
 	flags.SortFlags = false
 	flags.BoolVar(&o.UntilCaughtUp, "until-caught-up", false, "exit when the job has copied all that the source holds now")
 	flags.StringVar(&o.Name, "worker", worker.DefaultName, "this worker's `name`; it replaces a running worker of the same name")
-	flags.IntVar(&o.Rate, "rate", 0, "read at most `N` source records a second in this worker (default no limit)")
+	flags.IntVar(&o.Rate, "rate", 0, "read at most `N` source records a second in this worker, over all its plans (default no limit)")
 	flags.DurationVar(&o.CommitInterval, "commit-interval", worker.DefaultCommitInterval, "how long a transaction gathers records")
 	flags.StringVar(&o.Listen, "listen", "", "serve /metrics, /healthz and /readyz at `host:port`")
 	flags.DurationVar(&o.TransactionTimeout, "transaction-timeout", 0,
@@ -111,5 +130,9 @@ func printRun(w io.Writer, plan *plan.Plan, r *worker.Result) {
 }
 
 func runCounts(c state.Counts) string {
-	return fmt.Sprintf("%s copied, %s filtered, %s dead-lettered", thousands(c.Copied), thousands(c.Filtered), thousands(c.DeadLettered))
+	text := fmt.Sprintf("%s copied, %s filtered, %s dead-lettered", thousands(c.Copied), thousands(c.Filtered), thousands(c.DeadLettered))
+	if c.Echoes > 0 {
+		text += fmt.Sprintf(", %s skipped as the other job's copies", thousands(c.Echoes))
+	}
+	return text
 }

@@ -258,7 +258,7 @@ func (c *copier) attend(ctx context.Context) error {
 func (c *copier) reachedGoal() bool {
 	reached := false
 	for _, cursor := range c.cursors {
-		goal := kafka.OffsetAt(c.goal, cursor.number())
+		goal := kafka.OffsetAt(c.goal.Load().ends, cursor.number())
 		if cursor.Position < goal {
 			return false
 		}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/migrate/migrate/pipeline/job/state"
@@ -20,11 +19,11 @@ type metrics struct {
 	transactions *prometheus.CounterVec
 	commitTime   prometheus.Histogram
 	lastCommit   prometheus.Gauge
+	failed       prometheus.Gauge
 }
 
 func newMetrics(job string, s *status) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	// Prometheus has a use of its own for the label "job".
 	labelled := prometheus.WrapRegistererWith(prometheus.Labels{"plan": job, "worker": s.options.Name}, registry)
 	labelled.MustRegister(statusCollector{s})
@@ -42,6 +41,9 @@ func newMetrics(job string, s *status) *metrics {
 		}),
 		lastCommit: add.NewGauge(prometheus.GaugeOpts{
 			Name: "migrate_last_commit_timestamp_seconds", Help: "Time of this process's last commit.",
+		}),
+		failed: add.NewGauge(prometheus.GaugeOpts{
+			Name: "migrate_failed", Help: "1 once a refusal or an error has ended the job, while the process goes on with others.",
 		}),
 	}
 	// A series that starts at its first event hides that event from rate().

@@ -25,7 +25,7 @@ type Options struct {
 	// UntilCaughtUp ends the run when the whole job has copied all that the
 	// source held at the start.
 	UntilCaughtUp bool
-	// Rate limits the source records that this worker reads in a second. 0 is no limit.
+	// Rate limits the source records that this worker reads in a second, for all its jobs together. 0 is no limit.
 	Rate int
 	// CommitInterval is how long a transaction gathers records.
 	CommitInterval time.Duration
@@ -38,11 +38,11 @@ type Options struct {
 	Listen string
 	// Overrides let the job go on where it would refuse to.
 	job.Overrides
-	// Progress, if set, is called a few times a second at most, never concurrently.
+	// Progress, if set, is called a few times a second for each job, never concurrently.
 	Progress func(Progress)
 }
 
-// Progress is how far the whole job is, with all its workers.
+// Progress is how far the jobs are, with all their workers.
 type Progress struct {
 	// Done and Total count source offsets. Markers and compacted records take
 	// up offsets too, so there may be fewer records.

@@ -29,6 +29,7 @@ func (a *assignment) poll() error {
 	}
 	a.setGroupOffsets(a.stop)
 	if snapshot, err := a.follower.Sync(ctx); err == nil {
+		a.raiseGoal(ctx, snapshot)
 		return a.review(snapshot)
 	} else if is[*finding.Refusal](err) {
 		return err
@@ -41,17 +42,7 @@ func (a *assignment) review(snapshot *state.Snapshot) error {
 	if err := cmp.Or(a.admit(snapshot), a.checkPair(snapshot)); err != nil || !a.options.UntilCaughtUp {
 		return err
 	}
-	// A takeover can still find a fault, or records to commit.
-	if len(a.status.ownPositions()) < len(a.partitions) {
-		return nil
-	}
-	// The other workers' partitions count too, as they fall to this one if their owner dies.
-	for partition, goal := range a.goal {
-		if p, ok := snapshot.Partitions[int32(partition)]; !ok || p.Position < goal {
-			return nil
-		}
-	}
-	return errCaughtUp
+	return a.pursueGoal(snapshot)
 }
 
 // look is the source as it was no earlier than a time.

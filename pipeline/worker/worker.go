@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -38,48 +39,31 @@ type worker struct {
 	// stored is the job's entry, as this worker runs it.
 	stored    *state.Job
 	outputIDs []uint32
-	// goal holds the source's end offsets at the start.
-	goal   []int64
-	misses int // sessions in a row that did not find a topic
+	goal      atomic.Pointer[goal]
+	misses    int // sessions in a row that did not find a topic
+
+	// peer is the worker of the other job of a pair, if this process runs both.
+	peer *worker
+	// started is closed when the checks are over, whatever they found.
+	started chan struct{}
+	// reached says that it has reached its first goal, or never will.
+	reached atomic.Bool
+	outcome atomic.Pointer[outcome] // nil while it runs
 }
 
-// Run checks that the job is safe to run, creates what it needs, and copies until ctx ends, the job is finished, or it is
-// caught up if the options say so. It waits through outages. When ctx ends it commits what it has read, and that is no error.
-func Run(ctx context.Context, j *job.Job, options Options) (*Result, error) {
-	options, err := options.Complete()
-	if err != nil {
-		return nil, err
-	}
-	if err := j.CheckReady(); err != nil {
-		return nil, err
-	}
-	w := &worker{job: j, plan: j.Plan, options: options, log: j.To.Log.With("job", j.Plan.Name, "worker", options.Name)}
-	w.status = newStatus(w.log, j.Plan.Name, options)
-	if options.Rate > 0 {
-		w.limiter = rate.NewLimiter(rate.Limit(options.Rate), max(options.Rate/20, 1))
-	}
-	stopServing, err := w.status.serve(ctx, options.Listen)
-	if err != nil {
-		return nil, err
-	}
-	defer stopServing()
-
+// start ends with the job's entry in the state, for this plan.
+func (w *worker) start(ctx context.Context) error {
 	// Workers that start together get in each other's way. The loser looks again, and finds the job begun.
-	err = retry.Policy{First: 50 * time.Millisecond, Patience: retry.Patience}.Do(ctx, func() error {
-		err := w.start(ctx)
+	return retry.Policy{First: 50 * time.Millisecond, Patience: retry.Patience}.Do(ctx, func() error {
+		err := w.tryToStart(ctx)
 		if errors.Is(err, kafka.ErrFenced) || errors.Is(err, lane.ErrChanged) {
 			return retry.Later(err)
 		}
 		return err
 	})
-	if err == nil {
-		err = w.work(ctx)
-	}
-	return w.result(ctx, err)
 }
 
-// start ends with the job's entry in the state, for this plan.
-func (w *worker) start(ctx context.Context) error {
+func (w *worker) tryToStart(ctx context.Context) error {
 	survey, err := preflight.Check(ctx, w.job, w.options.Name, w.options.Overrides)
 	if err != nil {
 		return err
@@ -94,7 +78,7 @@ func (w *worker) start(ctx context.Context) error {
 	if w.outputIDs, err = survey.Prepare(ctx); err != nil {
 		return err
 	}
-	w.goal = survey.SourceEnds()
+	w.goal.Store(&goal{ends: survey.SourceEnds(), last: w.peer == nil})
 	w.stored = survey.State.Job
 	unpaired := w.plan.Reverses != "" && (survey.State.Partner == nil || survey.StartsOver())
 	if !survey.Changes() && !lane.NeedsUpgrade(survey.State) && !unpaired {
