@@ -32,6 +32,10 @@ var importRules = []importRule{
 	},
 	{reason: "transform is the lowest layer", folder: "transform", barred: []string{"pipeline", "cmd"}},
 	{reason: "flags and rendering belong to cmd", folder: "pipeline", barred: []string{"cmd", "github.com/spf13"}},
+	{reason: "a job is below the verbs", folder: "pipeline/job", barred: verbs, spareTests: true},
+	{reason: "Kafka's topics know nothing of jobs", folder: "pipeline/kafka", barred: append([]string{"pipeline/job"}, verbs...), spareTests: true},
+	verbRule("preflight"), verbRule("dryrun"), verbRule("status"), verbRule("dlq"), verbRule("verify"),
+	verbRule("worker", "pipeline/preflight"), verbRule("cutover", "pipeline/verify"),
 	{
 		reason: "the command reaches Kafka through pipeline",
 		folder: "cmd/migrate", spareTests: true,
@@ -47,6 +51,15 @@ var importRules = []importRule{
 		barred: []string{"transform", "pipeline/kafka", "pipeline/job", "pipeline/worker", "pipeline/verify"},
 	},
 	{reason: "test support stays out of the product", barred: testSupport, except: []string{"cmd/bench", "cmd/soak"}, spareTests: true},
+}
+
+var verbs = []string{
+	"pipeline/preflight", "pipeline/dryrun", "pipeline/worker", "pipeline/status", "pipeline/dlq", "pipeline/verify", "pipeline/cutover",
+}
+
+func verbRule(name string, allowed ...string) importRule {
+	others := slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return slices.Contains(allowed, verb) })
+	return importRule{reason: "what the verbs share belongs in job", folder: "pipeline/" + name, barred: others, spareTests: true}
 }
 
 // testSupport are the packages that count as tests.
@@ -113,7 +126,8 @@ func TestImportRulesTellRightFromWrong(t *testing.T) {
 		{"transform/engine/program/run_test.go", "github.com/hamba/avro/v2", true},
 		{"transform/format/avro/parse.go", "github.com/hamba/avro/v2", true},
 		{"cmd/migrate/run.go", module + "pipeline/e2e/localkafka", false},
-		{"pipeline/run.go", module + "transform", true},
+		{"pipeline/status/status.go", module + "pipeline/preflight", false},
+		{"pipeline/worker/worker.go", module + "pipeline/preflight", true},
 	} {
 		if reasons := brokenRules(tc.file, tc.imported); (len(reasons) == 0) != tc.allowed {
 			t.Errorf("%s importing %s: broken rules %q, want allowed = %v", tc.file, tc.imported, reasons, tc.allowed)

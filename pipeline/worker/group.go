@@ -58,6 +58,8 @@ type assignment struct {
 	partitions []kafka.Partition // of the source
 	budget     letterBudget
 	guard      *guard
+	// turns holds a value for each copier that is taking one.
+	turns chan struct{}
 	// stop ends with the reason to give up the lanes. Each copier then commits and closes its own.
 	stop   context.Context
 	giveUp context.CancelCauseFunc
@@ -69,7 +71,7 @@ type assignment struct {
 
 // runLanes returns the first reason to give them up.
 func (s *session) runLanes(ctx context.Context, lanes []int32) error {
-	a := &assignment{session: s, stable: make([]atomic.Int64, s.source.Partitions)}
+	a := &assignment{session: s, turns: make(chan struct{}, turnsOfAJob), stable: make([]atomic.Int64, s.source.Partitions)}
 	a.stop, a.giveUp = context.WithCancelCause(ctx)
 	ctx, cancel := lane.Grace(a.stop)
 	defer cancel()

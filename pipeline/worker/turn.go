@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -41,34 +42,46 @@ type turn struct {
 
 type round struct{ copies, letters kafka.Round }
 
-// turns bounds the memory of the process, whatever the number of its jobs and lanes. It has
-// more than there are cores, as a turn also waits for the brokers.
-var turns = func() chan *turn {
-	pool := make(chan *turn, max(2*runtime.GOMAXPROCS(0), 6))
-	for range cap(pool) {
-		pool <- &turn{}
-	}
-	return pool
-}()
+// turnsOfAJob is more than there are cores, as a turn also waits for the brokers.
+var turnsOfAJob = max(2*runtime.GOMAXPROCS(0), 6)
 
-// takeTurn copies what one fetch brings, and reports whether that moved a partition.
-func (c *copier) takeTurn(ctx context.Context, wants []kafka.Want) (moved bool, err error) {
-	for c.turn == nil {
+var (
+	// allTurns bounds the memory of the process, whatever the number of its jobs and lanes.
+	// A job whose target is stalled keeps its turns, so there are more than one job can take.
+	allTurns   = make(chan struct{}, 2*turnsOfAJob)
+	spareTurns = sync.Pool{New: func() any { return new(turn) }}
+)
+
+// await takes a place in a semaphore, and commits meanwhile if that is due.
+func (c *copier) await(ctx context.Context, places chan<- struct{}) error {
+	for {
 		select {
-		case c.turn = <-turns:
+		case places <- struct{}{}:
+			return nil
 		case <-c.wake:
 			if err := c.attend(ctx); err != nil {
-				return false, err
+				return err
 			}
 		}
 	}
-	t := c.turn
+}
+
+// takeTurn copies what one fetch brings, and reports whether that moved a partition.
+func (c *copier) takeTurn(ctx context.Context, wants []kafka.Want) (moved bool, err error) {
+	for _, places := range []chan struct{}{c.turns, allTurns} {
+		if err := c.await(ctx, places); err != nil {
+			return false, err
+		}
+		defer func() { <-places }()
+	}
+	t := spareTurns.Get().(*turn)
 	t.router = c.routers.Get().(*route.Router)
+	c.turn = t
 	defer func() {
+		c.turn = nil
 		c.routers.Put(t.router)
 		t.reset()
-		c.turn = nil
-		turns <- t
+		spareTurns.Put(t)
 	}()
 	moved, err = c.copyFetch(ctx, wants)
 	if is[writeError](err) {

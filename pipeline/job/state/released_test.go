@@ -7,15 +7,23 @@ import (
 	"testing"
 )
 
-// The file has each kind of entry with each of its fields, as released versions store them. Never edit it.
+// The files have each kind of entry with each of its fields, as released versions store them. Never edit them.
 // That a worker goes on from such entries is tested with the commands.
 func TestReleasedEntriesAreReadInFull(t *testing.T) {
-	text, err := os.ReadFile("testdata/released/entries.txt")
+	readInFull(t, "entries.txt", map[string]Entry{
+		"job": &Job{}, "partition/2": &Partition{}, "worker/a": &Claim{}, "finish": &Finish{}, "letter/1/2/118": &Resolution{},
+	})
+	readInFull(t, "entries_2.txt", map[string]Entry{
+		"job": &Job{}, "partition/2": &Partition{}, "lane/lane.2": &Lane{}, "target/1": &Watch{}, "partner": &Partner{}, "pause": &Pause{},
+		"letter/1/2/118": &Resolution{},
+	})
+}
+
+func readInFull(t *testing.T, file string, unread map[string]Entry) {
+	t.Helper()
+	text, err := os.ReadFile("testdata/released/" + file)
 	if err != nil {
 		t.Fatal(err)
-	}
-	unread := map[string]Entry{
-		"job": &Job{}, "partition/2": &Partition{}, "worker/a": &Claim{}, "finish": &Finish{}, "letter/1/2/118": &Resolution{},
 	}
 	for line := range strings.Lines(string(text)) {
 		key, value, _ := strings.Cut(line, " ")
