@@ -178,6 +178,9 @@ func (v *inverter) convert(s *mapping.Slot, r *mapping.Rule, old *place, at fiel
 	if s.IfNull != nil {
 		v.steps.get(planfile.Cast, old.path.String()).guess(fmt.Sprintf("%s writes %s for null, and that goes back as it is", v.forward, value.Show(s.IfNull.Value)))
 	}
+	if old.isOptional() && old.typ.HoldsNull() && s.Optional != s.Type.HoldsNull() && s.NullAs == nil {
+		v.stepFor(old).guess(v.forward + " makes one of absent and null, so one of them returns as the other")
+	}
 	if (s.Optional || s.Type.HoldsNull()) && !old.canBeEmpty() && old.parent != nil && old.parent.typ.Kind != model.Union {
 		v.steps.get(planfile.Cast, old.path.String()).note(failsOnNull)
 	}

@@ -112,9 +112,9 @@ func (p *place) fill() {
 	}
 }
 
-func (p *place) canBeEmpty() bool {
-	return p.typ.HoldsNull() || p.field != nil && p.field.Presence == model.Optional
-}
+func (p *place) isOptional() bool { return p.field != nil && p.field.Presence == model.Optional }
+
+func (p *place) canBeEmpty() bool { return p.isOptional() || p.typ.HoldsNull() }
 
 // isFree reports whether nothing goes back to the place yet, neither to a part of it nor with what holds it.
 func (p *place) isFree() bool {

@@ -164,6 +164,16 @@ func TestKeysThatMayNotReturnStayUnderReview(t *testing.T) {
 	}
 }
 
+func TestAbsentAndNullThatBecameOneAreUnderReview(t *testing.T) {
+	forward := planOf(topics+"value: {from: old.json, to: new.avsc}", map[string]string{
+		"old.json": `{"type":"object","properties":{"a":{"type":["string","null"]},"b":{"type":"string"}}}`,
+		"new.avsc": row("a ?string", "b ?string"),
+	})
+	if got := brief(drafted(t, Input{Forward: forward}).Plan.File.Values[0]); got != "cast a GUESS" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestSeveralRecordTypes(t *testing.T) {
 	files := map[string]string{"a.avsc": record("A", "x int"), "b.avsc": record("B", "x int"), "a2.avsc": record("A", "y int"), "b2.avsc": record("B", "x long")}
 	const head = "source: {topic: old}\ntarget: {topic: new, subject_strategy: topic_record}\nvalue:\n- {from: a.avsc, to: a2.avsc, steps: [{rename: x, to: y}]}\n"
