@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/crc32"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -66,22 +65,28 @@ func (e *env) readRaw(topic string) (records []rawRecord) {
 	id, leader := e.leader(topic)
 	partition := kmsg.NewFetchRequestTopicPartition()
 	partition.PartitionMaxBytes = 1 << 20
-	request := kmsg.NewPtrFetchRequest()
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: topic, TopicID: id, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
-	answer, err := request.RequestWith(e.t.Context(), leader)
-	must(e.t, err)
-	fetched := answer.Topics[0].Partitions[0]
-	must(e.t, kerr.ErrorForCode(fetched.ErrorCode))
+	// An answer ends with its segment, and a timestamp far ahead starts a new one.
+	for {
+		request := kmsg.NewPtrFetchRequest()
+		request.Topics = []kmsg.FetchRequestTopic{{Topic: topic, TopicID: id, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
+		answer, err := request.RequestWith(e.t.Context(), leader)
+		must(e.t, err)
+		fetched := answer.Topics[0].Partitions[0]
+		must(e.t, kerr.ErrorForCode(fetched.ErrorCode))
+		if len(fetched.RecordBatches) == 0 {
+			return records
+		}
 
-	for rest := fetched.RecordBatches; len(rest) > 0; {
-		var batch kmsg.RecordBatch
-		must(e.t, batch.ReadFrom(rest))
-		rest = rest[batchLengthEnd+batch.Length:]
-		if batch.Attributes&batchControlBit == 0 {
-			records = slices.Concat(records, e.unpack(batch))
+		for rest := fetched.RecordBatches; len(rest) > 0; {
+			var batch kmsg.RecordBatch
+			must(e.t, batch.ReadFrom(rest))
+			rest = rest[batchLengthEnd+batch.Length:]
+			partition.FetchOffset = batch.FirstOffset + int64(batch.LastOffsetDelta) + 1
+			if batch.Attributes&batchControlBit == 0 {
+				records = append(records, e.unpack(batch)...)
+			}
 		}
 	}
-	return records
 }
 
 func (e *env) unpack(batch kmsg.RecordBatch) (records []rawRecord) {
