@@ -21,18 +21,23 @@ which groups still read it.
 
 --group shows the target offsets from which a stopped consumer group misses nothing and repeats nothing.
 Groups can move one at a time, while producers still write to the source.
---finish ends the job once the source is quiet and drained. From then on producers may write to the target.
+--finish compares the topics as verify does, and ends the job if there is no fault, the source is quiet and
+drained, and no group still reads it. From then on producers may write to the target.
+With --wait it compares while producers still write, says when to stop them, and waits for that.
 
 Nothing is written without --execute, nor if any part of the answer is no. Then the exit code is 3.`,
 		Example: `  migrate cutover plans/orders-v2.yaml
   migrate cutover plans/orders-v2.yaml --group billing --execute
-  migrate cutover plans/orders-v2.yaml --finish --watch 1m --execute`,
+  migrate cutover plans/orders-v2.yaml --finish --wait --execute`,
 		Args: onePlan,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&options.Groups, "group", nil, "a consumer `group` to move; may be repeated")
 	flags.BoolVar(&options.Finish, "finish", false, "record the end of both topics, and stop the workers for good")
+	flags.BoolVar(&options.Wait, "wait", false, "with --finish: compare first, say when to stop the producers, and wait until the source is quiet")
+	flags.StringArrayVar(&options.Leave, "leave", nil, "with --finish: a `group` that may go on reading the source; may be repeated")
+	flags.BoolVar(&options.AcceptFaults, "accept-faults", false, "with --finish: go on although the comparison finds faults")
 	flags.BoolVar(&options.Execute, "execute", false, "make the changes that --group and --finish show")
 	flags.BoolVar(&options.AcceptDeadLetters, "accept-dead-letters", false, "go on although open dead letters keep records out of the target")
 	flags.DurationVar(&options.Watch, "watch", cutover.DefaultWatch, "how long to watch the source for writes")
@@ -49,7 +54,9 @@ Nothing is written without --execute, nor if any part of the answer is no. Then 
 			return err
 		}
 
+		progress := a.observeFinish(&options)
 		report, err := cutover.Run(cmd.Context(), j, options)
+		progress.finish()
 		if err != nil {
 			return err
 		}
@@ -73,6 +80,7 @@ func printCutover(w io.Writer, r *cutover.Report, o cutover.Options) {
 			fmt.Fprintf(w, "  note  %s\n", c.Message)
 		}
 	}
+	printComparison(w, r.Verification)
 	printReaders(w, r)
 	for _, m := range r.Moves {
 		printMove(w, r, m)

@@ -12,7 +12,8 @@ import (
 
 	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/lane"
-	"github.com/migrate/migrate/pipeline/kafka/retry"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/verify"
 )
 
 // DefaultWatch outlasts a few of a worker's commits.
@@ -30,6 +31,15 @@ type Options struct {
 	AcceptDeadLetters bool
 	// Watch is how long the source is watched for writes. The default is DefaultWatch.
 	Watch time.Duration
+
+	// Wait makes the finish wait until the source is quiet and the job has caught up.
+	Wait bool
+	// Leave names groups that may go on reading the source after the finish.
+	Leave []string
+	// AcceptFaults finishes although the comparison of the topics finds faults.
+	AcceptFaults bool
+	// Observer is told how the finish gets on.
+	Observer Observer
 }
 
 // Check reports options that make no sense.
@@ -37,7 +47,9 @@ func (o Options) Check() error {
 	switch {
 	case o.Execute && !o.Finish && len(o.Groups) == 0:
 		return errors.New("there is nothing to execute: name a group, or ask for the finish")
-	case slices.Contains(o.Groups, ""):
+	case !o.Finish && (o.Wait || o.AcceptFaults || len(o.Leave) > 0):
+		return errors.New("--wait, --leave and --accept-faults go with --finish")
+	case slices.Contains(o.Groups, "") || slices.Contains(o.Leave, ""):
 		return errors.New("a group's name must not be empty")
 	case o.Watch < 0:
 		return errors.New("the time to watch the source must not be negative")
@@ -49,8 +61,14 @@ func (o Options) Check() error {
 type cutover struct {
 	*job.View
 	options Options
-	// endsBefore are the source's ends when the watch began; the Job is from when it ended.
-	endsBefore []int64
+	// before is the source when the watch began; the View is from when it ended.
+	before *kafka.Log
+	// settled is the View with a source that can be read to its Ends.
+	settled *job.View
+	// comparison is nil unless the job is to be finished.
+	comparison *verify.Comparison
+	// readersErr says why the report's Readers may be incomplete.
+	readersErr error
 	report     Report
 }
 
@@ -61,14 +79,25 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Report, error) {
 		return nil, err
 	}
 	o.Watch, o.Groups = cmp.Or(o.Watch, DefaultWatch), slices.Compact(slices.Sorted(slices.Values(o.Groups)))
-	k, err := watch(ctx, j, o)
+	k, err := open(ctx, j, o)
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{k.checklist, k.countRepeats, k.planMoves, k.decide, k.findReaders} {
+	if err := watch(ctx, []*cutover{k}); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{k.checklist, k.countRepeats, k.planMoves, k.findReaders, k.checkFinish, k.decide} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if k.report.Changed {
+		if err := k.findReaders(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if k.readersErr != nil {
+		k.warn("could not find out which groups read %s: %v", k.Source.Name, k.readersErr)
 	}
 	if k.Finish != nil {
 		k.report.FinishedAt = &k.Finish.At
@@ -76,21 +105,13 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Report, error) {
 	return &k.report, nil
 }
 
-// watch looks twice, as only growth shows that producers write: a record's timestamp is whatever they say.
-func watch(ctx context.Context, j *job.Job, o Options) (*cutover, error) {
-	first, err := j.Open(ctx)
+func open(ctx context.Context, j *job.Job, o Options) (*cutover, error) {
+	view, err := j.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := retry.Sleep(ctx, o.Watch); err != nil {
-		return nil, err
-	}
-	job, err := j.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &cutover{View: job, options: o, endsBefore: first.Source.Stable, report: Report{
-		Job: j.Plan.Name, Source: job.Source.Name, Target: job.Target.Name, Readers: []Reader{}, Moves: []Move{}, Warnings: []string{},
+	return &cutover{View: view, options: o, report: Report{
+		Job: j.Plan.Name, Source: view.Source.Name, Target: view.Target.Name, Readers: []Reader{}, Moves: []Move{}, Warnings: []string{},
 	}}, nil
 }
 

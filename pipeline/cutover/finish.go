@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/migrate/migrate/pipeline/job/lane"
@@ -14,7 +13,7 @@ import (
 	"github.com/migrate/migrate/transform/finding"
 )
 
-// finish records the end of both topics, if the source has not grown by the time that every lane is closed.
+// finish records the end of both topics, if no producer has written to the source by the time that every lane is closed.
 func (k *cutover) finish(ctx context.Context) error {
 	follower, err := state.Follow(ctx, k.Of.To.Cluster, k.Plan.Name, state.Options{})
 	if follower == nil {
@@ -41,18 +40,24 @@ func (k *cutover) finish(ctx context.Context) error {
 
 var errJobChanged = finding.Refuse("job-changed", "the job changed after the checks", "try again")
 
+// confirmFinish measures from the positions that were checked, so nothing below the recorded ends is uncopied or uncompared.
 func (k *cutover) confirmFinish(ctx context.Context, now *state.Snapshot) (entry state.Finish, err error) {
 	if now.Finish != nil {
 		return entry, lane.ErrChanged
 	}
-	source, err := k.Of.From.OpenKnown(ctx, k.Job.Source)
+	last := &cutover{View: k.View, options: k.options}
+	if err := last.look(ctx); err != nil {
+		return entry, err
+	}
+	written, err := last.settled.FirstToCopy(ctx, k.positions(), last.Source.Ends)
 	if err != nil {
 		return entry, err
 	}
-	if !slices.Equal(source.Ends, k.Source.Ends) {
+	if written != nil || !last.noOpenTransaction().Passed {
 		return entry, finding.Refuse(ruleQuiet, "a producer wrote to "+k.Source.Name+" after the checks", "stop it, let the job catch up, and try again")
 	}
-	entry = state.Finish{Generation: k.Job.Generation, SourceEnds: source.Ends, At: time.Now().UTC()}
-	entry.TargetEnds, err = k.Target.Offsets(ctx, kafka.End)
-	return entry, err
+	if lost := last.nothingDeleted(); !lost.Passed {
+		return entry, finding.Refuse(lost.Rule, lost.Message, lost.Remedy)
+	}
+	return state.Finish{Generation: k.Job.Generation, SourceEnds: last.Source.Ends, TargetEnds: last.Target.Ends, At: time.Now().UTC()}, nil
 }

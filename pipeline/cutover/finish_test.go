@@ -53,21 +53,21 @@ func TestLiveProducersHoldUpOnlyTheFinish(t *testing.T) {
 	f := newFixture(t, testjob.Edits{}, 1)
 	f.Fill(1, 0, 3)
 	f.CatchUp()
-	writeBetweenTheLooks := func() {
+	writeBeforeLook := func(last int) {
 		looks := 0
 		f.during(func(request kmsg.Request) bool {
 			if r, ok := request.(*kmsg.DescribeConfigsRequest); ok && r.Resources[0].ResourceName == source {
 				looks++
 			}
-			return looks == 2
+			return looks == last
 		}, func() { f.Produce(f.Order(0, 3)) })
 	}
-	writeBetweenTheLooks()
+	writeBeforeLook(2)
 	if quiet := f.run(options{}).Checks[3]; quiet.Passed {
 		t.Errorf("the write was not seen: %s", text(quiet))
 	}
 	f.CatchUp()
-	writeBetweenTheLooks()
+	writeBeforeLook(4) // the first two come before the watch
 	f.run(finish, "caught-up", "source-quiet")
 }
 

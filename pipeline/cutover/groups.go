@@ -70,7 +70,7 @@ func (k *cutover) members(ctx context.Context, names []string) ([]group, error) 
 	return groups, nil
 }
 
-// findReaders only informs, so it makes a warning of its failure.
+// findReaders keeps its failure in readersErr, as only the finish depends on it.
 func (k *cutover) findReaders(ctx context.Context) error {
 	listed, err := k.Of.From.Admin.ListGroups(ctx)
 	names := slices.DeleteFunc(listed.Groups(), func(name string) bool {
@@ -81,9 +81,8 @@ func (k *cutover) findReaders(ctx context.Context) error {
 	if err == nil && len(names) > 0 {
 		groups, err = k.describeGroups(ctx, names)
 	}
-	if err != nil {
-		k.warn("could not find out which groups read %s: %v", k.Source.Name, err)
-	}
+	k.readersErr = err
+	k.report.Readers = []Reader{}
 	for _, g := range groups {
 		offsets := g.committed(k.Source.Name)
 		reader := Reader{Group: g.name, Members: g.members, Active: slices.Contains(g.topics, k.Source.Name)}

@@ -3,6 +3,7 @@ package cutover
 import (
 	"time"
 
+	"github.com/migrate/migrate/pipeline/verify"
 	"github.com/migrate/migrate/transform/finding"
 )
 
@@ -18,6 +19,8 @@ type Report struct {
 	Readers []Reader `json:"readers"`
 	// Moves has one entry for each group that was named.
 	Moves []Move `json:"groups"`
+	// Verification is the comparison of the topics. It is nil unless the finish was asked for, of a job that was not finished.
+	Verification *verify.Report `json:"verification"`
 	// FinishedAt is nil until the job is finished.
 	FinishedAt *time.Time `json:"finished_at"`
 	// Repeats counts the aborted records in the target, which a read_uncommitted consumer sees twice.

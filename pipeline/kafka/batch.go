@@ -56,6 +56,14 @@ type Batch struct {
 	payload    []byte
 }
 
+// StoredBytes is the size of the batch in the broker's log.
+func (b *Batch) StoredBytes() int64 {
+	if b.magic < 2 {
+		return int64(len(b.payload))
+	}
+	return headerBytes + int64(len(b.payload))
+}
+
 // The bits of a batch's attributes.
 const (
 	codecBits        = 0x07

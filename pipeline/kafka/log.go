@@ -1,10 +1,12 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -27,6 +29,16 @@ type transaction struct {
 	producer int64
 	from, to int64
 	aborted  bool
+	began    time.Time
+}
+
+// OpenTransaction is one that has no marker below a log's Ends.
+type OpenTransaction struct {
+	Partition int32
+	Producer  int64
+	// Offset is that of its first batch, and Timestamp the greatest in that batch.
+	Offset    int64
+	Timestamp time.Time
 }
 
 // Open lists the offsets of the topic.
@@ -83,29 +95,51 @@ func (l *Log) Settle(ctx context.Context) error {
 	if err := l.Await(ctx, briefly); !errors.Is(err, errUnstable) {
 		return err
 	}
+	return l.SettleNow(ctx)
+}
+
+// SettleNow is like Settle, but waits for no transaction.
+func (l *Log) SettleNow(ctx context.Context) error {
 	l.tails = map[int32][]transaction{}
 	for p := range l.Partitions {
-		open := map[int64]int64{} // first offsets, by producer id
+		open := map[int64]transaction{} // by producer id
 		for b, err := range l.Topic.Batches(ctx, Uncommitted, p, l.Stable[p], l.Ends[p]) {
 			if err != nil {
 				return err
 			}
-			first, begun := open[b.Producer.ID]
+			t, begun := open[b.Producer.ID]
 			switch {
 			case b.Marker != NoMarker:
 				delete(open, b.Producer.ID)
 				if begun && b.Marker == AbortMarker {
-					l.tails[p] = append(l.tails[p], transaction{b.Producer.ID, first, b.First, true})
+					t.to = b.First
+					t.aborted = true
+					l.tails[p] = append(l.tails[p], t)
 				}
 			case b.Transactional && !b.Control && !begun:
-				open[b.Producer.ID] = b.First
+				open[b.Producer.ID] = transaction{producer: b.Producer.ID, from: b.First, to: l.Ends[p], began: time.UnixMilli(b.maxTime)}
 			}
 		}
-		for producer, first := range open {
-			l.tails[p] = append(l.tails[p], transaction{producer, first, l.Ends[p], false})
+		for _, t := range open {
+			l.tails[p] = append(l.tails[p], t)
 		}
 	}
 	return nil
+}
+
+// OpenTransactions lists those that a settled log leaves out, by partition and offset.
+func (l *Log) OpenTransactions() (open []OpenTransaction) {
+	for p, tail := range l.tails {
+		for _, t := range tail {
+			if !t.aborted {
+				open = append(open, OpenTransaction{Partition: p, Producer: t.producer, Offset: t.from, Timestamp: t.began})
+			}
+		}
+	}
+	slices.SortFunc(open, func(a, b OpenTransaction) int {
+		return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Offset, b.Offset))
+	})
+	return open
 }
 
 // Batches yields the batches of ended transactions, and of none, from one offset up to another.

@@ -11,6 +11,7 @@ type doubtKind uint8
 
 const (
 	noValue    doubtKind = iota // a source value has no copy
+	noRecord                    // a source value has no copy, and whatever was made of it should be there
 	noDelete                    // a source record that is, or may be, a delete has no copy
 	orphan                      // a copied value has no source record
 	overtaken                   // a replay has a later source record

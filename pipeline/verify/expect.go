@@ -23,7 +23,8 @@ const (
 	lettered       // it has an open dead letter
 	dismissed      // its dead letter is superseded, filtered or accepted
 	failed         // the plan fails on it, and it has no dead letter
-	unknown        // the plan that handled it, or its schema, is not at hand
+	echo           // the other job of a pair wrote it
+	unknown        // the plan or the release that handled it, or its schema, is not at hand
 )
 
 // anyPartition is the partition of a copy whose key is not known.
@@ -40,6 +41,15 @@ type expectation struct {
 	// For an unknown fate: why, and the frame if the other plan made a new key.
 	why          Reason
 	rekeyedFrame uint64
+	// firstRelease says that that one handled the record, and may have had another result. For an
+	// unknown fate that is due to it, field names the place.
+	firstRelease bool
+	field        string
+	// parts is set if they are needed to compare it with that release's copy.
+	parts *parts
+	// Of the source record.
+	timestamp int64
+	tombstone bool
 }
 
 // oracle says what the plan makes of source records, for one goroutine.
@@ -58,6 +68,8 @@ func (v *verifier) newOracle() *oracle {
 
 func (o *oracle) expect(ctx context.Context, progress *state.Partition, r *kgo.Record) (expectation, error) {
 	e, err := o.foresee(ctx, progress, r)
+	e.timestamp = r.Timestamp.UnixMilli()
+	e.tombstone = r.Value == nil
 	if err != nil || e.fate == copied {
 		return e, err
 	}
@@ -65,16 +77,19 @@ func (o *oracle) expect(ctx context.Context, progress *state.Partition, r *kgo.R
 	if o.rules.Routing != nil {
 		e.partition = anyPartition
 	}
-	if e.fate == unknown {
+	if e.fate == unknown || e.firstRelease {
 		e.frame, e.rekeyedFrame = o.frame(r, e.replay, false), o.frame(r, e.replay, true)
 	}
-	if e.fate == unknown || o.rules.Compacted {
+	if e.fate == unknown || e.firstRelease || o.rules.Compacted {
 		e.key, err = o.key(ctx, r)
 	}
 	return e, err
 }
 
 func (o *oracle) foresee(ctx context.Context, progress *state.Partition, r *kgo.Record) (expectation, error) {
+	if _, echoed := o.Echo(r); echoed {
+		return expectation{fate: echo}, nil
+	}
 	plan, router, e := progress.PlanAt(r.Offset).Hash, o.router, expectation{}
 	if progress.DeadLettered > 0 {
 		resolution, resolved := o.Resolutions[positionOf(r)]
@@ -91,6 +106,11 @@ func (o *oracle) foresee(ctx context.Context, progress *state.Partition, r *kgo.
 		e.fate, e.why = unknown, EarlierPlan
 		return e, nil
 	}
+	if o.schemaMissing {
+		e.fate, e.why = unknown, SchemaGone
+		return e, nil
+	}
+	e.firstRelease = o.mayBeMended(positionOf(r), e.replay) && router.InWindow(r.Timestamp)
 	verdict, err := router.Route(ctx, r, &o.made)
 	switch {
 	case err != nil:
@@ -108,12 +128,16 @@ func (o *oracle) failure(ctx context.Context, e expectation, r *kgo.Record, err 
 	if _, ok := errors.AsType[*transcode.UnplannedSchemaError](err); ok {
 		return e, finding.Refuse("unplanned-schema", fmt.Sprintf("%s: %v", place, err), "verify against the registry that the job ran against")
 	}
-	if _, ok := errors.AsType[*transcode.RecordError](err); !ok {
+	recordError, ok := errors.AsType[*transcode.RecordError](err)
+	if !ok {
 		return e, fmt.Errorf("%s: %w", place, err)
 	}
 	e.fate = failed
 	if o.schemaGone(ctx, r, r.Value, false) || o.Plan.Rekeys() && o.schemaGone(ctx, r, r.Key, true) {
 		e.fate, e.why = unknown, SchemaGone
+	} else if field, mended := o.mendedField(recordError.Field); mended && e.firstRelease {
+		e.fate, e.why = unknown, EarlierRelease
+		e.field = field
 	}
 	return e, nil
 }

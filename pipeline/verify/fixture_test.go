@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -64,6 +65,21 @@ func (f *fixture) copy(all ...*kgo.Record) {
 	for _, r := range all {
 		f.Produce(r)
 	}
+	f.CatchUp()
+}
+
+// month is longer than a topic's default retention.
+const month = 30 * 24 * time.Hour
+
+// copyAged copies the orders from one id up to another, with timestamps of some time ago.
+func (f *fixture) copyAged(from, to int64, age time.Duration) {
+	var all records
+	for id := from; id < to; id++ {
+		r := f.put(fmt.Sprint("k", id), id)
+		r.Timestamp = time.Now().Add(-age)
+		all = append(all, r)
+	}
+	f.Produce(all...)
 	f.CatchUp()
 }
 

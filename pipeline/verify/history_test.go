@@ -21,8 +21,7 @@ import (
 func TestRetentionOnEitherSide(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, testjob.Edits{}, 1)
-	f.Fill(1, 0, 10)
-	f.CatchUp()
+	f.copyAged(0, 10, month)
 	f.Trim(source, 0, 2)
 	f.wantSound(Counts{Matched: 8}, unchecked{SourceRetention: 2})
 	f.Trim(target, 0, f.ReadCommitted(target)[5].Offset)
@@ -34,8 +33,7 @@ func TestRetentionOnEitherSide(t *testing.T) {
 func TestRetentionExcusesNoMoreThanItRemoved(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, testjob.Edits{}, 1)
-	f.Fill(1, 0, 10)
-	f.CatchUp()
+	f.copyAged(0, 10, month)
 	f.drop(1, 2, 7)
 	f.Trim(target, 0, f.ReadCommitted(target)[1].Offset)
 	f.want(faults{Missing: 3})
@@ -44,8 +42,7 @@ func TestRetentionExcusesNoMoreThanItRemoved(t *testing.T) {
 func TestRetentionDuringTheRead(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, testjob.Edits{}, 1)
-	f.Fill(1, 0, 10)
-	f.CatchUp()
+	f.copyAged(0, 10, month)
 	trimmed := false
 	f.options.Progress = func(_, _ int64) {
 		if !trimmed {

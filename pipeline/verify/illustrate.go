@@ -37,11 +37,11 @@ func (v *verifier) illustrate(ctx context.Context, report *Report) error {
 }
 
 func (o *oracle) illustrateOne(ctx context.Context, kind Kind, e *Example) error {
-	source, err := recordAt(ctx, o.Source, e.Source)
+	source, err := recordAt(ctx, o.Source, o.Source.Stable, e.Source)
 	if err != nil {
 		return err
 	}
-	got, err := recordAt(ctx, o.Target, e.Target)
+	got, err := recordAt(ctx, o.Target, o.Target.Ends, e.Target)
 	if err != nil {
 		return err
 	}
@@ -67,8 +67,8 @@ func (o *oracle) illustrateOne(ctx context.Context, kind Kind, e *Example) error
 }
 
 // recordAt returns nil if the record is not there, or no longer.
-func recordAt(ctx context.Context, log *kafka.Log, at *state.Position) (*kgo.Record, error) {
-	if at == nil || at.Offset >= kafka.OffsetAt(log.Stable, at.Partition) {
+func recordAt(ctx context.Context, log *kafka.Log, ends []int64, at *state.Position) (*kgo.Record, error) {
+	if at == nil || at.Offset >= kafka.OffsetAt(ends, at.Partition) {
 		return nil, nil
 	}
 	return log.First(ctx, at.Partition, at.Offset, at.Offset+1)

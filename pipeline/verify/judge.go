@@ -32,6 +32,9 @@ func (l section) judge(ctx context.Context, t *tally, keys *doubts) error {
 	if err != nil {
 		return err
 	}
+	if err := target.SettleNow(ctx); err != nil {
+		return err
+	}
 	last, err := l.lastWords(ctx, target, keys)
 	if err != nil {
 		return err
@@ -44,7 +47,7 @@ func (l section) judge(ctx context.Context, t *tally, keys *doubts) error {
 	for _, key := range inSourceOrder {
 		d := keys.byKey[key]
 		word, found := last[key]
-		if found || d.kind != noValue || !othersMayDelete {
+		if found || d.kind != noValue && d.kind != noRecord || !othersMayDelete {
 			sentence(t, d, word, found)
 		}
 	}
@@ -62,7 +65,9 @@ func sentence(t *tally, d doubt, word lastWord, found bool) {
 	case d.kind == noValue && !word.same:
 		t.unchecked[TargetCompacted]--
 		t.fault(Missing, d.source(), nowhere, "the key's latest record has no copy")
-	case d.kind == noDelete && found && !word.same && !word.tombstone:
+	case d.kind == noRecord && !found:
+		t.fault(Missing, d.source(), nowhere, "the key's latest record has no copy")
+	case (d.kind == noDelete || d.kind == noRecord) && found && !word.same && !word.tombstone:
 		t.fault(Stale, d.source(), at, "the key outlived its delete: its latest record has no copy, and the target keeps an older value")
 	case d.kind == orphan && word.same:
 		t.fault(Stale, d.source(), at, "the key outlived its delete: the source no longer has it")
@@ -83,7 +88,7 @@ func (l section) excuseByNewSource(ctx context.Context, keys *doubts) error {
 	}
 	oracle := l.newOracle()
 	for _, p := range l.sources {
-		err := l.scan(ctx, source, p, l.Partitions[p].Position, func(r *kgo.Record) error {
+		err := l.scan(ctx, source, p, l.Partitions[p].Position, source.Stable[p], func(r *kgo.Record) error {
 			key, err := oracle.key(ctx, r)
 			// After the finish nothing more is copied, so a dead letter stays the last that the target got.
 			if kind := keys.byKey[key].kind; kind == orphan || kind == deadLetter && l.Finish == nil {
@@ -103,13 +108,15 @@ func (l section) excuseByNewSource(ctx context.Context, keys *doubts) error {
 func (l section) lastWords(ctx context.Context, target *kafka.Log, keys *doubts) (map[uint64]lastWord, error) {
 	last, newer := map[uint64]lastWord{}, map[uint64]bool{}
 	for _, p := range l.targets {
-		err := l.scan(ctx, target, p, l.TargetStart(p), func(r *kgo.Record) error {
+		err := l.scan(ctx, target, p, l.targetFrom(p), target.Ends[p], func(r *kgo.Record) error {
 			key := hash(r.Key)
 			d, doubted := keys.byKey[key]
 			if !doubted {
 				return nil
 			}
-			if from, ours := l.later.Origin(r); !ours || from.Partition != d.partition || from.Offset > d.offset {
+			if r.Offset < l.TargetStart(p) { // a producer's, from before the reverse job
+				last[key] = lastWord{offset: r.Offset, partition: p, tombstone: r.Value == nil}
+			} else if from, ours := l.later.Origin(r); !ours || from.Partition != d.partition || from.Offset > d.offset {
 				newer[key] = true
 			} else {
 				delete(newer, key)
@@ -127,9 +134,9 @@ func (l section) lastWords(ctx context.Context, target *kafka.Log, keys *doubts)
 	return last, nil
 }
 
-func (l section) scan(ctx context.Context, log *kafka.Log, partition int32, from int64, visit func(*kgo.Record) error) error {
-	l.progress.expect(max(log.Stable[partition]-from, 0))
-	cursor := log.Read(ctx, partition, from, log.Stable[partition], l.progress.advance)
+func (l section) scan(ctx context.Context, log *kafka.Log, partition int32, from, to int64, visit func(*kgo.Record) error) error {
+	l.progress.expect(max(to-from, 0))
+	cursor := log.Read(ctx, partition, from, to, l.progress.advance)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
 		if err := visit(r); err != nil {
 			return err

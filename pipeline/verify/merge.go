@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -20,17 +21,18 @@ type merge struct {
 	partition int32
 
 	source *kafka.Cursor
-	// seen holds the source offsets that have a copy, and missing those that lack one so far.
-	seen, missing roaring64.Bitmap
+	sourceCoverage
+	// missing holds the source offsets that lack a copy so far, and lost those of them whose copies were deleted too soon.
+	missing, lost roaring64.Bitmap
 	// Replays are out of order, so both sides are kept until the end.
 	replays []entry
 	awaited map[int64]expectation
 }
 
 func (m *merge) run(ctx context.Context, copies stream) error {
-	m.source = m.Source.Read(ctx, m.partition, m.progress.Start, m.progress.Position, m.oracle.progress.advance)
+	m.source = m.Source.Read(ctx, m.partition, m.sourceResume(m.partition), m.progress.Position, m.oracle.progress.advance)
 	m.awaited = map[int64]expectation{}
-	faultsBefore := m.miscounted()
+	m.sourceCoverage = m.covered.sources[m.partition].clone()
 	head, more := m.advance(copies)
 	for r := m.source.Next(); r != nil; r = m.source.Next() {
 		for ; more && head.source < r.Offset; head, more = m.advance(copies) {
@@ -40,11 +42,14 @@ func (m *merge) run(ctx context.Context, copies stream) error {
 		if err != nil {
 			return err
 		}
+		if want.firstRelease && want.fate == copied && (want.replay || more && head.source == r.Offset && head.digest != want.digest) {
+			want.parts = m.partsOf(ctx, &m.made)
+		}
 		if more && head.source == r.Offset {
 			m.pair(&want, &head)
 			head, more = m.advance(copies)
-		} else {
-			m.sourceAlone(&want, r.Offset)
+		} else if err := m.sourceAlone(&want, r.Offset); err != nil {
+			return err
 		}
 		if m.rules.Compacted && m.Plan.Rekeys() && m.progress.DeadLettered > 0 {
 			m.followKeyless(&want, hash(r.Key), r.Offset)
@@ -57,21 +62,28 @@ func (m *merge) run(ctx context.Context, copies stream) error {
 		m.copyAlone(&head)
 	}
 	for offsets := m.missing.Iterator(); offsets.HasNext(); {
-		m.tally.fault(Missing, m.at(int64(offsets.Next())), nowhere, "the record has no copy and no dead letter")
+		offset := offsets.Next()
+		message := "the record has no copy and no dead letter"
+		if m.lost.Contains(offset) {
+			message = deletedTooSoon
+		}
+		m.tally.fault(Missing, m.at(int64(offset)), nowhere, message)
 	}
-	if m.miscounted() == faultsBefore {
+	// The counts would report these faults a second time.
+	if !m.miscounted && m.tally.faults[Missing]+m.tally.faults[Unexpected] == 0 {
 		m.checkCount()
 	}
-	m.settleReplays()
-	return nil
+	m.miscounted = m.miscounted || m.tally.faults[Missing]+m.tally.faults[Unexpected] > 0
+	m.position = m.progress.Position
+	m.seen.RunOptimize()
+	return m.settleReplays()
 }
+
+const deletedTooSoon = "the record's copy is gone, although the target's retention should have kept it"
 
 func (m *merge) at(offset int64) state.Position {
 	return state.Position{Partition: m.partition, Offset: offset}
 }
-
-// miscounted counts the faults so far that checkCount would report a second time.
-func (m *merge) miscounted() int64 { return m.tally.faults[Missing] + m.tally.faults[Unexpected] }
 
 // advance returns the next copy that can still meet its source record. It is
 // called only when the walk has passed the copy before.
@@ -103,12 +115,16 @@ func (m *merge) pair(want *expectation, got *entry) {
 		m.compare(want, got)
 	}
 	m.keys.clear(got.key)
+	if want.firstRelease {
+		m.keys.clear(want.key) // it may have made another key
+	}
 }
 
 var noCopyExpected = map[fate]string{
 	filtered:  "the plan filters this record",
 	lettered:  "the record has a dead letter too",
 	dismissed: "the record has a dead letter too",
+	echo:      "the other job of the pair wrote this record, and it was copied back",
 	failed:    "the plan fails on this record",
 }
 
@@ -117,8 +133,14 @@ func (m *merge) compare(want *expectation, got *entry) {
 	case want.fate == copied && want.digest == got.digest && want.partition == got.partition:
 		m.tally.Matched++
 	case want.fate == unknown && m.plausible(want, got):
-		m.tally.unchecked[want.why]++
+		m.skipUnknown(want)
+	case want.fate == filtered && m.filterMended(want) && m.plausible(want, got):
+		m.tally.skip(EarlierRelease, filterField)
 	case want.fate == copied || want.fate == unknown:
+		if fields := m.mendedDifferences(want, got); len(fields) > 0 {
+			m.tally.skip(EarlierRelease, fields...)
+			return
+		}
 		m.tally.fault(Altered, m.at(got.source), got.position(), "the copy differs from what the plan makes")
 	default:
 		m.tally.fault(Unexpected, m.at(got.source), got.position(), noCopyExpected[want.fate])
@@ -133,37 +155,122 @@ func (m *merge) plausible(want *expectation, got *entry) bool {
 	return got.frame == want.frame || got.frame == want.rekeyedFrame
 }
 
-func (m *merge) sourceAlone(want *expectation, offset int64) {
+func (m *merge) skipUnknown(want *expectation) {
+	if want.why == EarlierRelease {
+		m.tally.skip(want.why, want.field)
+	} else {
+		m.tally.skip(want.why)
+	}
+}
+
+func (m *merge) sourceAlone(want *expectation, offset int64) error {
 	switch {
 	case want.replay:
+		m.uncopied++
 		m.awaited[offset] = *want
 		m.doubt(want.key, offset, want.doubt())
+	case want.fate == echo:
+		m.tally.Echoes++
+		m.keys.superseded(want.key)
 	case want.fate == filtered:
+		if !m.filterMended(want) {
+			m.uncopied++
+		}
 		m.tally.Filtered++
 		m.keys.superseded(want.key)
 	case want.fate == dismissed:
+		m.uncopied++
 		m.tally.Dismissed++
 		m.keys.superseded(want.key)
 	case want.fate == lettered:
+		m.uncopied++
 		m.tally.DeadLettered++
 		m.doubt(want.key, offset, deadLetter)
 	case want.fate == unknown:
-		m.tally.unchecked[want.why]++
-		m.doubt(want.key, offset, want.doubt())
-	case want.fate == copied && m.readers[want.partition] != nil && m.readers[want.partition].expired(m.at(offset)):
-		m.tally.unchecked[TargetRetention]++
-		m.keys.clear(want.key)
-	case want.fate == copied && m.rules.Compacted:
-		m.tally.unchecked[TargetCompacted]++
+		return m.unknownAlone(want, offset)
+	default:
+		return m.copyAbsent(want, offset)
+	}
+	return nil
+}
+
+// unknownAlone is for a record that may have been filtered. The job's counts say how many were.
+func (m *merge) unknownAlone(want *expectation, offset int64) error {
+	expired, err := m.mayHaveExpired(want)
+	if !expired {
+		m.uncopied++
+	}
+	m.skipUnknown(want)
+	kind := want.doubt()
+	if !expired && m.mustHaveKey(want) {
+		kind = noRecord
+	}
+	m.doubt(want.key, offset, kind)
+	return err
+}
+
+// mustHaveKey reports whether a compacted target must hold something for a key, whatever plan handled its record.
+// That may have made a tombstone, which stays for a while. And compaction never leaves a partition without offsets.
+func (m *merge) mustHaveKey(want *expectation) bool {
+	if !m.rules.Compacted || want.tombstone || m.Plan.Rekeys() || m.progress.Filtered > 0 {
+		return false
+	}
+	for p := range m.readers {
+		if m.Target.Starts[p] < m.Target.Ends[p] {
+			return time.Since(m.Job.CreatedAt) < m.Target.Configs.TombstonesKept()
+		}
+	}
+	return true
+}
+
+// copyAbsent is for a record that the plan copies, or fails on.
+func (m *merge) copyAbsent(want *expectation, offset int64) error {
+	if m.filterMended(want) && !m.rules.Compacted {
+		want.why = EarlierRelease
+		want.field = filterField
+		return m.unknownAlone(want, offset)
+	}
+	reader := m.readers[want.partition]
+	deleted := want.fate == copied && reader != nil && reader.deleted(m.at(offset))
+	if deleted {
+		expired, err := m.retention[want.partition].removes(want.timestamp)
+		if expired || err != nil {
+			m.tally.skip(TargetRetention)
+			m.keys.clear(want.key)
+			return err
+		}
+	}
+	switch {
+	case m.rules.Compacted && want.fate == copied:
+		m.tally.skip(TargetCompacted)
 		m.doubt(want.key, offset, want.doubt())
 	default:
+		if deleted {
+			m.lost.Add(uint64(offset))
+		}
 		m.missing.Add(uint64(offset))
 		m.keys.clear(want.key)
 	}
+	return nil
+}
+
+// mayHaveExpired reports whether retention can have removed a copy whose place in the target is not known.
+func (m *merge) mayHaveExpired(want *expectation) (bool, error) {
+	for p, reader := range m.readers {
+		if !reader.trimmed() {
+			continue
+		}
+		if expired, err := m.retention[p].removes(want.timestamp); expired || err != nil {
+			return expired, err
+		}
+	}
+	return false, nil
 }
 
 func (m *merge) copyAlone(got *entry) {
 	switch {
+	case got.source >= m.progress.Start && got.source < m.sourceResume(m.partition):
+		m.tally.fault(Unexpected, m.at(got.source), got.position(), "the copy was written after the job had passed its source offset")
 	case got.source >= m.progress.Start && got.source < m.source.Floor:
 		m.tally.unchecked[SourceRetention]++
 		m.keys.clear(got.key)
@@ -202,7 +309,7 @@ func (m *merge) followKeyless(want *expectation, sourceKey uint64, offset int64)
 // trimmed reports whether retention has removed anything that the job wrote to the section.
 func (m *merge) trimmed() bool {
 	for _, reader := range m.readers {
-		if reader.Deleted > 0 {
+		if reader.trimmed() {
 			return true
 		}
 	}
@@ -221,5 +328,13 @@ func (m *merge) checkCount() {
 		m.tally.fault(kind, nowhere, nowhere,
 			fmt.Sprintf("the job copied %d records from source partition %d, and the target holds %d", m.progress.Copied, m.partition, found))
 		m.tally.faults[kind] += off - 1
+		return
+	}
+	// In a trimmed target the copies cannot be counted, but the records that should have one and have none can.
+	skipped := m.progress.Filtered + m.progress.DeadLettered
+	if off := m.uncopied - skipped; off > 0 && !m.rules.Compacted {
+		m.tally.fault(Missing, nowhere, nowhere,
+			fmt.Sprintf("the job left out %d records of source partition %d, and %d have no copy, although the target's retention should have kept it", skipped, m.partition, m.uncopied))
+		m.tally.faults[Missing] += off - 1
 	}
 }

@@ -3,34 +3,38 @@ package verify
 import "github.com/migrate/migrate/pipeline/job/state"
 
 // settleReplays pairs the copies of replayed dead letters with the state's record of them.
-func (m *merge) settleReplays() {
-	found := make(map[int64]bool, len(m.replays))
+func (m *merge) settleReplays() error {
 	for i := range m.replays {
 		got := &m.replays[i]
 		at := m.at(got.source)
 		switch {
-		case found[got.source]:
+		case !m.seenReplays.CheckedAdd(uint64(got.source)):
 			m.tally.fault(Repeated, at, got.position(), "the dead letter was replayed before")
 		case m.Resolutions[at].Outcome == state.Replayed:
 			m.checkReplay(got)
 		case m.later.Resolutions[at].Outcome != state.Replayed:
 			m.tally.fault(Unexpected, at, got.position(), "the job has no record of this replay")
 		}
-		found[got.source] = true
 	}
-	trimmed := m.trimmed()
 	for _, offset := range m.replayed[m.partition] {
+		if offset < m.sourceResume(m.partition) || m.seenReplays.Contains(uint64(offset)) {
+			continue
+		}
+		want, inSource := m.awaited[offset]
+		expired, err := m.mayHaveExpired(&want)
 		switch {
-		case found[offset]:
-		case trimmed:
+		case err != nil:
+			return err
+		case expired || !inSource && m.trimmed():
 			m.tally.unchecked[TargetRetention]++
-			m.keys.withdraw(m.awaited[offset].key, m.at(offset))
+			m.keys.withdraw(want.key, m.at(offset))
 		case m.rules.Compacted:
 			m.tally.unchecked[TargetCompacted]++
 		default:
 			m.tally.fault(Missing, m.at(offset), nowhere, "the dead letter was replayed, and its copy is not there")
 		}
 	}
+	return nil
 }
 
 func (m *merge) checkReplay(got *entry) {

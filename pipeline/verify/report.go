@@ -1,7 +1,9 @@
 package verify
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/transform/engine/datum"
@@ -23,7 +25,9 @@ type Report struct {
 	Faults []Faults `json:"faults"`
 	// Unchecked says what could not be checked, and why.
 	Unchecked []Unchecked `json:"unchecked"`
-	Warnings  []string    `json:"warnings"`
+	// OpenTransactions has at most one for each target partition.
+	OpenTransactions []OpenTransaction `json:"open_transactions"`
+	Warnings         []string          `json:"warnings"`
 }
 
 // Counts are of the records that are as they should be.
@@ -34,8 +38,10 @@ type Counts struct {
 	// DeadLettered counts the dead letters that are open, and Dismissed those that are superseded, filtered or accepted.
 	DeadLettered int64 `json:"dead_lettered"`
 	Dismissed    int64 `json:"dismissed"`
-	// Others counts what others wrote to a shared target, or after the finish.
+	// Others counts what others wrote to a shared target, to that of a pair, or after the finish.
 	Others int64 `json:"others"`
+	// Echoes counts the source records that the other job of a pair wrote, which are not copied back.
+	Echoes int64 `json:"echoes"`
 }
 
 // Kind is a way in which a target can be wrong.
@@ -43,17 +49,18 @@ type Kind string
 
 // The kinds.
 const (
-	Missing    Kind = "missing"     // a source record has no copy, and no reason to have none
-	Repeated   Kind = "repeated"    // a second copy
-	Reordered  Kind = "reordered"   // a copy after that of a later record
-	Altered    Kind = "altered"     // a copy that is not what the plan makes
-	Foreign    Kind = "foreign"     // a record that the job did not write
-	Unexpected Kind = "unexpected"  // a record with the job's stamp that should not exist
-	Stale      Kind = "stale"       // a key of a compacted target that outlived its delete, or fell back to an older value
-	DeadKey    Kind = "dead_letter" // a key of a compacted target whose latest record is a dead letter
+	Missing    Kind = "missing"          // a source record has no copy, and no reason to have none
+	Repeated   Kind = "repeated"         // a second copy
+	Reordered  Kind = "reordered"        // a copy after that of a later record
+	Altered    Kind = "altered"          // a copy that is not what the plan makes
+	Foreign    Kind = "foreign"          // a record that the job did not write
+	Unexpected Kind = "unexpected"       // a record with the job's stamp that should not exist
+	Stale      Kind = "stale"            // a key of a compacted target that outlived its delete, or fell back to an older value
+	DeadKey    Kind = "dead_letter"      // a key of a compacted target whose latest record is a dead letter
+	Hanging    Kind = "open_transaction" // a transaction in the target that stops consumers, and is not about to end
 )
 
-var kinds = []Kind{Missing, Repeated, Reordered, Altered, Foreign, Unexpected, Stale, DeadKey}
+var kinds = []Kind{Missing, Repeated, Reordered, Altered, Foreign, Unexpected, Stale, DeadKey, Hanging}
 
 // maxExamples is how many faults of each kind are shown.
 const maxExamples = 5
@@ -81,6 +88,7 @@ type Reason string
 // The reasons.
 const (
 	EarlierPlan     Reason = "earlier_plan"
+	EarlierRelease  Reason = "earlier_release"
 	SourceRetention Reason = "source_retention"
 	SourceCompacted Reason = "source_compaction"
 	TargetRetention Reason = "target_retention"
@@ -96,10 +104,13 @@ type Unchecked struct {
 	Reason  Reason `json:"reason"`
 	Count   int64  `json:"count"`
 	Message string `json:"message"`
+	// Fields is set for EarlierRelease. It is spelled as plan.Plan.MendedFields.
+	Fields []string `json:"fields,omitempty"`
 }
 
 var reasons = []Unchecked{
 	{Reason: EarlierPlan, Message: "records that another version of the plan handled (verify with that version to compare their values)"},
+	{Reason: EarlierRelease, Message: "records for which the first release of migrate had another result than this one"},
 	{Reason: SourceRetention, Message: "copies whose source records retention has removed"},
 	{Reason: SourceCompacted, Message: "copies whose source records compaction has removed"},
 	{Reason: TargetRetention, Message: "source records whose copies retention has removed"},
@@ -117,10 +128,12 @@ type tally struct {
 	faults    map[Kind]int64
 	examples  map[Kind][]Example
 	unchecked map[Reason]int64
+	// mended holds the fields that the records of EarlierRelease differ in.
+	mended map[string]bool
 }
 
 func newTally() *tally {
-	return &tally{faults: map[Kind]int64{}, examples: map[Kind][]Example{}, unchecked: map[Reason]int64{}}
+	return &tally{faults: map[Kind]int64{}, examples: map[Kind][]Example{}, unchecked: map[Reason]int64{}, mended: map[string]bool{}}
 }
 
 // nowhere stands for a position that does not apply.
@@ -133,6 +146,14 @@ func (t *tally) fault(kind Kind, source, target state.Position, message string) 
 	}
 }
 
+// skip counts a record that cannot be checked.
+func (t *tally) skip(why Reason, mendedFields ...string) {
+	t.unchecked[why]++
+	for _, field := range mendedFields {
+		t.mended[field] = true
+	}
+}
+
 func somewhere(p state.Position) *state.Position {
 	if p == nowhere {
 		return nil
@@ -141,7 +162,13 @@ func somewhere(p state.Position) *state.Position {
 }
 
 func (t *tally) add(o *tally) {
-	t.Counts = Counts{t.Matched + o.Matched, t.Filtered + o.Filtered, t.DeadLettered + o.DeadLettered, t.Dismissed + o.Dismissed, t.Others + o.Others}
+	t.Matched += o.Matched
+	t.Filtered += o.Filtered
+	t.DeadLettered += o.DeadLettered
+	t.Dismissed += o.Dismissed
+	t.Others += o.Others
+	t.Echoes += o.Echoes
+	maps.Copy(t.mended, o.mended)
 	t.repeats += o.repeats
 	for kind, count := range o.faults {
 		all := slices.Concat(t.examples[kind], o.examples[kind])
@@ -153,13 +180,17 @@ func (t *tally) add(o *tally) {
 }
 
 func (t *tally) report() *Report {
-	r := &Report{OK: len(t.faults) == 0, Counts: t.Counts, Repeats: t.repeats, Faults: []Faults{}, Unchecked: []Unchecked{}, Warnings: []string{}}
+	r := &Report{OK: len(t.faults) == 0, Counts: t.Counts, Repeats: t.repeats, Faults: []Faults{}, Unchecked: []Unchecked{}}
 	for _, kind := range kinds {
 		if count := t.faults[kind]; count > 0 {
 			r.Faults = append(r.Faults, Faults{Kind: kind, Count: count, Examples: t.examples[kind]})
 		}
 	}
 	for _, u := range reasons {
+		if u.Reason == EarlierRelease {
+			u.Fields = slices.Sorted(maps.Keys(t.mended))
+			u.Message += ", in " + strings.Join(u.Fields, ", ")
+		}
 		if u.Count = t.unchecked[u.Reason]; u.Count > 0 {
 			r.Unchecked = append(r.Unchecked, u)
 		}

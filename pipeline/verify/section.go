@@ -36,10 +36,10 @@ func (v *verifier) sections() []section {
 // size counts the offsets that one pass reads.
 func (l section) size() (offsets int64) {
 	for _, p := range l.sources {
-		offsets += l.Partitions[p].Position - l.Partitions[p].Start
+		offsets += l.Partitions[p].Position - l.sourceResume(p)
 	}
 	for _, p := range l.targets {
-		offsets += max(l.Target.Ends[p]-l.TargetStart(p), 0)
+		offsets += max(l.Target.Ends[p]-l.targetResume(p), 0)
 	}
 	return offsets
 }
@@ -82,6 +82,7 @@ func (l section) pass(ctx context.Context, t *tally, keys *doubts) error {
 		return err
 	}
 	for _, m := range merges {
+		l.reached.sources[m.partition] = m.sourceCoverage
 		if t.add(m.tally); m.keys != keys {
 			keys.absorb(m.keys)
 		}
@@ -94,6 +95,7 @@ func (l section) pass(ctx context.Context, t *tally, keys *doubts) error {
 			return err
 		}
 		t.add(readers[p].tally)
+		l.reached.targets[p] = readers[p].coverage()
 	}
 	return nil
 }
@@ -120,10 +122,6 @@ func (l section) copies(ctx context.Context, readers map[int32]*targetReader) (f
 			return e, ok
 		}
 	}, nil
-}
-
-func (l section) readTarget(ctx context.Context, p int32) *targetReader {
-	return l.newTargetReader(l.Target.Read(ctx, p, l.TargetStart(p), l.Target.Ends[p], l.progress.advance), newTally())
 }
 
 // index reads the whole target into memory, as entries, since a source

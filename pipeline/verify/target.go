@@ -1,9 +1,12 @@
 package verify
 
 import (
+	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job/lane"
@@ -20,6 +23,8 @@ type entry struct {
 	replay    bool
 	late      bool // it comes after the copy of the same or a later record
 	digest
+	// parts is set if the first release made the copy, and may have written some fields otherwise.
+	parts *parts
 }
 
 func (e *entry) position() state.Position {
@@ -31,9 +36,14 @@ func (e *entry) position() state.Position {
 type targetReader struct {
 	*verifier
 	*kafka.Cursor
-	tally   *tally
+	ctx       context.Context
+	partition int32
+	tally     *tally
+	// earlier is what earlier rounds know of the partition, and seen is that with this round's records.
+	earlier *targetCoverage
+	seen    targetCoverage
 	sources []sourceTrace // by source partition
-	// excused counts the absent copies that were put down to retention.
+	// excused counts the absent copies that were put down to a deletion.
 	excused atomic.Int64
 }
 
@@ -45,30 +55,60 @@ type sourceTrace struct {
 	horizon, floor int64
 }
 
-func (v *verifier) newTargetReader(cursor *kafka.Cursor, t *tally) *targetReader {
-	sources := make([]sourceTrace, v.Source.Partitions)
-	for p := range sources {
-		sources[p].position = v.Partitions[int32(p)].Position
+func (v *verifier) readTarget(ctx context.Context, p int32) *targetReader {
+	t := &targetReader{
+		verifier: v, ctx: ctx, partition: p, tally: newTally(), earlier: &v.covered.targets[p],
+		Cursor:  v.Target.Read(ctx, p, v.targetResume(p), v.Target.Ends[p], v.progress.advance),
+		sources: make([]sourceTrace, v.Source.Partitions),
 	}
-	cursor.Aborted = func(first *kgo.Record, count int32) {
-		if _, ours := v.later.Origin(first); ours {
-			t.repeats += int64(count)
+	t.seen = targetCoverage{lastCopy: t.earlier.lastCopy, ages: slices.Clone(t.earlier.ages), deferred: roaring64.New()}
+	for source := range v.Source.Partitions {
+		t.sources[source] = sourceTrace{position: v.Partitions[source].Position, next: kafka.OffsetAt(t.earlier.nextStamps, source)}
+	}
+	t.Aborted = func(first *kgo.Record, count int32) {
+		if _, ours := v.later.Origin(first); ours && !t.earlier.has(first) {
+			t.tally.repeats += int64(count)
 		}
 	}
-	return &targetReader{verifier: v, Cursor: cursor, tally: t, sources: sources}
+	return t
 }
+
+// coverage is for when all has been read.
+func (t *targetReader) coverage() targetCoverage {
+	c := t.seen
+	c.end = t.Target.Ends[t.partition]
+	c.trimmed = t.trimmed()
+	for _, trace := range t.sources {
+		c.nextStamps = append(c.nextStamps, trace.next)
+	}
+	for _, open := range t.Target.OpenTransactions() {
+		if open.Partition == t.partition {
+			c.open = append(c.open, open)
+		}
+	}
+	return c
+}
+
+// trimmed reports whether anything that the job wrote was deleted before it was read.
+func (t *targetReader) trimmed() bool { return t.Deleted > 0 || t.earlier.trimmed }
 
 // next returns the next copy and its source partition, or false at the end.
 func (t *targetReader) next() (entry, int32, bool) {
 	for r := t.Next(); r != nil; r = t.Next() {
+		if t.earlier.has(r) {
+			continue
+		}
 		from, ok := t.admit(r)
 		if !ok {
 			continue
 		}
-		if stamp.IsReplay(r.Headers) && lane.AwaitsCheckpoint(t.later, r, from) && t.later.Resolutions[from].Outcome == "" {
+		e := entry{source: from.Offset, offset: r.Offset, partition: r.Partition, replay: stamp.IsReplay(r.Headers), digest: digestOf(r)}
+		if e.replay && lane.AwaitsCheckpoint(t.later, r, from) && t.later.Resolutions[from].Outcome == "" {
 			continue
 		}
-		e := entry{source: from.Offset, offset: r.Offset, partition: r.Partition, replay: stamp.IsReplay(r.Headers), digest: digestOf(r)}
+		if t.mayBeMended(from, e.replay) {
+			e.parts = t.partsOf(t.ctx, r)
+		}
 		if trace := &t.sources[from.Partition]; !e.replay {
 			e.late, trace.next = e.source < trace.next, max(trace.next, e.source+1)
 			if trace.floor != t.Floor {
@@ -82,8 +122,12 @@ func (t *targetReader) next() (entry, int32, bool) {
 
 func (t *targetReader) admit(r *kgo.Record) (state.Position, bool) {
 	from, ours := t.later.Origin(r)
+	if ours {
+		t.seen.lastCopy = max(t.seen.lastCopy, r.Offset)
+		t.seen.ages.note(r, &t.retention[t.partition])
+	}
 	switch {
-	case !ours && (t.Plan.Target.Shared || t.AfterFinish(r)):
+	case !ours && (t.othersMayWrite() || t.AfterFinish(r)):
 		t.tally.Others++
 	case !ours:
 		t.tally.fault(Foreign, nowhere, positionOf(r), "the job did not write this record")
@@ -93,13 +137,15 @@ func (t *targetReader) admit(r *kgo.Record) (state.Position, bool) {
 		return from, true
 	case from.Offset >= t.later.Partitions[from.Partition].Position && !lane.AwaitsCheckpoint(t.later, r, from):
 		t.tally.fault(Unexpected, from, positionOf(r), "the job has not reached this source offset")
+	default:
+		t.seen.deferred.Add(uint64(r.Offset))
 	}
 	return from, false
 }
 
-// expired reports whether retention can have removed the copy of a source
-// record: no older copy outlasted it, and enough offsets are gone.
-func (t *targetReader) expired(source state.Position) bool {
+// deleted reports whether the copy of a source record can have been among the
+// offsets that are gone: no older copy outlasted it, and enough of them are.
+func (t *targetReader) deleted(source state.Position) bool {
 	trace := t.sources[source.Partition]
 	if trace.floor != t.Floor {
 		trace.horizon = math.MaxInt64

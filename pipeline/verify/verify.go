@@ -5,11 +5,14 @@
 // partner needs a reason: a filter, a dead letter, retention or compaction. On a
 // compacted target the reason is a later record of the same key, so such keys
 // are remembered until it comes. See doubts.go.
+//
+// A comparison can be extended to what the job has copied since. See coverage.go.
 package verify
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -36,87 +39,154 @@ type Options struct {
 	// Progress, if set, is called with the offsets of both topics that have been
 	// read and that are to be read, never concurrently. The total may grow.
 	Progress func(done, total int64)
+	// AnyPlan takes a plan that the job has never run, or whose target schema the registry
+	// no longer has. All but the values is then compared, as for an earlier plan.
+	AnyPlan bool
 
 	maxKeys int
 }
 
-// verifier holds what all sections share. Only the progress changes.
+// verifier is one round of a comparison, and holds what all its sections share.
 type verifier struct {
 	*job.View
 	// later is the state once all that the target holds below its Ends had
 	// settled. It tells the work of a running job from forgeries.
-	later    *state.Snapshot
-	rules    route.Rules
-	planHash string
-	letters  []roaring64.Bitmap
+	later *state.Snapshot
+	compiled
+	letters []roaring64.Bitmap
 	// replayed holds the source offsets of replayed dead letters, by partition and in order.
-	replayed map[int32][]int64
-	progress progress
+	replayed  map[int32][]int64
+	retention []retention // by target partition
+	// covered is what earlier rounds have compared. Each section fills in its own partitions of reached, for the next.
+	covered, reached *coverage
+	progress         *progress
 }
 
-// Run compares a job's target with its source. It writes nothing.
+// compiled is the plan, ready to run.
+type compiled struct {
+	rules    route.Rules
+	planHash string
+	// mended lists the fields that the first release may have written otherwise, if it made any of the copies.
+	mended []string
+	// schemaMissing says that no value can be made, as the id of the target's schema is not known.
+	schemaMissing bool
+}
+
+// Comparison compares a job's target with its source, in rounds. It writes nothing.
+type Comparison struct {
+	job      *job.Job
+	options  Options
+	progress progress
+	// last is the latest round, and total the findings of all rounds so far.
+	last  *verifier
+	total *tally
+}
+
+// New returns a Comparison that has read nothing yet.
+func New(j *job.Job, o Options) *Comparison {
+	return &Comparison{job: j, options: o, progress: progress{report: o.Progress}}
+}
+
+// Run compares a job's target with its source, once.
 func Run(ctx context.Context, j *job.Job, o Options) (*Report, error) {
+	return New(j, o).Extend(ctx)
+}
+
+// Extend reads what the topics have gained since the last call, up to the job's positions of now, and reports on all of it.
+// If something has happened that bears on what it read before, it reads that again.
+func (c *Comparison) Extend(ctx context.Context) (*Report, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel() // ends the cursors that an error leaves behind
-	v, err := prepare(ctx, j)
+	v, err := c.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
-	v.progress.report = o.Progress
-	total, err := v.compare(ctx, cmp.Or(o.maxKeys, defaultMaxKeys))
+	total := newTally()
+	if extends, err := v.extends(c.last); err != nil {
+		return nil, err
+	} else if extends {
+		v.covered = c.last.reached
+		total.add(c.total)
+	}
+	found, err := v.compare(ctx, cmp.Or(c.options.maxKeys, defaultMaxKeys))
 	if err != nil {
 		return nil, err
 	}
-	v.noteLimits(total)
-	report := total.report()
-	report.Job, report.Source, report.Target = j.Plan.Name, v.Source.Name, v.Target.Name
+	total.add(found)
+	c.last = v
+	c.total = total
+	return v.report(ctx, total)
+}
+
+func (v *verifier) report(ctx context.Context, found *tally) (*Report, error) {
+	// Limits and open transactions are of the moment, so they stay out of what the next round adds to.
+	t := newTally()
+	t.add(found)
+	v.noteLimits(t)
+	open, err := v.openTransactions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	warnings := []string{}
+	for _, o := range open {
+		if o.Stuck {
+			t.fault(Hanging, nowhere, state.Position{Partition: o.Partition, Offset: o.Offset}, o.Message+"; "+o.Remedy)
+		} else if o.HidesCopies {
+			warnings = append(warnings, o.Message+"; "+o.Remedy)
+		}
+	}
+	for _, warning := range job.WarnOfRepeats(nil, v.Target.Name, t.repeats) {
+		warnings = append(warnings, warning.Message+"; "+warning.Remedy)
+	}
+	late, err := v.Late(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if late != nil {
+		warnings = append(warnings, fmt.Sprintf("%s has records from after the finish, which are not copied; the first is at partition %d offset %d",
+			v.Source.Name, late.Partition, late.Offset))
+	}
+
+	report := t.report()
+	report.Job, report.Source, report.Target = v.Plan.Name, v.Source.Name, v.Target.Name
+	report.OpenTransactions = open
+	report.Warnings = warnings
 	for p, end := range v.Source.Stable {
 		report.Behind += max(end-max(v.Partitions[int32(p)].Position, v.Source.Starts[p]), 0)
 	}
-	for _, warning := range job.WarnOfRepeats(nil, v.Target.Name, report.Repeats) {
-		report.Warnings = append(report.Warnings, warning.Message+"; "+warning.Remedy)
-	}
-	late, err := v.Late(ctx)
-	if late != nil {
-		report.Warnings = append(report.Warnings, fmt.Sprintf("%s has records from after the finish, which are not copied; the first is at partition %d offset %d",
-			v.Source.Name, late.Partition, late.Offset))
-	}
-	if err == nil {
-		err = v.illustrate(ctx, report)
-	}
-	if err != nil {
+	if err := v.illustrate(ctx, report); err != nil {
 		return nil, err
 	}
 	return report, nil
 }
 
-func prepare(ctx context.Context, j *job.Job) (*verifier, error) {
-	plan := j.Plan
-	job, err := j.Open(ctx)
+func (c *Comparison) prepare(ctx context.Context) (*verifier, error) {
+	view, err := c.job.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	v := &verifier{View: job, planHash: plan.Hash(), replayed: map[int32][]int64{}}
-	if !v.hasRunPlan() {
-		return nil, finding.Refuse("plan-changed", fmt.Sprintf("job %s has never run this plan: it runs %s, and this is %s", plan.Name, job.Job.PlanHash, v.planHash),
-			"verify with the plan that the job runs")
-	}
-	if v.rules, err = job.Rules(ctx); err != nil {
+	v := &verifier{View: view, replayed: map[int32][]int64{}, progress: &c.progress, covered: newCoverage(view), reached: newCoverage(view)}
+	sameJob := c.last != nil && v.sameJob(c.last)
+	if sameJob {
+		v.compiled = c.last.compiled
+	} else if err := v.compile(ctx, c.options.AnyPlan); err != nil {
 		return nil, err
 	}
-	if v.letters, err = job.DeadLetters(ctx); err != nil {
+	if sameJob && v.Totals().DeadLettered == c.last.Totals().DeadLettered {
+		v.letters = c.last.letters
+	} else if v.letters, err = view.DeadLetters(ctx); err != nil {
 		return nil, err
 	}
-	if err := job.Target.Settle(ctx); err != nil {
+	if err := view.Target.Settle(ctx); err != nil {
 		return nil, err
 	}
-	if v.later, err = j.LoadState(ctx, state.Options{Resolutions: true}); err != nil {
+	if v.later, err = c.job.LoadState(ctx, state.Options{Resolutions: true}); err != nil {
 		return nil, err
 	}
 	if v.Finish == nil {
 		v.Finish = v.later.Finish // producers may have moved in between
 	}
-	for at, resolution := range job.Resolutions {
+	for at, resolution := range view.Resolutions {
 		if resolution.Outcome == state.Replayed {
 			v.replayed[at.Partition] = append(v.replayed[at.Partition], at.Offset)
 		}
@@ -124,7 +194,39 @@ func prepare(ctx context.Context, j *job.Job) (*verifier, error) {
 	for _, offsets := range v.replayed {
 		slices.Sort(offsets)
 	}
+	for p := range view.Target.Partitions {
+		v.retention = append(v.retention, newRetention(ctx, view.Target.Topic, p))
+	}
 	return v, nil
+}
+
+func (v *verifier) compile(ctx context.Context, anyPlan bool) (err error) {
+	v.planHash = v.Plan.Hash()
+	if !v.hasRunPlan() && !anyPlan {
+		return finding.Refuse("plan-changed", fmt.Sprintf("job %s has never run this plan: it runs %s, and this is %s", v.Plan.Name, v.Job.PlanHash, v.planHash),
+			"verify with the plan that the job runs")
+	}
+	if v.firstReleaseRan() {
+		v.mended = v.Plan.MendedFields()
+	}
+	v.rules, err = v.Rules(ctx)
+	if refusal, ok := errors.AsType[*finding.Refusal](err); ok && anyPlan && refusal.Problems[0].Rule == "schema-missing" {
+		v.schemaMissing = true
+		v.rules, err = route.Compile(v.Plan, v.Job, v.Target.Topic, v.Of.From.Registry.Lookup, make([]uint32, len(v.Plan.Outputs())))
+	}
+	return err
+}
+
+// othersMayWrite goes by the later state, as the reverse job may have started in between.
+func (v *verifier) othersMayWrite() bool { return v.Of.OthersMayWrite(v.later) }
+
+// targetFrom is where a target partition begins to matter. A reverse job's target is
+// the old topic, whose records from before that job are those of its producers.
+func (v *verifier) targetFrom(partition int32) int64 {
+	if v.Job.Reverses != "" {
+		return min(v.Target.Starts[partition], v.TargetStart(partition))
+	}
+	return v.TargetStart(partition)
 }
 
 func (v *verifier) hasRunPlan() bool {
@@ -180,7 +282,7 @@ func (v *verifier) noteLimits(t *tally) {
 		}
 	}
 	for p, start := range v.Target.Starts {
-		t.unchecked[BeforeJob] += max(v.TargetStart(int32(p))-start, 0)
+		t.unchecked[BeforeJob] += max(v.targetFrom(int32(p))-start, 0)
 	}
 }
 
