@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -30,10 +31,35 @@ import (
 //	restore TOPIC FILE   write a file of [storedRecord] lines, with each <id of NAME> as the id of that topic here
 //	keeps FILE           require that the JSON on stdout has each key of the file, with its type
 func TestReleased(t *testing.T) {
-	params := scriptParams(t, "testdata/released")
+	params := scriptParams(t, upgradedScripts(t))
 	params.Cmds["restore"] = clusterCommand(2, (*scriptCluster).restore)
 	params.Cmds["keeps"] = keeps
 	testscript.Run(t, params)
+}
+
+// upgradeSteps are the edits that docs/changelog.md asks of a user's script, by the script that needs them.
+var upgradeSteps = map[string]*strings.Replacer{
+	// It finishes a job whose target holds a forged copy.
+	"json_output.txtar": strings.NewReplacer(" --finish --execute", " --finish --accept-faults --execute"),
+}
+
+// upgradedScripts returns a folder of the released scripts, after those steps.
+func upgradedScripts(t *testing.T) string {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/released")); err != nil {
+		t.Fatal(err)
+	}
+	for name, step := range upgradeSteps {
+		path := filepath.Join(dir, name)
+		script, err := os.ReadFile(path)
+		if err == nil {
+			err = os.WriteFile(path, []byte(step.Replace(string(script))), 0o600)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
 }
 
 type storedRecord struct {

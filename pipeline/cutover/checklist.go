@@ -113,6 +113,9 @@ func (k *cutover) noOpenTransaction() Check {
 				"a transaction is open in %s partition %d, from offset %d", k.Source.Name, t.Partition, t.Offset)
 		}
 	}
+	if k.PartnerState == nil {
+		return passed(rule, "no transaction is open in %s", k.Source.Name)
+	}
 	return passed(rule, "no producer has a transaction open in %s", k.Source.Name)
 }
 

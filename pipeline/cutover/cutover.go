@@ -69,6 +69,7 @@ type cutover struct {
 	comparison *verify.Comparison
 	// readersErr says why the report's Readers may be incomplete.
 	readersErr error
+	readers    job.Readers
 	report     Report
 }
 

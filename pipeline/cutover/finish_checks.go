@@ -3,7 +3,9 @@ package cutover
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/migrate/migrate/pipeline/job"
@@ -83,11 +85,27 @@ func (k *cutover) stuckTransaction() *verify.OpenTransaction {
 	return nil
 }
 
+const ruleReaders = "no-readers"
+
 // noReaders keeps a group from starving: after the finish it would see no lag, and no record either.
 func (k *cutover) noReaders(ctx context.Context) (Check, error) {
-	const rule = "no-readers"
+	check := k.judgeReaders()
+	if check.Passed {
+		return check, nil
+	}
+	fed, err := k.partnerRuns(ctx)
+	if fed {
+		check = passed(ruleReaders, "groups may go on reading %s, as job %s copies to it", k.Source.Name, k.Partner.Name)
+	}
+	return check, err
+}
+
+func (k *cutover) judgeReaders() Check {
+	if k.readers.Err != nil {
+		return failed(ruleReaders, "try again when all brokers answer", "could not find out which groups read %s: %v", k.Source.Name, k.readers.Err)
+	}
 	var staying, left []string
-	for _, reader := range k.report.Readers {
+	for _, reader := range k.readers.Groups {
 		switch {
 		case !reader.Active:
 		case slices.Contains(k.options.Leave, reader.Group):
@@ -96,24 +114,32 @@ func (k *cutover) noReaders(ctx context.Context) (Check, error) {
 			staying = append(staying, reader.Group)
 		}
 	}
-	if k.readersErr == nil && len(staying) == 0 {
-		if len(left) > 0 {
-			return passed(rule, "groups that are left on %s: %s", k.Source.Name, strings.Join(left, ", ")), nil
+	if len(staying) > 0 {
+		return failed(ruleReaders, "stop and move them, or run the reverse job; or name each that is to get no more records with --leave",
+			"groups that still read %s: %s", k.Source.Name, showGroups(staying))
+	}
+	for _, name := range slices.Sorted(maps.Keys(k.readers.Unknown)) {
+		if !slices.Contains(k.options.Leave, name) {
+			return failed(ruleReaders, "try again, with permission to describe that group; or name it with --leave",
+				"could not find out whether group %s reads %s: %v", showGroups([]string{name}), k.Source.Name, k.readers.Unknown[name])
 		}
-		return passed(rule, "no group has members that read %s", k.Source.Name), nil
 	}
-	fed, err := k.partnerRuns(ctx)
 	switch {
-	case err != nil:
-		return Check{}, err
-	case fed:
-		return passed(rule, "groups may go on reading %s, as job %s copies to it", k.Source.Name, k.Partner.Name), nil
-	case k.readersErr != nil:
-		return failed(rule, "try again when all brokers answer, with permission to describe the groups",
-			"could not find out which groups read %s: %v", k.Source.Name, k.readersErr), nil
+	case len(left) > 0:
+		return passed(ruleReaders, "groups that are left on %s: %s", k.Source.Name, showGroups(left))
+	case k.readers.Restricted:
+		return passed(ruleReaders, "no group that you may describe has members that read %s", k.Source.Name)
 	}
-	return failed(rule, "move them with --group, or run the reverse job; or name each that is to get no more records with --leave",
-		"groups that still read %s: %s", k.Source.Name, strings.Join(staying, ", ")), nil
+	return passed(ruleReaders, "no group has members that read %s", k.Source.Name)
+}
+
+// showGroups quotes the names, which can hold any character.
+func showGroups(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(name)
+	}
+	return strings.Join(quoted, ", ")
 }
 
 // partnerRuns reports whether the other job of a pair has a worker, and so will go on feeding the source.

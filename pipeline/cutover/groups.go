@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/state"
 )
 
@@ -82,6 +83,7 @@ func (k *cutover) findReaders(ctx context.Context) error {
 		groups, err = k.describeGroups(ctx, names)
 	}
 	k.readersErr = err
+	k.readers = k.Readers(ctx, job.ListGroups(ctx, k.Of))
 	k.report.Readers = []Reader{}
 	for _, g := range groups {
 		offsets := g.committed(k.Source.Name)

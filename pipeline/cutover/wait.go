@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/kafka/retry"
 )
@@ -95,10 +96,13 @@ func (w *waiter) approach(ctx context.Context) (bool, error) {
 
 // blocked reports whether a check fails that stopping the producers would not mend.
 func (w *waiter) blocked(ctx context.Context) (bool, error) {
+	var jobs []*job.Job
+	for _, k := range w.all {
+		jobs = append(jobs, k.Of)
+	}
+	listings := job.ListGroups(ctx, jobs...)
 	for _, k := range w.unfinished() {
-		if err := k.findReaders(ctx); err != nil {
-			return false, err
-		}
+		k.readers = k.Readers(ctx, listings)
 		readers, err := k.noReaders(ctx)
 		if err != nil {
 			return false, err

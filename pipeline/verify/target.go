@@ -129,6 +129,8 @@ func (t *targetReader) admit(r *kgo.Record) (state.Position, bool) {
 	switch {
 	case !ours && (t.othersMayWrite() || t.AfterFinish(r)):
 		t.tally.Others++
+	case !ours && isStamped(r, t.Job.ID):
+		t.tally.fault(Foreign, from, positionOf(r), "the record has the job's stamp, and another producer wrote it")
 	case !ours:
 		t.tally.fault(Foreign, nowhere, positionOf(r), "the job did not write this record")
 	case t.rules.Routing == nil && from.Partition != r.Partition:
@@ -141,6 +143,11 @@ func (t *targetReader) admit(r *kgo.Record) (state.Position, bool) {
 		t.seen.deferred.Add(uint64(r.Offset))
 	}
 	return from, false
+}
+
+func isStamped(r *kgo.Record, job stamp.JobID) bool {
+	_, stamped := stamp.Find(r.Headers, job)
+	return stamped
 }
 
 // deleted reports whether the copy of a source record can have been among the
