@@ -132,7 +132,7 @@ func printRun(w io.Writer, plan *plan.Plan, r *worker.Result) {
 func runCounts(c state.Counts) string {
 	text := fmt.Sprintf("%s copied, %s filtered, %s dead-lettered", thousands(c.Copied), thousands(c.Filtered), thousands(c.DeadLettered))
 	if c.Echoes > 0 {
-		text += fmt.Sprintf(", %s skipped as the other job's copies", thousands(c.Echoes))
+		text += fmt.Sprintf(", %s skipped as echoes", thousands(c.Echoes))
 	}
 	return text
 }

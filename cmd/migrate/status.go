@@ -9,21 +9,20 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/migrate/migrate/pipeline/status"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 )
 
-const statusesAtOnce = 8
-
 func (a *app) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status PLAN...",
 		Short: "Show how far a job is",
 		Long: `Show a job's position, lag, owner and counts for each partition, with its rate and the time left.
-It warns when retention is catching up with the job, and of what would stop its next start.
+It warns when retention is catching up with the job, of producers that write to the target,
+and of what would stop its next start. For a plan with a reverse, and after the finish, it shows which
+topic the producers and each group are on, and whether the old topic can be retired.
 
 It asks Kafka alone, and writes nothing. A warning does not change the exit code.`,
 		Example: `  migrate status plans/orders-v2.yaml
@@ -37,19 +36,15 @@ It asks Kafka alone, and writes nothing. A warning does not change the exit code
 		if err != nil {
 			return err
 		}
-		var reading errgroup.Group
-		reading.SetLimit(statusesAtOnce)
-		for _, p := range plans.open() {
-			reading.Go(func() error {
-				if report, err := status.Read(ctx, p.job); err != nil {
-					p.fail(ctx, err)
-				} else {
-					p.answer(report, true, func(w io.Writer) { printStatus(w, p.plan, report) })
-				}
-				return nil
-			})
-		}
-		_ = reading.Wait() // each plan keeps its own error
+		open := plans.open()
+		status.ReadAll(ctx, plans.jobs(), func(index int, report *status.Report, err error) {
+			p := open[index]
+			if err != nil {
+				p.fail(ctx, err)
+				return
+			}
+			p.answer(report, true, func(w io.Writer) { printStatus(w, p.plan, report) })
+		})
 		return plans.print(format)
 	}
 	return cmd
@@ -58,12 +53,23 @@ It asks Kafka alone, and writes nothing. A warning does not change the exit code
 func printStatus(w io.Writer, plan *plan.Plan, r *status.Report) {
 	fmt.Fprintf(w, "%s → %s   %s\n", r.Source, r.Target, statusHeadline(r))
 	if len(r.Partitions) > 0 {
-		rows := [][]string{{"partition", "owner", "position", "lag", "copied", "filtered", "dead-lettered", "rate"}}
-		for _, p := range r.Partitions {
-			rows = append(rows, statusRow(p.Progress, fmt.Sprint(p.Partition), cmp.Or(printable(p.Owner), "-"), thousands(p.Position)))
+		echoes := r.Partner != nil || r.Total.Echoes > 0
+		header := []string{"partition", "owner", "position", "lag", "copied", "filtered", "dead-lettered"}
+		if echoes {
+			header = append(header, "echoes")
 		}
-		rows = append(rows, statusRow(r.Total, "all", "", ""))
+		rows := [][]string{append(header, "rate")}
+		for _, p := range r.Partitions {
+			rows = append(rows, statusRow(p.Progress, echoes, fmt.Sprint(p.Partition), cmp.Or(printable(p.Owner), "-"), thousands(p.Position)))
+		}
+		rows = append(rows, statusRow(r.Total, echoes, "all", "", ""))
 		fmt.Fprintf(w, "\n%s\n", strings.Join(indented(aligned(rows)), "\n"))
+	}
+	if r.Partner != nil {
+		printPartner(w, r)
+	}
+	if r.Sides != nil {
+		printSides(w, r, time.Now())
 	}
 	if notes := statusNotes(plan, r); len(notes) > 0 {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(notes, "\n"))
@@ -82,7 +88,7 @@ func statusHeadline(r *status.Report) string {
 		return "finished by the cut-over at " + r.FinishedAt.Format(time.RFC3339)
 	case status.Stopped:
 		return "stopped, " + lag
-	case status.Running:
+	case status.Running, status.Unknown:
 	}
 	if left := r.Total.SecondsLeft; left != nil && *left > 0 {
 		lag += fmt.Sprintf(", %s left", time.Duration(*left)*time.Second)
@@ -90,12 +96,16 @@ func statusHeadline(r *status.Report) string {
 	return fmt.Sprintf("running on %s, %s", counted(len(r.Workers), "worker"), lag)
 }
 
-func statusRow(p status.Progress, first ...string) []string {
+func statusRow(p status.Progress, echoes bool, first ...string) []string {
 	rate := "-"
 	if p.Rate > 0 {
 		rate = thousands(int64(math.Round(p.Rate))) + "/s"
 	}
-	return append(first, thousands(p.Lag), thousands(p.Copied), thousands(p.Filtered), thousands(p.DeadLettered), rate)
+	row := append(first, thousands(p.Lag), thousands(p.Copied), thousands(p.Filtered), thousands(p.DeadLettered))
+	if echoes {
+		row = append(row, thousands(p.Echoes))
+	}
+	return append(row, rate)
 }
 
 func statusNotes(plan *plan.Plan, r *status.Report) (notes []string) {
@@ -109,6 +119,9 @@ func statusNotes(plan *plan.Plan, r *status.Report) (notes []string) {
 		for _, loss := range p.Lost {
 			notes = append(notes, fmt.Sprintf("Accepted as lost: %s in partition %d, offsets %d to %d", loss.Kind, p.Partition, loss.From, loss.To-1))
 		}
+	}
+	for _, unseen := range r.Unseen {
+		notes = append(notes, "Could not see "+printable(unseen))
 	}
 	// Many partitions tend to have the same trouble.
 	const mostOfARule = 3

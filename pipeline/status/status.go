@@ -4,7 +4,10 @@ package status
 import (
 	"context"
 	"math"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/lane"
@@ -23,6 +26,7 @@ const (
 	Running    Phase = "running" // its group has a worker
 	Stopped    Phase = "stopped"
 	Finished   Phase = "finished" // by the cut-over
+	Unknown    Phase = "unknown"  // only of a Partner
 )
 
 // Progress is that of a partition or of the job.
@@ -68,6 +72,12 @@ type Report struct {
 	Workers             []job.Worker      `json:"workers"`
 	Partitions          []Partition       `json:"partitions"`
 	Warnings            []finding.Finding `json:"warnings"`
+
+	// Partner is nil unless the job is one of a pair, and Sides is nil unless it is that or finished.
+	Partner *Partner `json:"partner,omitempty"`
+	Sides   *Sides   `json:"sides,omitempty"`
+	// Unseen says what could not be looked at, and why.
+	Unseen []string `json:"unseen,omitempty"`
 }
 
 // survey is a Report with the facts that it rests on.
@@ -80,12 +90,36 @@ type survey struct {
 	// sourceInfo and target are nil if the topic is missing, and source is also nil if it is not the job's.
 	sourceInfo, target *kafka.Topic
 	source             *kafka.Log
+	// targetLog is nil unless the job has run, and the target is still the job's.
+	targetLog    *kafka.Log
+	partnerState *state.Snapshot // nil if there is no partner, or its state cannot be read
+	listGroups   func() job.Listings
 }
 
 // Read needs of the plan only its name and its topics, so it may be one that is being edited.
 func Read(ctx context.Context, j *job.Job) (*Report, error) {
+	return read(ctx, j, func() job.Listings { return job.ListGroups(ctx, j) })
+}
+
+// ReadAll is like Read for several jobs. It passes the index and the outcome of each to done, maybe concurrently.
+func ReadAll(ctx context.Context, jobs []*job.Job, done func(index int, report *Report, err error)) {
+	const atOnce = 8
+	listGroups := sync.OnceValue(func() job.Listings { return job.ListGroups(ctx, jobs...) })
+	var reading errgroup.Group
+	reading.SetLimit(atOnce)
+	for i, j := range jobs {
+		reading.Go(func() error {
+			report, err := read(ctx, j, listGroups)
+			done(i, report, err)
+			return nil
+		})
+	}
+	_ = reading.Wait() // each job has had its own error
+}
+
+func read(ctx context.Context, j *job.Job, listGroups func() job.Listings) (*Report, error) {
 	plan := j.Plan
-	s := &survey{job: j, plan: plan, Report: &Report{
+	s := &survey{job: j, plan: plan, listGroups: listGroups, Report: &Report{
 		Job: plan.Name, Source: plan.Source.Topic, Target: plan.Target.Topic, Partitions: []Partition{}, Warnings: []finding.Finding{},
 	}}
 	if err := s.load(ctx); err != nil {
@@ -93,6 +127,9 @@ func Read(ctx context.Context, j *job.Job) (*Report, error) {
 	}
 	s.describe()
 	s.measure()
+	if err := s.findSides(ctx); err != nil {
+		return nil, err
+	}
 	if err := s.warn(ctx); err != nil {
 		return nil, err
 	}
@@ -111,6 +148,15 @@ func (s *survey) load(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if s.target, err = s.job.To.Identify(ctx); err != nil {
+		return err
+	}
+	// The state that is read next has the producer id of each of the job's records below these ends.
+	if s.target != nil {
+		if s.targetLog, err = s.target.Open(ctx); err != nil {
+			return err
+		}
+	}
 	if s.Snapshot, err = s.job.LoadState(ctx, state.Options{}); err != nil {
 		return err
 	}
@@ -126,7 +172,10 @@ func (s *survey) load(ctx context.Context) (err error) {
 		}
 		copy(s.source.Starts, starts)
 	}
-	if s.target, err = s.job.To.Identify(ctx); err != nil {
+	if job == nil || !job.Target.Is(s.target) {
+		s.targetLog = nil
+	}
+	if err := s.loadPartner(ctx); err != nil {
 		return err
 	}
 	if s.Workers, err = s.job.Workers(ctx); err != nil {
@@ -139,20 +188,29 @@ func (s *survey) load(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *survey) describe() {
-	job := s.Snapshot.Job
+func phaseOf(snapshot *state.Snapshot, workers []job.Worker) Phase {
 	switch {
-	case job == nil:
-		s.State = NotStarted
-		return
-	case s.Finish != nil:
-		s.State, s.FinishedAt = Finished, &s.Finish.At
-	case len(s.Workers) > 0:
-		s.State = Running
-	default:
-		s.State = Stopped
+	case snapshot.Job == nil:
+		return NotStarted
+	case snapshot.Finish != nil:
+		return Finished
+	case len(workers) > 0:
+		return Running
 	}
-	s.PlanHash, s.StartedAt, s.Report.OpenDeadLetters = job.PlanHash, &job.CreatedAt, s.Snapshot.OpenDeadLetters()
+	return Stopped
+}
+
+func (s *survey) describe() {
+	s.State = phaseOf(s.Snapshot, s.Workers)
+	if s.State == NotStarted {
+		return
+	}
+	if s.State == Finished {
+		s.FinishedAt = &s.Finish.At
+	}
+	s.PlanHash = s.Snapshot.Job.PlanHash
+	s.StartedAt = &s.Snapshot.Job.CreatedAt
+	s.Report.OpenDeadLetters = s.Snapshot.OpenDeadLetters()
 }
 
 func (s *survey) measure() {

@@ -74,10 +74,11 @@ func (f *fixture) await(holds func(*status.Report) bool) *status.Report {
 func (f *fixture) startWorker(name string, rate int) {
 	options := stage.Options()
 	options.Name, options.Rate, options.CommitInterval = name, rate, 100*time.Millisecond
+	j := f.Of(f.Current)
 	var running sync.WaitGroup
 	f.t.Cleanup(running.Wait)
 	running.Go(func() {
-		if _, err := worker.Run(f.t.Context(), f.Of(f.Current), options); err != nil && !errors.Is(err, context.Canceled) {
+		if _, err := worker.Run(f.t.Context(), j, options); err != nil && !errors.Is(err, context.Canceled) {
 			f.t.Error(err)
 		}
 	})

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/migrate/migrate/pipeline/job"
-	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/finding"
 )
 
@@ -39,13 +38,11 @@ func (s *survey) warn(ctx context.Context) error {
 			continue
 		}
 		s.warnOfStandstill(p)
-		s.warnOfCompaction(p)
-		s.warnOfSize(p)
-		if err := s.warnOfAge(ctx, p); err != nil {
+		if err := s.warnOfRetention(ctx, p); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.warnOfForeignRecords(ctx)
 }
 
 func (s *survey) warnOfPlan() {
@@ -66,7 +63,7 @@ func (s *survey) warnOfLateRecords(ctx context.Context) error {
 	if s.source == nil {
 		return nil // it has been retired
 	}
-	late, err := s.source.FirstBetween(ctx, s.Finish.SourceEnds, s.source.Stable)
+	late, err := s.sourceSide().firstUncopied(ctx)
 	if late != nil {
 		s.add("late-records", "move their producer to "+s.Target, "%s has records from after the finish, which are not copied; the first is at partition %d offset %d",
 			s.Source, late.Partition, late.Offset)
@@ -96,6 +93,27 @@ func (s *survey) warnOfStandstill(p Partition) {
 	}
 }
 
+// warnOfRetention goes by the next record to copy. Echoes before it are no loss, as the target has their originals.
+func (s *survey) warnOfRetention(ctx context.Context, p Partition) error {
+	next, err := s.sourceSide().nextProduced(ctx, p.Partition, p.Position)
+	if err != nil {
+		return err
+	}
+	if s.Snapshot.Partner != nil {
+		if next == nil {
+			return nil
+		}
+		p.Position = next.Offset
+		p.Lag = p.End - next.Offset
+	}
+	s.warnOfCompaction(p)
+	s.warnOfSize(p)
+	if next != nil {
+		s.warnOfAge(p, next.Timestamp)
+	}
+	return nil
+}
+
 func (s *survey) addRetention(p Partition, setting, format string, args ...any) {
 	remedy := "add workers"
 	if p.Owner == "" {
@@ -122,20 +140,15 @@ func (s *survey) warnOfSize(p Partition) {
 	}
 }
 
-func (s *survey) warnOfAge(ctx context.Context, p Partition) error {
+func (s *survey) warnOfAge(p Partition, next time.Time) {
 	kept := s.source.Configs.Retention("retention.ms")
-	if kept < 0 {
-		return nil
+	if kept < 0 || next.UnixMilli() < 0 {
+		return
 	}
-	next, err := s.source.First(ctx, p.Partition, p.Position, kafka.OffsetAt(s.source.Stable, p.Partition))
-	if next == nil || next.Timestamp.UnixMilli() < 0 {
-		return err
-	}
-	switch age := s.now.Sub(next.Timestamp).Milliseconds(); {
+	switch age := s.now.Sub(next).Milliseconds(); {
 	case age >= kept:
 		s.addRetention(p, "retention.ms", "the next record to copy may be deleted at any time")
 	case age > nearly(kept):
 		s.addRetention(p, "retention.ms", "the next record to copy may be deleted in %s", (time.Duration(kept-age) * time.Millisecond).Round(time.Second))
 	}
-	return nil
 }

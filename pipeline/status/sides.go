@@ -1,0 +1,150 @@
+package status
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/transform/finding"
+)
+
+// Sides says who uses each topic. The old one is the target of a reverse job, and the source of any other.
+type Sides struct {
+	Old Topic `json:"old"`
+	New Topic `json:"new"`
+	// CanRetire says that nothing is known to need the old topic, and that nothing was hidden. If not, Blockers says why.
+	CanRetire bool              `json:"can_retire"`
+	Blockers  []finding.Finding `json:"blockers"`
+}
+
+// Topic is one of the two.
+type Topic struct {
+	Topic string `json:"topic"`
+	// LastRecordAt is when a job last read a record here that a producer wrote, or nil.
+	LastRecordAt *time.Time `json:"last_record_at"`
+	// Uncopied is a producer's record that no job has read, or nil if there is none.
+	Uncopied *state.Position `json:"uncopied"`
+	Groups   []Group         `json:"groups"`
+}
+
+// Group reads a topic, or read it last. One with members on both topics is listed under each.
+type Group struct {
+	Group   string          `json:"group"`
+	Type    kafka.GroupType `json:"type"`
+	Members int             `json:"members"`
+}
+
+// findSides is for the time when both topics may be in use: in a pair, and after the finish.
+func (s *survey) findSides(ctx context.Context) error {
+	if s.source == nil || s.targetLog == nil || s.Snapshot.Partner == nil && s.State != Finished {
+		return nil
+	}
+	source, err := s.describeSide(ctx, s.sourceSide())
+	if err != nil {
+		return err
+	}
+	target, err := s.describeSide(ctx, s.targetSide())
+	if err != nil {
+		return err
+	}
+	s.placeGroups(ctx, &source, &target)
+	if partner := s.Report.Partner; partner != nil && partner.State == Stopped && target.Uncopied != nil {
+		s.add("partner-stopped", "run its plan too", "job %s has no worker, so the consumers of %s lack records of %s; the first is at partition %d offset %d",
+			partner.Job, s.Source, s.Target, target.Uncopied.Partition, target.Uncopied.Offset)
+	}
+
+	s.Sides = &Sides{Old: source, New: target}
+	forward, forwardName := s.Snapshot, s.plan.Name
+	if reverses := s.Snapshot.Job.Reverses; reverses != "" {
+		s.Sides = &Sides{Old: target, New: source}
+		forward, forwardName = s.partnerState, reverses
+	}
+	s.Sides.Blockers = s.blockers(forward, forwardName)
+	s.Sides.CanRetire = len(s.Sides.Blockers) == 0
+	return nil
+}
+
+func (s *survey) describeSide(ctx context.Context, d side) (Topic, error) {
+	t := Topic{Topic: d.log.Name, Groups: []Group{}}
+	if d.reader == nil && s.Snapshot.Partner != nil {
+		return t, nil // the partner's state could not be read
+	}
+	if d.reader != nil {
+		for _, p := range d.reader.Partitions {
+			if !p.LastRecordAt.IsZero() && (t.LastRecordAt == nil || p.LastRecordAt.After(*t.LastRecordAt)) {
+				t.LastRecordAt = &p.LastRecordAt
+			}
+		}
+	}
+	first, err := d.firstUncopied(ctx)
+	if first != nil {
+		t.Uncopied = &state.Position{Partition: first.Partition, Offset: first.Offset}
+	}
+	return t, s.unlessDenied(err, "the producers of "+t.Topic)
+}
+
+func (s *survey) placeGroups(ctx context.Context, source, target *Topic) {
+	view := job.View{Snapshot: s.Snapshot, Source: s.source, Target: s.targetLog, Of: s.job, Plan: s.plan, PartnerState: s.partnerState}
+	readers := view.Readers(ctx, s.listGroups())
+	for _, doubt := range readers.Doubts() {
+		s.Unseen = append(s.Unseen, "all groups: "+doubt)
+	}
+	for _, reader := range readers.Groups {
+		group := Group{Group: reader.Group, Type: reader.Type, Members: reader.Members}
+		if reader.Side != job.OnTarget {
+			source.Groups = append(source.Groups, group)
+		}
+		if reader.Side != job.OnSource {
+			target.Groups = append(target.Groups, group)
+		}
+	}
+}
+
+// blockers lists what still needs the old topic. Forward is the state of the job that copies from it, or nil.
+// No silence shows that producers have left, as one may write once a month. The finish is the operator's word for it.
+func (s *survey) blockers(forward *state.Snapshot, name string) []finding.Finding {
+	old := s.Sides.Old
+	blockers := []finding.Finding{}
+	add := func(rule, remedy, format string, args ...any) {
+		blockers = append(blockers, finding.New(rule, remedy, format, args...))
+	}
+	plan := "PLAN"
+	if name == s.plan.Name {
+		plan = finding.ShellPath(s.plan.Path)
+	}
+	switch {
+	case forward == nil:
+	case forward.Finish == nil:
+		add("not-finished", "when the last has moved: migrate cutover "+plan+" --finish --execute",
+			"job %s is not finished, so producers may still write to %s", name, old.Topic)
+	case old.Uncopied != nil:
+		add("late-records", "have their producer send them to "+s.Sides.New.Topic, "%s has records from after the finish", old.Topic)
+	}
+	if forward != nil && forward.OpenDeadLetters() > 0 {
+		add("dead-letters", "replay or accept them; see: migrate dlq list "+plan, "job %s has open dead letters: %d", name, forward.OpenDeadLetters())
+	}
+	if len(old.Groups) > 0 {
+		add("groups", fmt.Sprintf("move each with: migrate cutover %s --group GROUP; or delete one that is no longer used", plan),
+			"groups are still on %s: %s", old.Topic, groupNames(old.Groups))
+	}
+	if len(s.Unseen) > 0 || forward == nil {
+		add("unseen", "ask with the permissions that it takes", "not all that may use %s could be seen", old.Topic)
+	}
+	return blockers
+}
+
+func groupNames(groups []Group) string {
+	const most = 5
+	var names []string
+	for _, g := range groups[:min(len(groups), most)] {
+		names = append(names, fmt.Sprintf("%q", g.Group))
+	}
+	if len(groups) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(groups)-most))
+	}
+	return strings.Join(names, ", ")
+}
