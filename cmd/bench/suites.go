@@ -21,6 +21,7 @@ var suites = []suite{
 	{"scale", "run and verify at a fifth of the records, and at ten times that", scaleSuite},
 	{"memory", "200 partitions, and a target that stalls", memorySuite},
 	{"bulky", "plan, run and verify on records that decompress or expand to much more", bulkySuite},
+	{"many", "30 jobs in one process, and the cut-over of a group that reads them all", manySuite},
 	{"latency", "the delay of a record at 1,000 a second", latencySuite},
 }
 

@@ -17,10 +17,23 @@ import (
 //go:embed pom.xml
 var pom []byte
 
+// ClassPath has the jars of the chosen release, which include its clients.
+func ClassPath(ctx context.Context) (string, error) {
+	version, err := ChosenVersion()
+	if err != nil {
+		return "", err
+	}
+	return jarsOf(ctx, version)
+}
+
+func jarsOf(ctx context.Context, version Version) (string, error) {
+	return toolcache.Jars(ctx, "kafka", bytes.ReplaceAll(pom, []byte("KAFKA_VERSION"), []byte(version)))
+}
+
 // install returns the options with which Java runs a release. On first use it fetches the jars, and makes an archive
 // of the classes that a broker loads (class data sharing), with which a broker starts on much less CPU.
 func install(ctx context.Context, version Version) ([]string, error) {
-	jars, err := toolcache.Jars(ctx, "kafka", bytes.ReplaceAll(pom, []byte("KAFKA_VERSION"), []byte(version)))
+	jars, err := jarsOf(ctx, version)
 	if err != nil {
 		return nil, err
 	}
