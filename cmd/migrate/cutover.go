@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -9,27 +10,30 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/migrate/migrate/pipeline/cutover"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 func (a *app) cutoverCommand() *cobra.Command {
 	var options cutover.Options
 	cmd := &cobra.Command{
-		Use:   "cutover PLAN",
+		Use:   "cutover PLAN...",
 		Short: "Check that it is safe to switch, move consumer groups, and finish the job",
 		Long: `Say whether it is safe to switch to the target, whether producers still write to the source, and
 which groups still read it.
 
---group shows the target offsets from which a stopped consumer group misses nothing and repeats nothing.
-Groups can move one at a time, while producers still write to the source.
+--group shows the target offsets from which a stopped group misses nothing, and counts what it would repeat.
+Groups can move one at a time, while producers still write. The reverse plan moves them back.
 --finish compares the topics as verify does, and ends the job if there is no fault, the source is quiet and
 drained, and no group still reads it. From then on producers may write to the target.
 With --wait it compares while producers still write, says when to stop them, and waits for that.
 
-Nothing is written without --execute, nor if any part of the answer is no. Then the exit code is 3.`,
+Nothing is written without --execute, nor if any part of the answer is no. Then the exit code is 3.
+With several plans that holds for all together: a group is moved on all of its topics, or on none.`,
 		Example: `  migrate cutover plans/orders-v2.yaml
   migrate cutover plans/orders-v2.yaml --group billing --execute
+  migrate cutover plans/*.yaml --group audit --execute
   migrate cutover plans/orders-v2.yaml --finish --wait --execute`,
-		Args: onePlan,
+		Args: somePlans,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -49,23 +53,44 @@ Nothing is written without --execute, nor if any part of the answer is no. Then 
 		if err := options.Check(); err != nil {
 			return usageError{err}
 		}
-		j, err := a.openJob(cmd.Context(), args[0])
+		ctx := cmd.Context()
+		plans, err := a.openPlans(ctx, args, a.loadPlan)
 		if err != nil {
 			return err
 		}
-
-		progress := a.observeFinish(&options)
-		report, err := cutover.Run(cmd.Context(), j, options)
-		progress.finish()
-		if err != nil {
+		if err := a.cutOver(ctx, plans, options); err != nil {
 			return err
 		}
-		if err := format.print(a.stdout, report, func(w io.Writer) { printCutover(w, report, options) }); err != nil || report.OK {
-			return err
-		}
-		return errAnswerIsNo
+		return plans.print(format)
 	}
 	return cmd
+}
+
+// cutOver gives each plan its outcome. The error is for what keeps all of them from one.
+func (a *app) cutOver(ctx context.Context, plans *planSet, asked cutover.Options) error {
+	open := plans.open()
+	if err := asked.CheckJobs(plans.jobs()); err != nil {
+		return usageError{err}
+	}
+	options := asked
+	if len(open) < len(plans.all) {
+		options = asked.OnlyChecking()
+	}
+	progress := a.observeFinish(&options)
+	outcomes, err := cutover.RunAll(ctx, plans.jobs(), options)
+	progress.finish()
+	if err != nil {
+		return err
+	}
+	for i, outcome := range outcomes {
+		if report := outcome.Report; report != nil {
+			open[i].answer(report, report.OK, func(w io.Writer) { printCutover(w, report, asked) })
+		}
+		if outcome.Err != nil {
+			open[i].fail(ctx, outcome.Err)
+		}
+	}
+	return nil
 }
 
 func printCutover(w io.Writer, r *cutover.Report, o cutover.Options) {
@@ -121,7 +146,9 @@ func cutoverNext(r *cutover.Report, o cutover.Options) string {
 
 func printReaders(w io.Writer, r *cutover.Report) {
 	if len(r.Readers) == 0 {
-		fmt.Fprintf(w, "\nNo group was found on %s.\n", r.Source)
+		if r.ReadersComplete {
+			fmt.Fprintf(w, "\nNo group was found on %s.\n", r.Source)
+		}
 		return
 	}
 	var rows [][]string
@@ -132,7 +159,13 @@ func printReaders(w io.Writer, r *cutover.Report) {
 		} else if g.Moved {
 			standing = "moved"
 		}
+		if g.Type == kafka.StreamsGroup || g.Type == kafka.ShareGroup {
+			standing += fmt.Sprintf(" (a %s group)", g.Type)
+		}
 		rows = append(rows, []string{printable(g.Group), standing})
+	}
+	if !r.ReadersComplete {
+		rows = append(rows, []string{"…", "and perhaps others; see the warning"})
 	}
 	fmt.Fprintf(w, "\nGroups on %s\n%s\n", r.Source, strings.Join(indented(aligned(rows)), "\n"))
 }
@@ -152,8 +185,9 @@ func printMove(w io.Writer, r *cutover.Report, m cutover.Move) {
 			from = fmt.Sprint(m.From[p].Offset)
 		}
 		if p < len(m.To) {
-			if to = fmt.Sprint(m.To[p].Offset); m.To[p].Kept() {
-				to += fmt.Sprintf(" (stays at %d)", *m.To[p].Current)
+			to = fmt.Sprint(m.To[p].Offset)
+			if m.To[p].Kept() {
+				to += " (unchanged)"
 			}
 		}
 		rows = append(rows, []string{fmt.Sprint(p), from, to})
@@ -164,12 +198,18 @@ func printMove(w io.Writer, r *cutover.Report, m cutover.Move) {
 func moveSummary(m cutover.Move) string {
 	status := strings.ReplaceAll(string(m.Status), "_", " ")
 	switch {
+	case m.Status == cutover.NotReading:
+		return "it does not read this topic"
 	case m.Status == cutover.Refused || m.Status == cutover.AlreadyMoved:
 		return status
-	case !m.Exact:
-		return fmt.Sprintf("%s; no exact offsets exist, so it misses nothing and repeats %s", status, counted(m.Repeats, "copied record"))
-	case m.Repeats > 0:
+	case !m.RepeatsCounted && m.Repeats == 0:
+		return status + "; it misses nothing, and its repeats cannot be counted"
+	case !m.RepeatsCounted:
+		return fmt.Sprintf("%s; it misses nothing, and repeats at least %s", status, counted(m.Repeats, "record"))
+	case m.Repeats == 0:
+		return status + "; it misses nothing and repeats nothing"
+	case m.Exact:
 		return fmt.Sprintf("%s; it misses nothing, and repeats %s", status, counted(m.Repeats, "replayed dead letter"))
 	}
-	return status + "; it misses nothing and repeats nothing"
+	return fmt.Sprintf("%s; no exact offsets exist, so it misses nothing and repeats %s", status, counted(m.Repeats, "record"))
 }

@@ -3,7 +3,6 @@
 package cutover
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +56,7 @@ func (o Options) Check() error {
 	return nil
 }
 
-// cutover is one call.
+// cutover is one job's part of a call.
 type cutover struct {
 	*job.View
 	options Options
@@ -67,75 +66,25 @@ type cutover struct {
 	settled *job.View
 	// comparison is nil unless the job is to be finished.
 	comparison *verify.Comparison
-	// readersErr says why the report's Readers may be incomplete.
-	readersErr error
-	readers    job.Readers
-	report     Report
+	// readers are the groups of both topics, with the doubts about that list.
+	readers job.Readers
+	// err is what has kept the job from an answer, or from its change.
+	err    error
+	report Report
 }
 
-// Run makes the checks and, with Options.Execute, the changes. An answer of no
-// is in the report, and is no error.
-func Run(ctx context.Context, j *job.Job, o Options) (*Report, error) {
-	if err := o.Check(); err != nil {
-		return nil, err
-	}
-	o.Watch, o.Groups = cmp.Or(o.Watch, DefaultWatch), slices.Compact(slices.Sorted(slices.Values(o.Groups)))
-	k, err := open(ctx, j, o)
+func (k *cutover) open(ctx context.Context) error {
+	view, err := k.Of.Open(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := watch(ctx, []*cutover{k}); err != nil {
-		return nil, err
-	}
-	for _, step := range []func(context.Context) error{k.checklist, k.countRepeats, k.planMoves, k.findReaders, k.checkFinish, k.decide} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if k.report.Changed {
-		if err := k.findReaders(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if k.readersErr != nil {
-		k.warn("could not find out which groups read %s: %v", k.Source.Name, k.readersErr)
-	}
-	if k.Finish != nil {
-		k.report.FinishedAt = &k.Finish.At
-	}
-	return &k.report, nil
-}
-
-func open(ctx context.Context, j *job.Job, o Options) (*cutover, error) {
-	view, err := j.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &cutover{View: view, options: o, report: Report{
-		Job: j.Plan.Name, Source: view.Source.Name, Target: view.Target.Name, Readers: []Reader{}, Moves: []Move{}, Warnings: []string{},
-	}}, nil
+	k.View = view
+	k.report = Report{Job: view.Plan.Name, Source: view.Source.Name, Target: view.Target.Name, Moves: []Move{}, Warnings: []string{}}
+	return nil
 }
 
 func (k *cutover) warn(format string, args ...any) {
 	k.report.Warnings = append(k.report.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (k *cutover) decide(ctx context.Context) error {
-	r := &k.report
-	r.OK = !slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Required && !c.Passed }) &&
-		!slices.ContainsFunc(r.Moves, func(m Move) bool { return m.Status == Refused })
-	if !r.OK || !k.options.Execute {
-		return nil
-	}
-	for i := range r.Moves {
-		if err := k.commit(ctx, &r.Moves[i]); err != nil {
-			return err
-		}
-	}
-	if k.options.Finish && k.Finish == nil {
-		return k.finish(ctx)
-	}
-	return nil
 }
 
 // positions lists how far the job has read each source partition.

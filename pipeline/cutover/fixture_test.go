@@ -4,14 +4,17 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/cutover"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 const (
@@ -44,9 +47,20 @@ func newFixture(t *testing.T, edits testjob.Edits, partitions int32, configs ...
 // run requires that exactly these rules stand in the way.
 func (f *fixture) run(o options, rules ...string) *cutover.Report {
 	f.t.Helper()
+	return f.runPlan(f.Current, o, rules...)
+}
+
+func (f *fixture) ask(p *plan.Plan, o options) *cutover.Report {
+	f.t.Helper()
 	o.Watch = time.Millisecond
-	report, err := cutover.Run(f.t.Context(), f.Of(f.Current), o)
+	report, err := cutover.Run(f.t.Context(), f.Of(p), o)
 	f.Must(err)
+	return report
+}
+
+func (f *fixture) runPlan(p *plan.Plan, o options, rules ...string) *cutover.Report {
+	f.t.Helper()
+	report := f.ask(p, o)
 	var got []string
 	for _, c := range report.Checks {
 		if c.Required && !c.Passed {
@@ -70,6 +84,11 @@ func text(v any) string {
 }
 
 func (f *fixture) committed(topic string) offsets {
+	f.t.Helper()
+	return f.offsetsOf(group, topic)
+}
+
+func (f *fixture) offsetsOf(group, topic string) offsets {
 	f.t.Helper()
 	fetched, err := f.Admin.FetchOffsets(f.t.Context(), group)
 	f.Must(err)
@@ -105,6 +124,19 @@ func (f *fixture) wantUnread(want ...int64) {
 	if got := f.unread(); !slices.Equal(got, want) {
 		f.t.Fatalf("the group would read %v, want %v", got, want)
 	}
+}
+
+// countFetches counts the requests for a topic's records from now on.
+func (f *fixture) countFetches(topic string) *atomic.Int64 {
+	var fetches atomic.Int64
+	id := f.Kafka.TopicInfo(topic).TopicID
+	f.Kafka.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		if topics := request.(*kmsg.FetchRequest).Topics; len(topics) > 0 && topics[0].TopicID == id {
+			fetches.Add(1)
+		}
+		return nil, nil, false
+	})
+	return &fetches
 }
 
 // join adds a live member to the group, and returns it once it has records.

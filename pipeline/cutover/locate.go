@@ -2,118 +2,237 @@ package cutover
 
 import (
 	"context"
+	"math"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
 )
 
-// locate finds the group's place in each target partition.
-func (m *mover) locate(ctx context.Context) (err error) {
-	m.Exact = m.Job.Routing == nil && !m.Plan.Target.Shared
-	current := m.group.committed(m.Target.Name)
+// A group has read a target record if that lies below its offset on the target, if it is the job's copy of a record below
+// its offset on the source, or if the partner's copy of it lies below that offset. It goes to the first that it has not read.
+
+// locator finds the group's place in one target partition.
+type locator struct {
+	*mover
+	partition int32
+	// skipOthers takes the records that the job did not write for read.
+	skipOthers bool
+	// firstUnechoed is an offset from which on no record has an echo that the group has read.
+	firstUnechoed int64
+	// echoes is nil until a record of another writer is met.
+	echoes *readEchoes
+	// allEchoes is for a pair that places records by key, where every partition needs the whole source read.
+	allEchoes func() ([]readEchoes, error)
+
+	offset int64
+	// repeats counts the read records past the offset, and replays those of them that are replayed dead letters.
+	repeats, replays int64
+	// doubt says that the group may also have read some record that is taken for unread.
+	doubt bool
+}
+
+// locate fills in the Move's offsets and repeats.
+func (m *mover) locate(ctx context.Context, skipOthers bool) error {
+	const atOnce = 4
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.SetLimit(atOnce)
+	allEchoes := sync.OnceValues(func() ([]readEchoes, error) { return m.readAllEchoes(ctx) })
+	locators := make([]*locator, m.Target.Partitions)
 	for p := range m.Target.Partitions {
-		to := TargetOffset{Partition: p}
-		if offset, ok := current[p]; ok {
-			to.Current = &offset
-		}
-		var repeats int64
-		if to.Offset, repeats, err = m.place(ctx, p); err != nil {
-			return err
-		}
-		// An open transaction may yet commit records that the group has not read.
-		to.Offset = min(to.Offset, m.Target.Stable[p])
-		m.To, m.Repeats = append(m.To, to), m.Repeats+repeats
+		l := &locator{mover: m, partition: p, skipOthers: skipOthers, firstUnechoed: math.MaxInt64, allEchoes: allEchoes, offset: m.start(p)}
+		locators[p] = l
+		tasks.Go(func() error { return l.run(ctx) })
+	}
+	if err := tasks.Wait(); err != nil {
+		return err
+	}
+
+	m.To = nil
+	m.Repeats = 0
+	m.Exact = m.Job.Routing == nil && !m.Plan.Target.Shared
+	m.RepeatsCounted = !m.Plan.Target.Shared && m.Type != kafka.ShareGroup
+	for _, l := range locators {
+		to := m.targetOffset(l.partition)
+		to.Offset = l.offset
+		m.To = append(m.To, to)
+		m.Repeats += l.repeats
+		m.Exact = m.Exact && l.repeats == l.replays && !l.doubt
+		m.RepeatsCounted = m.RepeatsCounted && !l.doubt
+		m.stuck = m.stuck || to.Kept() && l.repeats > l.replays
 	}
 	return nil
 }
 
+func (m *mover) targetOffset(partition int32) TargetOffset {
+	to := TargetOffset{Partition: partition}
+	if current, ok := m.current[partition]; ok {
+		to.Current = &current.At
+	}
+	return to
+}
+
+// start is where the group would go on in a target partition if it had read nothing in the source.
+func (m *mover) start(partition int32) int64 {
+	return max(m.Target.Starts[partition], m.current[partition].At)
+}
+
 // readTo is the offset below which the group is known to have read a source partition. Where it has
 // no offset that is 0, and not the source's start: the target may keep what the source has since deleted.
-func (m *mover) readTo(partition int32) int64 {
-	if int(partition) >= len(m.From) || !m.From[partition].Committed {
-		return 0
-	}
-	return m.From[partition].Offset
-}
+func (m *mover) readTo(partition int32) int64 { return m.committed[partition].At }
 
-func (m *mover) place(ctx context.Context, partition int32) (offset, repeats int64, err error) {
-	if m.Plan.Target.Shared { // what others wrote before the job began is unread too
-		return m.scan(ctx, partition, m.Target.Starts[partition])
-	}
-	start := max(m.Target.Starts[partition], m.TargetStart(partition))
-	if !m.Exact {
-		return m.scan(ctx, partition, start)
-	}
-	offset, err = m.search(ctx, partition, start, m.readTo(partition))
-	if err != nil || !m.hasReadReplayed(partition) {
-		return offset, 0, err
-	}
-	return m.scan(ctx, partition, offset) // to count the replays that lie ahead
-}
-
-// search returns one past the last copy whose source offset is below read, or
-// start if there is none. Stamps rise with the offset, so it bisects. Holes,
-// markers and aborted attempts only make a probe land on a later record.
-func (k *cutover) search(ctx context.Context, partition int32, start, read int64) (int64, error) {
-	low, high := start, k.Target.Ends[partition]
-	if k.Finish != nil {
-		high = min(high, kafka.OffsetAt(k.Finish.TargetEnds, partition))
-	}
-	for low < high {
-		middle := low + (high-low)/2
-		found, source, err := k.nextCopy(ctx, partition, middle, high, partition)
-		if err != nil {
-			return 0, err
+// run bisects as far as the records are known to be in order, and reads the rest.
+func (l *locator) run(ctx context.Context) error {
+	if l.Job.Routing == nil && l.offset >= l.TargetStart(l.partition) {
+		// A worker has seen that only the job wrote here, and its stamps rise with the offset.
+		if err := l.bisect(ctx, l.OwnUpTo(l.partition)); err != nil {
+			return err
 		}
-		if found != nil && source < read {
-			low = found.Offset + 1
+	}
+	if l.keepsPartitionsBothWays() {
+		echoed, err := l.echoedUpTo(ctx)
+		if err != nil {
+			return err
+		}
+		// A producer's record reaches the source after the originals of all copies before it. So if the
+		// group has read its echo it has read those too, and below that offset the read records come first.
+		if err := l.bisect(ctx, echoed); err != nil {
+			return err
+		}
+	}
+	return l.scan(ctx)
+}
+
+// stable is as far as a group may be placed: an open transaction may yet commit records that it has not read.
+func (l *locator) stable() int64 {
+	return min(l.Target.Stable[l.partition], l.Target.Ends[l.partition])
+}
+
+// bisect moves the offset past the last read record below high. The read records there must come first, and those of other writers
+// must be among them. Holes, markers and aborted attempts only make a probe land on a later record. So do replays, which
+// are out of order; one that is unread follows every read record, as it was written after its original was passed.
+func (l *locator) bisect(ctx context.Context, high int64) error {
+	high = min(high, l.stable())
+	for l.offset < high {
+		middle := l.offset + (high-l.offset)/2
+		probe, err := l.nextInOrder(ctx, middle, high)
+		if err != nil {
+			return err
+		}
+		if probe != nil && !l.isUnreadCopy(probe) {
+			l.offset = probe.Offset + 1
 		} else {
 			high = middle
 		}
 	}
-	return low, nil
+	return nil
 }
 
-// nextCopy returns the first copy from a source partition in a range of a target
-// partition, or nil, and its source offset. It skips replays, which are out of order.
-func (k *cutover) nextCopy(ctx context.Context, partition int32, from, to int64, source int32) (*kgo.Record, int64, error) {
-	for r, err := range k.Target.Records(ctx, partition, from, to) {
+// nextInOrder returns the first record in a range that is not one of the job's replays, or nil.
+func (l *locator) nextInOrder(ctx context.Context, from, to int64) (*kgo.Record, error) {
+	for r, err := range l.Target.Records(ctx, l.partition, from, to) {
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
-		if at, ours := k.Origin(r); ours && at.Partition == source && !stamp.IsReplay(r.Headers) {
-			return r, at.Offset, nil
-		}
-	}
-	return nil, 0, nil
-}
-
-// scan passes over the records that the group has read, from an offset on, up to
-// the first that it has not. It counts those that it has read further on.
-func (m *mover) scan(ctx context.Context, partition int32, from int64) (offset, repeats int64, err error) {
-	offset, stopped := from, m.Exact // the search's answer stands
-	cursor := m.Target.Read(ctx, partition, from, m.Target.Ends[partition], func(int64) {})
-	for r := cursor.Next(); r != nil; r = cursor.Next() {
-		source, ours := m.Origin(r)
-		switch read := ours && source.Offset < m.readTo(source.Partition); {
-		case !read:
-			stopped = true
-		case stopped:
-			repeats++
-		default:
-			offset = r.Offset + 1
+		if _, ours := l.Origin(r); !ours || !stamp.IsReplay(r.Headers) {
+			return r, nil
 		}
 	}
-	return offset, repeats, cursor.Err()
+	return nil, nil
 }
 
-// hasReadReplayed reports whether the group has read a source record whose dead letter was replayed.
-func (m *mover) hasReadReplayed(partition int32) bool {
-	for at, resolution := range m.Resolutions {
-		if resolution.Outcome == state.Replayed && at.Partition == partition && at.Offset < m.readTo(partition) {
+func (m *mover) isUnreadCopy(r *kgo.Record) bool {
+	source, ours := m.Origin(r)
+	return ours && source.Offset >= m.readTo(source.Partition)
+}
+
+// scan moves the offset up to the first unread record, and counts the read ones further on. It ends where no more can come.
+func (l *locator) scan(ctx context.Context) error {
+	feeding := l.sourcesWithReadCopies()
+	replaysAhead := l.mayHaveReadReplays()
+	echoesAhead := l.PartnerState != nil
+	stopped := false
+	for r, err := range l.Target.Records(ctx, l.partition, l.offset, l.Target.Ends[l.partition]) {
+		if err != nil {
+			return err
+		}
+		source, ours := l.Origin(r)
+		replay := ours && stamp.IsReplay(r.Headers)
+		read := source.Offset < l.readTo(source.Partition)
+		if !ours {
+			if read, err = l.hasReadOthers(ctx, r); err != nil {
+				return err
+			}
+		}
+		switch {
+		case read && !stopped && replay && l.Job.Routing == nil && l.PartnerState == nil:
+			// The group's place is right behind the last copy in order, whenever a replay has come since.
+			l.repeats++
+			l.replays++
+			continue
+		case read && !stopped && r.Offset < l.stable():
+			l.offset = r.Offset + 1
+			l.repeats = 0
+			l.replays = 0
+			continue
+		case read && (ours || !l.skipOthers):
+			l.repeats++
+			if replay {
+				l.replays++
+			}
+		case ours && !replay:
+			delete(feeding, source.Partition)
+			echoesAhead = echoesAhead && !l.keepsPartitionsBothWays() // later records reach the source after this one's original
+		case !ours && echoesAhead:
+			echoesAhead = l.mayHaveReadEchoPast(r.Offset)
+		}
+		stopped = true
+		if (len(feeding) == 0 || l.AfterFinish(r)) && !replaysAhead && !echoesAhead {
+			break
+		}
+	}
+	return nil
+}
+
+// hasReadOthers judges a record that the job did not write.
+func (l *locator) hasReadOthers(ctx context.Context, r *kgo.Record) (bool, error) {
+	switch {
+	case l.skipOthers:
+		return true, nil
+	case l.PartnerState != nil:
+		return l.hasReadEcho(ctx, r.Offset)
+	}
+	// What is older than the job may be the work of its earlier self, from a source that has since been replaced.
+	l.doubt = l.doubt || r.Offset < l.TargetStart(l.partition)
+	return false, nil
+}
+
+// feeds reports whether the job may copy records of a source partition to this one.
+func (l *locator) feeds(source int32) bool { return l.Job.Routing != nil || source == l.partition }
+
+// sourcesWithReadCopies returns the source partitions of which the group may have read a record that was copied to this partition.
+func (l *locator) sourcesWithReadCopies() map[int32]bool {
+	sources := map[int32]bool{}
+	for p, progress := range l.Partitions {
+		if l.feeds(p) && progress.Copied > 0 && l.readTo(p) > progress.Start {
+			sources[p] = true
+		}
+	}
+	return sources
+}
+
+// mayHaveReadReplays reports whether the group may have read a source record whose dead letter was replayed to this partition.
+func (l *locator) mayHaveReadReplays() bool {
+	if replaying, ok := l.Lanes[lane.Replay]; ok && !replaying.Closed {
+		return true // its resolutions trail its copies
+	}
+	for at, resolution := range l.Resolutions {
+		if resolution.Outcome == state.Replayed && l.feeds(at.Partition) && at.Offset < l.readTo(at.Partition) {
 			return true
 		}
 	}

@@ -8,9 +8,10 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
+	"golang.org/x/sync/errgroup"
 
-	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/finding"
 )
 
@@ -19,37 +20,48 @@ const (
 	remedyStop      = "stop its consumers, let them commit, and try again; one that was killed counts until its session times out"
 )
 
-// mover works out the Move of one group.
-type mover struct {
-	*cutover
-	Move
-	group group
-	// read holds the group's offsets by source partition.
-	read []int64
+// ground is a job as it was after the groups' offsets were fetched, so that its topics hold all that they have read.
+type ground struct {
+	*job.View
+	// latest is the source as it was after PartnerState was read, so it holds every echo that the state counts. It is nil without a pair.
+	latest *kafka.Log
+	// letters holds the open dead letters by source partition, unless they are accepted.
+	letters []roaring64.Bitmap
 }
 
-func (k *cutover) planMoves(ctx context.Context) error {
-	if len(k.options.Groups) == 0 {
+// mover works out the Move of one group.
+type mover struct {
+	*ground
+	Move
+	call  *cutover
+	group job.Group
+	// committed and current are the group's offsets on the source and on the target.
+	committed, current map[int32]kadm.Offset
+	// read holds, by source partition, where a consumer of the group would go on.
+	read []int64
+	// stuck says that in some partition its own offset stands before copies that it has read.
+	stuck bool
+}
+
+// planMoves works out a Move for each group. Those that read no topic of this job, and one of another job of the call, are left alone.
+func (k *cutover) planMoves(ctx context.Context, groups []job.Group, isReader map[string]bool) error {
+	if len(groups) == 0 {
 		return nil
 	}
-	// A stream processor's offsets are part of a transaction, which must end first.
-	groups, err := k.describeGroups(kadm.RequireStable(ctx), k.options.Groups)
+	ground, err := k.openGround(ctx)
 	if err != nil {
 		return err
 	}
-	if err := k.Target.Settle(ctx); err != nil {
-		return err
-	}
-	var letters []roaring64.Bitmap
-	if k.OpenDeadLetters() > 0 && !k.options.AcceptDeadLetters {
-		if letters, err = k.DeadLetters(ctx); err != nil {
-			return err
-		}
-	}
 	for _, g := range groups {
-		m := &mover{cutover: k, group: g, Move: Move{Group: g.name, From: []SourceOffset{}, To: []TargetOffset{}, Problems: []finding.Finding{}}}
-		if err := m.plan(ctx, letters); err != nil {
-			return fmt.Errorf("group %s: %w", g.name, err)
+		m := &mover{
+			ground: ground, call: k, group: g,
+			committed: g.From.Offsets[k.Source.Name], current: g.To.Offsets[k.Target.Name],
+			Move: Move{Group: g.From.Name, Type: g.From.Type, From: []SourceOffset{}, To: []TargetOffset{}, Problems: []finding.Finding{}},
+		}
+		if !reads(k.Of, g) && isReader[m.Group] {
+			m.Status = NotReading
+		} else if err := m.plan(ctx); err != nil {
+			return fmt.Errorf("group %s: %w", m.Group, err)
 		}
 		if len(m.Problems) > 0 {
 			m.Status = Refused
@@ -59,72 +71,170 @@ func (k *cutover) planMoves(ctx context.Context) error {
 	return nil
 }
 
+// reads reports whether a group has offsets or members on a topic of a job.
+func reads(j *job.Job, g job.Group) bool {
+	return len(g.From.Offsets[j.From.Topic]) > 0 || len(g.To.Offsets[j.To.Topic]) > 0 || g.From.Reads(j.From.Topic) || g.To.Reads(j.To.Topic)
+}
+
+func (k *cutover) openGround(ctx context.Context) (*ground, error) {
+	view, err := k.Of.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g := &ground{View: view}
+	// Each may have to wait for a transaction.
+	var tasks errgroup.Group
+	tasks.Go(func() error { return view.Target.Settle(ctx) })
+	if view.PartnerState != nil {
+		tasks.Go(func() (err error) {
+			if g.latest, err = view.Source.Open(ctx); err != nil {
+				return err
+			}
+			return g.latest.Settle(ctx)
+		})
+	}
+	if view.OpenDeadLetters() > 0 && !k.options.AcceptDeadLetters {
+		tasks.Go(func() (err error) {
+			g.letters, err = view.DeadLetters(ctx)
+			return err
+		})
+	}
+	return g, tasks.Wait()
+}
+
 func (m *mover) refuse(rule, remedy, format string, args ...any) {
 	m.Problems = append(m.Problems, finding.New(rule, remedy, format, args...))
 }
 
-func (m *mover) plan(ctx context.Context, letters []roaring64.Bitmap) error {
-	if !m.readOffsets() {
+func (m *mover) plan(ctx context.Context) error {
+	if m.IsOwnGroup(m.Group) {
+		m.refuse("own-group", "name a group of your applications", "this is the group of a job's own workers")
+		return nil
+	}
+	side, err := m.SideOf(ctx, m.group)
+	switch {
+	case err != nil:
+		return err
+	case side == job.OnTarget && len(m.committed) == 0:
+		m.Status = AlreadyMoved // so long ago that its source offsets have expired, or it began there
+		return nil
+	case len(m.committed) == 0:
+		m.refuse("no-offsets", "check its name; a new group needs no cut-over, and can start from the earliest offset of "+m.Target.Name,
+			"the group has no committed offsets on %s", m.Source.Name)
+		return nil
+	}
+	m.readOffsets()
+	if side == job.OnTarget && job.HasLeft(m.committed, m.Target.Name) {
+		m.stay()
 		return nil
 	}
 	if err := m.checkReached(ctx); err != nil || len(m.Problems) > 0 {
 		return err
 	}
-	if err := m.locate(ctx); err != nil {
+	if err := m.locate(ctx, false); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(m.To, func(o TargetOffset) bool { return !o.Kept() }) && !slices.Contains(m.group.topics, m.Source.Name) {
-		m.Status = AlreadyMoved
+	if m.stuck && m.Plan.Target.Shared && m.PartnerState == nil {
+		return m.refuseUnpaired(ctx)
+	}
+	if m.hasArrived(side) {
+		m.stay()
 		return nil
 	}
 	m.Status = Ready
-	if m.group.members > 0 {
-		m.refuse(ruleLiveMembers, remedyStop, "the group has live members: %d", m.group.members)
-	}
+	m.checkStopped()
 	m.warnOfGuesses()
-	m.checkLosses(letters)
-	return errors.Join(m.checkLate(ctx), m.checkRetention(ctx))
+	m.checkLosses()
+	return errors.Join(m.checkLate(ctx), m.checkRetention(ctx), m.checkOriginals(ctx))
 }
 
-// readOffsets reports whether the group has a place in the source to start from.
-func (m *mover) readOffsets() bool {
-	committed := m.group.committed(m.Source.Name)
-	switch {
-	case m.Group == state.Group(m.Plan.Name):
-		m.refuse("own-group", "name a group of your applications", "this is the group of the job's own workers")
-		return false
-	case len(committed) == 0 && len(m.group.committed(m.Target.Name)) > 0 && !slices.Contains(m.group.topics, m.Source.Name):
-		m.Status = AlreadyMoved // so long ago that its source offsets have expired
-		return false
-	case len(committed) == 0:
-		m.refuse("no-offsets", "check its name; a new group needs no cut-over, and can start from the earliest offset of "+m.Target.Name,
-			"the group has no committed offsets on %s", m.Source.Name)
-		return false
-	}
+func (m *mover) readOffsets() {
 	for p := range m.Source.Partitions {
-		offset, ok := committed[p]
-		if !ok {
-			offset = m.Source.Starts[p]
+		from := SourceOffset{Partition: p, Offset: m.Source.Starts[p]}
+		if offset, ok := m.committed[p]; ok {
+			from.Offset = offset.At
+			from.Committed = true
 		}
-		m.read, m.From = append(m.read, offset), append(m.From, SourceOffset{Partition: p, Offset: offset, Committed: ok})
+		m.read = append(m.read, from.Offset)
+		m.From = append(m.From, from)
 	}
-	return true
 }
 
-// checkReached lets a group be past the job by transaction markers alone.
+// hasArrived reports whether there is nothing to do for a group that has been located.
+func (m *mover) hasArrived(side job.Side) bool {
+	kept := !slices.ContainsFunc(m.To, func(o TargetOffset) bool { return !o.Kept() })
+	switch {
+	case m.group.From.Reads(m.Source.Name):
+		return false
+	case kept:
+		// One that is equally far on both topics still has to change sides. A share group has no place to note that.
+		return side == job.OnTarget || m.Type == kafka.ShareGroup
+	}
+	// Where records change partitions, a group that reads the target has repeats ahead of it for a while.
+	return m.Job.Routing != nil && m.group.To.Reads(m.Target.Name) && len(m.current) > 0
+}
+
+// stay is for a group that is on the target.
+func (m *mover) stay() {
+	m.Status = AlreadyMoved
+	m.Repeats = 0
+	m.RepeatsCounted = false
+	m.To = []TargetOffset{}
+	for p := range m.Target.Partitions {
+		to := m.targetOffset(p)
+		to.Offset = m.start(p)
+		m.To = append(m.To, to)
+	}
+}
+
+// refuseUnpaired is for a shared target, such as that of a reverse plan without `reverses`. The group's offset there is an old
+// one, and behind it lie others' records, which may be the very originals of what it has since read in the source.
+func (m *mover) refuseUnpaired(ctx context.Context) error {
+	m.refuse("unpaired-target",
+		fmt.Sprintf("if %s holds all that the others wrote, as it does when this plan undoes another, stop the group and set its offsets on %s to those shown; "+
+			"otherwise let it go on from its own, and repeat. A plan from migrate plan PLAN --reverse tells the two apart", m.Source.Name, m.Target.Name),
+		"the group's offsets on %s stand before records that others wrote, and it is not known whether it has read those; copies that it has read and that lie further on: %d",
+		m.Target.Name, m.Repeats)
+	return m.locate(ctx, true)
+}
+
+func (m *mover) checkStopped() {
+	members := max(m.group.From.Members, m.group.To.Members)
+	if members == 0 {
+		return
+	}
+	remedy := remedyStop
+	if m.Type == kafka.StreamsGroup {
+		remedy = "stop every instance of the application, and try again; one that does not leave the group as it closes counts until its session times out"
+	}
+	m.refuse(ruleLiveMembers, remedy, "the group has live members: %d", members)
+}
+
+// checkReached lets a group be past the job by transaction markers and echoes alone.
 func (m *mover) checkReached(ctx context.Context) error {
-	for p, position := range m.positions() {
+	const rule = "ahead-of-copy"
+	for p := range m.Source.Partitions {
 		offset := m.read[p]
-		ahead := offset > position && (offset > m.Source.Stable[p] || m.From[p].Committed && position < m.Source.Starts[p])
+		position := m.Partitions[p].Position
+		if offset <= position {
+			continue
+		}
+		if m.Source.Stable[p] < offset && offset <= m.Source.Ends[p] {
+			m.refuse(rule, "wait until its producer ends it, or start that job if it is a worker's; then try again",
+				"the group is at offset %d of partition %d, past a transaction that is open from offset %d", offset, p, m.Source.Stable[p])
+			continue
+		}
+		deleted := m.From[p].Committed && position < m.Source.Starts[p] && !m.onlyEchoes(p, position, min(offset, m.Source.Starts[p]))
+		ahead := deleted || offset > m.Source.Ends[p]
 		if !ahead {
-			next, err := m.Source.First(ctx, int32(p), position, offset)
+			next, err := m.firstToCopy(ctx, p, position, offset)
 			if err != nil {
 				return err
 			}
 			ahead = next != nil
 		}
 		if ahead {
-			m.refuse("ahead-of-copy", m.aheadRemedy(), "the group is ahead of the copy in partition %d: it is at offset %d, and the job at %d", p, offset, position)
+			m.refuse(rule, m.aheadRemedy(), "the group is ahead of the copy in partition %d: it is at offset %d, and the job at %d", p, offset, position)
 		}
 	}
 	return nil
@@ -134,7 +244,7 @@ func (m *mover) aheadRemedy() string {
 	switch {
 	case m.Finish != nil:
 		return "it has read records from after the finish, which are never copied; set its offsets on " + m.Target.Name + " yourself"
-	case m.group.members > 0:
+	case m.group.From.Members > 0:
 		return "stop its consumers, let the job get that far, and try again"
 	}
 	return "let the job get that far, and try again"
@@ -143,34 +253,21 @@ func (m *mover) aheadRemedy() string {
 func (m *mover) warnOfGuesses() {
 	for _, from := range m.From {
 		if !from.Committed && m.Source.Stable[from.Partition] > from.Offset {
-			m.warn("group %s has no offset in %s partition %d, so it is taken to have read nothing there", m.Group, m.Source.Name, from.Partition)
+			m.call.warn("group %s has no offset in %s partition %d, so it is taken to have read nothing there", m.Group, m.Source.Name, from.Partition)
 		}
 	}
 	for _, to := range m.To {
-		if to.Current != nil && *to.Current > to.Offset {
-			m.warn("group %s is already at offset %d of %s partition %d, past %d, and stays there", m.Group, *to.Current, m.Target.Name, to.Partition, to.Offset)
+		// In a pair that is how a group comes back. Elsewhere a trial run may have left the offset.
+		if m.PartnerState == nil && to.Kept() && to.Offset > m.Target.Starts[to.Partition] {
+			m.call.warn("group %s is already at offset %d of %s partition %d, and stays there", m.Group, to.Offset, m.Target.Name, to.Partition)
 		}
 	}
-}
-
-// commit is safe from a consumer that joins meanwhile: the broker takes offsets from outside only for an empty group.
-func (k *cutover) commit(ctx context.Context, m *Move) error {
-	if m.Status != Ready {
-		return nil
+	if m.Type == kafka.ShareGroup {
+		m.call.warn("share group %s is moved by its start offsets, so it gets again what it has acknowledged beyond them; "+
+			"set share.isolation.level=read_committed on the group, as its consumers cannot", m.Group)
 	}
-	var offsets kadm.Offsets
-	for _, to := range m.To {
-		if !to.Kept() {
-			offsets.AddOffset(k.Target.Name, to.Partition, to.Offset, -1)
-		}
+	if m.Type == kafka.StreamsGroup && m.Job.Routing != nil {
+		m.call.warn("group %s is a Kafka Streams application, whose state is kept by partition, and keys change partitions; "+
+			"if it has state, start it under a new application.id in place of moving it", m.Group)
 	}
-	err := k.Of.To.Admin.CommitAllOffsets(ctx, m.Group, offsets)
-	if errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) {
-		return finding.Refuse(ruleLiveMembers, fmt.Sprintf("a consumer joined group %s before its offsets were committed", m.Group), remedyStop)
-	}
-	if err != nil {
-		return fmt.Errorf("commit the offsets of group %s on %s: %w", m.Group, k.Target.Name, err)
-	}
-	m.Status, k.report.Changed = Moved, true
-	return nil
 }

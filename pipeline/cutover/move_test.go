@@ -9,7 +9,9 @@ import (
 
 	"github.com/migrate/migrate/pipeline/cutover"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka"
 )
 
 const wouldMiss = "would-miss-records"
@@ -75,7 +77,7 @@ func TestLiveMembersAreRefused(t *testing.T) {
 				t.Fatalf("the group is not of type %s", name)
 			}
 			readers := f.run(execute, "live-members").Readers
-			if !slices.Equal(readers, []cutover.Reader{{Group: group, Members: 1, Active: true}}) {
+			if !slices.Equal(readers, []job.Reader{{Group: group, Type: kafka.GroupType(name), Side: job.OnSource, Members: 1, Active: true}}) {
 				t.Errorf("readers: %s", text(readers))
 			}
 			member.Close()

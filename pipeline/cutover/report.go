@@ -3,6 +3,8 @@ package cutover
 import (
 	"time"
 
+	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/verify"
 	"github.com/migrate/migrate/transform/finding"
 )
@@ -15,8 +17,10 @@ type Report struct {
 	// OK says that every required check has passed, and no group is refused.
 	OK     bool    `json:"ok"`
 	Checks []Check `json:"checks"`
-	// Readers are the groups, other than the job's, that have offsets or members on the source.
-	Readers []Reader `json:"readers"`
+	// Readers are the groups, other than those of the job and its partner, that have offsets or members on the source.
+	Readers []job.Reader `json:"readers"`
+	// ReadersComplete is false if some groups could not be seen. A warning then says why.
+	ReadersComplete bool `json:"readers_complete"`
 	// Moves has one entry for each group that was named.
 	Moves []Move `json:"groups"`
 	// Verification is the comparison of the topics. It is nil unless the finish was asked for, of a job that was not finished.
@@ -40,18 +44,6 @@ type Check struct {
 	Remedy   string `json:"remedy,omitempty"`
 }
 
-// Reader is a consumer group of the source.
-type Reader struct {
-	Group string `json:"group"`
-	// Members counts its live members, and Active says that one of them reads the source.
-	Members int  `json:"members"`
-	Active  bool `json:"active"`
-	// Lag counts the source offsets that it has not read.
-	Lag int64 `json:"lag"`
-	// Moved says that it has offsets on the target, and no member on the source.
-	Moved bool `json:"moved"`
-}
-
 // Status is what becomes of a group.
 type Status string
 
@@ -60,18 +52,22 @@ const (
 	Ready        Status = "ready" // it can be moved
 	Moved        Status = "moved" // by this call
 	AlreadyMoved Status = "already_moved"
+	NotReading   Status = "not_reading" // it reads the topics of other plans of the call, and not this one's
 	Refused      Status = "refused"
 )
 
 // Move is the way of one group from the source to the target.
 type Move struct {
-	Group  string `json:"group"`
-	Status Status `json:"status"`
+	Group  string          `json:"group"`
+	Type   kafka.GroupType `json:"type"`
+	Status Status          `json:"status"`
 	// Exact says that the offsets mark the very place where the group stands in
-	// the source. They do not if records change partitions or the target is shared.
+	// the source. They do not if records change partitions, or others' records lie among those that it has read.
 	Exact bool `json:"exact"`
-	// Repeats counts the copies at or after the offsets whose source records the group has read.
+	// Repeats counts the records at or after the offsets that the group has read in the source.
 	Repeats int64 `json:"repeats"`
+	// RepeatsCounted is false if there may be more, as it cannot be told of some records whether the group has read them.
+	RepeatsCounted bool `json:"repeats_counted"`
 	// From holds the group's offsets by source partition, and To those by target partition.
 	From     []SourceOffset    `json:"from"`
 	To       []TargetOffset    `json:"to"`

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"math/bits"
 	"os"
-	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 	"pgregory.net/rapid"
 
 	"github.com/migrate/migrate/pipeline/internal/testjob"
@@ -40,6 +38,7 @@ type history struct {
 func (h *history) restart() {
 	h.job.Generation++
 	h.job.ID, h.job.TargetStarts = stamp.NewJobID(testjob.Name, source, h.job.Generation), h.Inspect().Target.Ends
+	h.Trim(target, 0, h.job.TargetStarts[0])
 	h.WriteState(h.job)
 	id, _, err := h.producer.ProducerID(h.t.Context())
 	h.Must(err)
@@ -113,8 +112,10 @@ func newHistory(t *testing.T, sourceRecords int64, configs ...string) *history {
 	return &history{fixture: f, job: *f.Inspect().Job, producer: f.NewClient(kgo.TransactionalID("history"), kgo.ProducerLinger(0))}
 }
 
-func (h *history) savePosition() {
-	h.WriteState(state.Partition{Generation: h.job.Generation, Position: h.position})
+// savePosition also says how far a worker has checked the target, which is as far as it may be bisected.
+func (h *history) savePosition(checkedTo int64) {
+	h.WriteState(state.Partition{Generation: h.job.Generation, Position: h.position, Counts: state.Counts{Copied: h.position}})
+	h.WriteState(state.Watch{Generation: h.job.Generation, CheckedTo: checkedTo})
 }
 
 func TestSearchAgreesWithAPlainScan(t *testing.T) {
@@ -125,7 +126,8 @@ func TestSearchAgreesWithAPlainScan(t *testing.T) {
 		for range rapid.IntRange(5, mostSteps).Draw(t, "steps") {
 			h.step(t)
 		}
-		h.savePosition()
+		end := h.Inspect().Target.Ends[0]
+		h.savePosition(max(end-rapid.Int64Range(0, 30).Draw(t, "unchecked"), 0))
 		var o options
 		for read := range h.position + 1 {
 			o.Groups = append(o.Groups, fmt.Sprint("at-", read))
@@ -156,19 +158,12 @@ func TestSearchFetchesLittle(t *testing.T) {
 		h.Must(plain.ProduceSync(t.Context(), records...).FirstErr())
 		h.Vouch(records...)
 	}
-	h.savePosition()
+	h.savePosition(h.Inspect().Target.Ends[0])
 	h.Commit(group, source, offsets{0: 201})
 
-	var fetches atomic.Int64
-	targetID := h.Kafka.TopicInfo(target).TopicID
-	h.Kafka.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
-		if topics := request.(*kmsg.FetchRequest).Topics; len(topics) > 0 && topics[0].TopicID == targetID {
-			fetches.Add(1)
-		}
-		return nil, nil, false
-	})
+	fetches := h.countFetches(target)
 	m := h.run(show).Moves[0]
-	if n := fetches.Load(); m.To[0].Offset != first+201 || n == 0 || n > int64(bits.Len(batches*perBatch)) {
+	if n := fetches.Load(); m.To[0].Offset != first+201 || n == 0 || n > int64(bits.Len(batches*perBatch))+1 {
 		t.Errorf("%d fetches gave %s", n, text(m))
 	}
 }

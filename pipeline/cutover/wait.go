@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/kafka/retry"
 )
@@ -96,13 +95,10 @@ func (w *waiter) approach(ctx context.Context) (bool, error) {
 
 // blocked reports whether a check fails that stopping the producers would not mend.
 func (w *waiter) blocked(ctx context.Context) (bool, error) {
-	var jobs []*job.Job
-	for _, k := range w.all {
-		jobs = append(jobs, k.Of)
+	if err := findReaders(ctx, w.all); err != nil {
+		return false, err
 	}
-	listings := job.ListGroups(ctx, jobs...)
 	for _, k := range w.unfinished() {
-		k.readers = k.Readers(ctx, listings)
 		readers, err := k.noReaders(ctx)
 		if err != nil {
 			return false, err

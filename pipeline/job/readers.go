@@ -37,6 +37,8 @@ type Reader struct {
 	Lag int64 `json:"lag"`
 	// Moved says that its side is the target.
 	Moved bool `json:"moved"`
+	// TargetOnly says that it has neither offsets nor members on the source.
+	TargetOnly bool `json:"-"`
 }
 
 // Readers are the groups of a job's topics, but for the job's own and its partner's.
@@ -125,6 +127,7 @@ func (v *View) Readers(ctx context.Context, listings Listings) Readers {
 			Group: name, Type: cmp.Or(g.From.Type, g.To.Type), Side: side,
 			Members: max(g.From.Members, g.To.Members), Active: g.From.Reads(v.Source.Name), Moved: side == OnTarget,
 		}
+		reader.TargetOnly = !reader.Active && len(g.From.Offsets[v.Source.Name]) == 0
 		for p, end := range v.Source.Stable {
 			reader.Lag += max(end-max(g.From.Offsets[v.Source.Name][int32(p)].At, v.Source.Starts[p]), 0)
 		}
