@@ -30,10 +30,12 @@ import (
 //
 //	restore TOPIC FILE   write a file of [storedRecord] lines, with each <id of NAME> as the id of that topic here
 //	keeps FILE           require that the JSON on stdout has each key of the file, with its type
+//	replace FILE OLD NEW OUT   write an edited copy of a file
 func TestReleased(t *testing.T) {
 	params := scriptParams(t, upgradedScripts(t))
 	params.Cmds["restore"] = clusterCommand(2, (*scriptCluster).restore)
 	params.Cmds["keeps"] = keeps
+	params.Cmds["replace"] = replace
 	testscript.Run(t, params)
 }
 
@@ -65,7 +67,7 @@ func upgradedScripts(t *testing.T) string {
 type storedRecord struct {
 	Partition  int32
 	Timestamp  int64
-	Key, Value string
+	Key, Value *string // absent is null
 	Headers    [][2]string
 }
 
@@ -81,13 +83,27 @@ func (c *scriptCluster) restore(args []string) {
 		c.Check(json.Unmarshal([]byte(line), &stored))
 		r := &kgo.Record{
 			Topic: args[0], Partition: stored.Partition, Timestamp: time.UnixMilli(stored.Timestamp),
-			Key: []byte(stored.Key), Value: []byte(stored.Value),
+			Key: bytesOf(stored.Key), Value: bytesOf(stored.Value),
 		}
 		for _, h := range stored.Headers {
 			r.Headers = append(r.Headers, kgo.RecordHeader{Key: h[0], Value: []byte(h[1])})
 		}
 		c.kafka.Produce(r)
 	}
+}
+
+func bytesOf(text *string) []byte {
+	if text == nil {
+		return nil
+	}
+	return []byte(*text)
+}
+
+func replace(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 4 || !strings.Contains(ts.ReadFile(args[0]), args[1]) {
+		ts.Fatalf("usage: replace FILE OLD NEW OUT, with a file that holds OLD")
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[3]), []byte(strings.ReplaceAll(ts.ReadFile(args[0]), args[1], args[2])), 0o600))
 }
 
 func keeps(ts *testscript.TestScript, negated bool, args []string) {

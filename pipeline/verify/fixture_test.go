@@ -1,10 +1,12 @@
 package verify
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -102,6 +104,22 @@ func (f *fixture) want(want faults) *Report {
 	f.t.Helper()
 	report, err := Run(f.t.Context(), f.Of(f.Current), f.options)
 	f.Must(err)
+	f.require(report, want)
+	return report
+}
+
+// wantMessage is like want, and requires some words in the report.
+func (f *fixture) wantMessage(want faults, words string) *Report {
+	f.t.Helper()
+	report := f.want(want)
+	if !strings.Contains(show(report), words) {
+		f.t.Fatalf("the report lacks %q: %s", words, show(report))
+	}
+	return report
+}
+
+func (f *fixture) require(report *Report, want faults) {
+	f.t.Helper()
 	got := faults{}
 	for _, found := range report.Faults {
 		got[found.Kind] = found.Count
@@ -109,7 +127,6 @@ func (f *fixture) want(want faults) *Report {
 	if !maps.Equal(got, want) || report.OK != (len(want) == 0) {
 		f.t.Fatalf("want faults %v, got %s", want, show(report))
 	}
-	return report
 }
 
 // wantSound requires no fault, these counts, and exactly these limits.
@@ -123,6 +140,14 @@ func (f *fixture) wantSound(counts Counts, want unchecked) *Report {
 		f.t.Fatalf("want %+v and unchecked %v, got %s", counts, want, show(report))
 	}
 	return report
+}
+
+// noise is text that hardly compresses.
+func noise(length int) (text string) {
+	for len(text) < length {
+		text += rand.Text()
+	}
+	return text[:length]
 }
 
 func show(v any) string {

@@ -68,7 +68,7 @@ func (s *Stage) Inspect() *job.View {
 // WriteState adds an entry to the job's state.
 func (s *Stage) WriteState(entry state.Entry) {
 	s.t.Helper()
-	record, err := state.Record(testjob.Name, entry)
+	record, err := state.Record(s.Current.Name, entry)
 	s.Must(err)
 	s.Produce(record)
 }
@@ -93,6 +93,15 @@ func (s *Stage) Trim(name string, partition int32, below int64) {
 	deleted, err := s.Admin.DeleteRecords(s.t.Context(), offsets)
 	s.Must(err)
 	s.Must(deleted.Error())
+}
+
+// Empty deletes all records of a topic, whatever its cleanup policy.
+func (s *Stage) Empty(name string) {
+	s.t.Helper()
+	defer s.override(name, "cleanup.policy", "delete")()
+	for p := range s.describe(name).Partitions {
+		s.Trim(name, p, -1)
+	}
 }
 
 // Compact compacts the source or the target alone. It spares each partition's
@@ -141,6 +150,14 @@ func (s *Stage) Rewrite(edit func([]*kgo.Record) []*kgo.Record) {
 	entry.TargetStarts = job.Target.Ends
 	s.WriteState(entry)
 	s.Vouch(records...)
+}
+
+// Forge adds a record to the target in the job's name.
+func (s *Stage) Forge(like *kgo.Record) {
+	s.t.Helper()
+	r := &kgo.Record{Topic: like.Topic, Partition: like.Partition, Key: like.Key, Value: like.Value, Headers: like.Headers, Timestamp: like.Timestamp}
+	s.Must(s.NewClient().ProduceSync(s.t.Context(), r).FirstErr())
+	s.Vouch(r)
 }
 
 // Vouch makes the job own the producers of records that a test has written in its name.
