@@ -74,6 +74,9 @@ func printVerify(w io.Writer, r *verify.Report) {
 	if r.Dismissed > 0 {
 		fmt.Fprintf(w, "  %s superseded, filtered or accepted\n", counted(r.Dismissed, "dead letter"))
 	}
+	if r.Echoes > 0 {
+		fmt.Fprintf(w, "  %s that the other job of the pair wrote to %s\n", counted(r.Echoes, "record"), r.Source)
+	}
 	if r.Others > 0 {
 		fmt.Fprintf(w, "  %s that others wrote to %s\n", counted(r.Others, "record"), r.Target)
 	}

@@ -59,7 +59,9 @@ func (m *merge) unknownAlone(want *expectation, offset int64) error {
 // unknownDoubt says whether a compacted target must hold something for a key, whatever was made of its record.
 // That may be a tombstone, which stays for a while. And compaction never leaves a partition without offsets.
 func (m *merge) unknownDoubt(want *expectation) doubtKind {
-	if want.tombstone || m.Plan.Rekeys() || m.progress.Filtered > 0 {
+	routing := m.rules.Routing
+	newKeys := routing != nil && (len(routing.KeySchemas) > 0 || m.Plan.Rekeys())
+	if want.tombstone || newKeys || m.progress.Filtered > 0 {
 		return noDelete
 	}
 	for p := range m.readers {

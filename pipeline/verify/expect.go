@@ -159,6 +159,9 @@ func (o *oracle) frame(r *kgo.Record, replay, rekeyed bool) uint64 {
 
 // key returns the hash of the key that a record has or would have in the target, or null if it has none.
 func (o *oracle) key(ctx context.Context, r *kgo.Record) (uint64, error) {
+	if o.rules.Routing == nil { // no plan that the job has run makes keys, whatever this one does
+		return hash(r.Key), nil
+	}
 	key, err := o.router.Key(ctx, r)
 	return hash(key), err
 }
