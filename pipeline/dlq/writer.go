@@ -51,8 +51,14 @@ func (w *writer) takeOver(ctx context.Context, target *kafka.Topic, acceptGaps b
 			return err
 		}
 	}
-	// Workers may write beside a replay, and their records would wait behind a killed one's.
-	spec := lane.Spec{Name: lane.Replay, Timeout: lane.TimeoutShared, Lower: true}
+	running, err := j.MayHaveWorkers(ctx)
+	if err != nil {
+		return err
+	}
+	spec := lane.Spec{Name: lane.Replay, Timeout: lane.TimeoutAlone, Lower: true}
+	if running || w.job.Finish != nil || j.OthersMayWrite(w.job.Snapshot) {
+		spec.Timeout = lane.TimeoutShared // their records would wait behind a killed replay's
+	}
 	if target != nil {
 		spec.Outputs, spec.PlanHash = target.All(), j.Plan.Hash()
 	}

@@ -101,24 +101,30 @@ func (j *Job) FollowPartner(ctx context.Context, partner *state.Partner) (*Autho
 	return NewAuthorship(follower, snapshot), j.checkPartner(partner, snapshot)
 }
 
+// Known is like Wrote where the answer needs no request. Otherwise known is false.
+func (a *Authorship) Known(r *kgo.Record) (wrote, known bool) {
+	snapshot := a.snapshot.Load()
+	if _, wrote := snapshot.Origin(r); wrote {
+		return true, true
+	}
+	if _, stamped := stamp.Find(r.Headers, snapshot.Job.ID); !stamped {
+		return false, true
+	}
+	_, stranger := a.strangers.Load(r.ProducerID)
+	return false, stranger
+}
+
 // Wrote reports whether the job wrote a record of its target.
 func (a *Authorship) Wrote(ctx context.Context, r *kgo.Record) (bool, error) {
-	known := a.snapshot.Load()
-	if _, wrote := known.Origin(r); wrote {
-		return true, nil
-	}
-	if _, stamped := stamp.Find(r.Headers, known.Job.ID); !stamped {
-		return false, nil
-	}
-	if _, stranger := a.strangers.Load(r.ProducerID); stranger {
-		return false, nil
+	if wrote, known := a.Known(r); known {
+		return wrote, nil
 	}
 	// The state has a lane's producer id before the target has its first record.
 	now, err := a.follower.Sync(ctx)
 	if err != nil {
 		return false, err
 	}
-	if now.Job == nil || now.Job.ID != known.Job.ID {
+	if now.Job == nil || now.Job.ID != a.snapshot.Load().Job.ID {
 		return false, finding.Refuse("partner-gone", "the job that wrote to "+r.Topic+" has started over", "run this job again")
 	}
 	a.snapshot.Store(now)

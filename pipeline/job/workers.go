@@ -3,7 +3,10 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 )
 
 // Worker is a member of a job's group. One that was killed stays a member until its session times out.
@@ -36,4 +39,13 @@ func (j *Job) Workers(ctx context.Context) ([]Worker, error) {
 	}
 	slices.SortFunc(workers, func(a, b Worker) int { return cmp.Compare(a.Name, b.Name) })
 	return workers, nil
+}
+
+// MayHaveWorkers is for a command that can do without the right to describe the job's group.
+func (j *Job) MayHaveWorkers(ctx context.Context) (bool, error) {
+	workers, err := j.Workers(ctx)
+	if errors.Is(err, kerr.GroupAuthorizationFailed) {
+		return true, nil
+	}
+	return len(workers) > 0, err
 }

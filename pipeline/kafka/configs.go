@@ -22,6 +22,11 @@ func (c Configs) Int(key string, fallback int64) int64 {
 // Compacted reports whether the topic keeps only the latest record of a key.
 func (c Configs) Compacted() bool { return strings.Contains(c["cleanup.policy"], "compact") }
 
+// Tiered reports whether old segments move to remote storage, by Kafka's, Confluent's or Redpanda's setting.
+func (c Configs) Tiered() bool {
+	return c["remote.storage.enable"] == "true" || c["confluent.tier.enable"] == "true" || c["redpanda.remote.read"] == "true"
+}
+
 // Retention returns retention.ms or retention.bytes, or -1 if the topic deletes nothing by it.
 func (c Configs) Retention(key string) int64 {
 	if policy, ok := c["cleanup.policy"]; ok && !strings.Contains(policy, "delete") {

@@ -113,11 +113,21 @@ func (t *Topic) explainEmpty(ctx context.Context, leader int32, f *Fetched, how 
 	t.fetchFrom(ctx, leader, []*Fetched{f}, how)
 	switch {
 	case !empty():
-	case t.Configs == nil || t.Configs.Compacted():
+	case t.endsEmpty(ctx, leader, f, how):
 		f.Next = f.Limit
 	default:
 		f.Err = retry.Later(fmt.Errorf("the broker sends no records, though the partition goes on to offset %d", f.Limit))
 	}
+}
+
+// endsEmpty reports whether compaction can have emptied the partition's last offsets, and the very last is empty too.
+func (t *Topic) endsEmpty(ctx context.Context, leader int32, f *Fetched, how fetch) bool {
+	if t.Configs != nil && (!t.Configs.Compacted() || t.Configs.Tiered()) {
+		return false
+	}
+	last := Fetched{Want: Want{f.Partition, f.Limit - 1}}
+	t.fetchFrom(ctx, leader, []*Fetched{&last}, how)
+	return last.Err == nil && len(last.Batches) == 0
 }
 
 // fetchFrom fills in the answers of one broker. It returns those that it sends to other replicas.
@@ -153,7 +163,7 @@ func (t *Topic) fetchFrom(ctx context.Context, broker int32, share []*Fetched, h
 	return elsewhere
 }
 
-func (t *Topic) fetchRequest(share []*Fetched, how fetch) *kmsg.FetchRequest {
+func (t *Topic) fetchRequest(share []*Fetched, how fetch) kmsg.Request {
 	topic := kmsg.NewFetchRequestTopic()
 	topic.Topic = t.Name
 	topic.TopicID = t.uuid
@@ -171,8 +181,16 @@ func (t *Topic) fetchRequest(share []*Fetched, how fetch) *kmsg.FetchRequest {
 	request.MaxWaitMillis = int32(how.wait.Milliseconds())
 	request.Rack = how.rack
 	request.Topics = []kmsg.FetchRequestTopic{topic}
+	if t.ID == "" {
+		return fetchByName{request}
+	}
 	return request
 }
+
+// fetchByName is for a cluster whose brokers know topic ids and whose topics have none, as during an upgrade.
+type fetchByName struct{ *kmsg.FetchRequest }
+
+func (fetchByName) MaxVersion() int16 { return 12 }
 
 // take splits a partition's bytes into batches, and marks those of the transactions that the broker lists as aborted.
 func (f *Fetched) take(topic string, answer *kmsg.FetchResponseTopicPartition, isolation Isolation) error {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -97,7 +98,7 @@ func TestAnEmptyFetchIsNotTheEnd(t *testing.T) {
 
 func TestOffsetsThatCompactionHasEmptiedArePassed(t *testing.T) {
 	f := newFixture(t, "cleanup.policy=compact")
-	f.answerEmpty(2, 7)
+	f.answerEmpty(3, 7)
 	fetched, err := f.topic.Fetch(t.Context(), []kafka.Want{{}}, 1000)
 	if f.must(err); fetched[0].Next != 7 {
 		t.Errorf("got %+v", fetched)
@@ -130,5 +131,30 @@ func TestAReplicaInTheRackIsAskedFirst(t *testing.T) {
 	})
 	if f.wantKeys(f.read(), "a"); asked.Load() != follower {
 		t.Errorf("the records came from broker %d", asked.Load())
+	}
+}
+
+func TestACompactedTopicThatIsSlowToAnswerIsNotPassed(t *testing.T) {
+	for about, tc := range map[string]struct {
+		empty  int
+		tiered string
+	}{"its last offset answers": {2, "false"}, "it is tiered": {3, "true"}} {
+		t.Run(about, func(t *testing.T) {
+			f := newFixture(t, "cleanup.policy=compact")
+			f.topic.Configs["remote.storage.enable"] = tc.tiered
+			f.Produce(keyed("a", "b")...)
+			f.answerEmpty(tc.empty, 2)
+			f.wantKeys(f.read(), "a b")
+		})
+	}
+}
+
+func TestATopicWithNoIDIsFetchedByName(t *testing.T) {
+	f := newFixture(t)
+	f.Produce(keyed("a")...)
+	f.topic.ID = ""
+	byID := f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Observe: true, When: func(r kmsg.Request) bool { return r.GetVersion() > 12 }})
+	if f.wantKeys(f.read(), "a"); byID.Hits() > 0 {
+		t.Error("a request named the topic by its id")
 	}
 }

@@ -38,3 +38,16 @@ func TestRecordsThatExpandAreSentAsTheyGo(t *testing.T) {
 		t.Errorf("%d records were read ahead of a stalled target", copied)
 	}
 }
+
+func TestARequestThatNeverEndsDoesNotHoldUpTheCommit(t *testing.T) {
+	f := newCluster(t, kfake.NumBrokers(2))
+	f.CreateTopic(source, 1)
+	f.Fill(1, 0, 2)
+	f.Must(f.Kafka.MoveTopicPartition(source, 0, 1-f.Kafka.LeaderFor(source, 0)))
+	f.Fill(1, 2, 3)
+	// The third record has another leader epoch, so the worker asks where the first one ended.
+	f.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetForLeaderEpoch}, Err: kerr.NotLeaderForPartition, Count: -1})
+	f.start(options{CommitInterval: 500 * time.Millisecond})
+	f.waitForCopies(2)
+	f.wantIDs(0, 1)
+}

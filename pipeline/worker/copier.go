@@ -1,10 +1,8 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"math"
 	"sync/atomic"
 	"time"
 
@@ -13,7 +11,6 @@ import (
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/kafka/retry"
-	"github.com/migrate/migrate/transform/finding"
 )
 
 const (
@@ -53,18 +50,6 @@ func newCopier(a *assignment, number int32, partitions []int32) *copier {
 	return &copier{assignment: a, number: number, partitions: partitions, rejected: map[state.Position]error{}, wake: make(chan struct{}, 1)}
 }
 
-func (c *copier) nudge() {
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (c *copier) ring() {
-	c.alarm.Store(true)
-	c.nudge()
-}
-
 // run always returns an error. Its context is for writing, and outlasts the request to stop.
 func (c *copier) run(ctx context.Context) error {
 	ctx = c.status.patiently(ctx, wait{onLane, c.number})
@@ -92,103 +77,6 @@ func (c *copier) run(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-// takeOver takes up the lane's partitions where the state has them.
-func (c *copier) takeOver(ctx context.Context) (err error) {
-	reading := c.status.patiently(c.stop, wait{onLane, c.number})
-	now := time.Now()
-	source := &kafka.Log{Topic: c.source}
-	if source.Starts, err = c.list(reading, kafka.Start); err != nil {
-		return err
-	}
-	if c.lane, err = lane.TakeOver(reading, c.job, c.follower, c.spec()); err != nil {
-		return err
-	}
-	if err := c.admit(c.lane.State); err != nil {
-		return err
-	}
-	if source.Ends, err = c.list(reading, kafka.End); err != nil {
-		return err
-	}
-	refusals, accepted := c.lane.Found.Gaps(c.target.Name, lane.Sources(c.stored, c.partitions)), finding.List(nil)
-	if c.options.AcceptTargetGap {
-		refusals, accepted = nil, refusals
-	}
-	c.cursors = nil
-	stage := lane.Closed
-	for _, partition := range c.partitions {
-		r := job.Resume(c.lane.State, source, partition, now, c.options.Overrides)
-		refusals = append(refusals, r.Refusals...)
-		accepted = append(accepted, r.Accepted...)
-		cursor := newCursor(r.Progress, c.lane.State.Partitions[partition].Position, c.stored.PlanHash, c.options.Name)
-		c.cursors = append(c.cursors, cursor)
-		c.budget.set(partition, cursor.DeadLettered+c.lane.Found.Letters.Between(partition, cursor.counted, math.MaxInt64))
-		if cursor.Position < source.Ends[partition] {
-			stage = lane.Open
-		}
-	}
-	if err := finding.RefuseAll(refusals...); err != nil {
-		return err
-	}
-	c.logNotices(accepted)
-	for topic, count := range c.lane.Found.Aborted {
-		c.status.metrics.transactions.WithLabelValues("aborted").Inc()
-		c.log.Warn("records were aborted, and are written again; a read_uncommitted consumer sees them twice", "topic", topic, "records", count)
-	}
-	c.lastRead = time.Now()
-	return c.checkpoint(ctx, stage)
-}
-
-// list gives a bound of the lane's partitions, by number.
-func (c *copier) list(ctx context.Context, bound kafka.Bound) ([]int64, error) {
-	partitions := make([]kafka.Partition, len(c.partitions))
-	for i, number := range c.partitions {
-		partitions[i] = kafka.Partition{Topic: c.source, Number: number}
-	}
-	listed, err := kafka.List(ctx, bound, partitions)
-	offsets := make([]int64, c.source.Partitions)
-	for p, offset := range listed {
-		offsets[p.Number] = offset
-	}
-	return offsets, err
-}
-
-func (c *copier) spec() lane.Spec {
-	spec := lane.Spec{
-		Name: lane.Name(c.number), PlanHash: c.stored.PlanHash, Confirm: c.member.Confirm, Wrote: c.guard.wrote,
-		Timeout: c.transactionTimeout(), Lower: c.options.TransactionTimeout == 0,
-	}
-	if c.stored.Routing != nil {
-		spec.Outputs = c.target.All()
-	} else {
-		for _, number := range c.partitions {
-			spec.Outputs = append(spec.Outputs, kafka.Partition{Topic: c.target, Number: number})
-		}
-	}
-	if c.letters != nil {
-		spec.Outputs = append(spec.Outputs, kafka.Partition{Topic: c.letters})
-	}
-	return spec
-}
-
-func (w *worker) transactionTimeout() time.Duration {
-	timeout := lane.TimeoutAlone
-	if w.othersWrite() {
-		timeout = lane.TimeoutShared
-	}
-	return cmp.Or(w.options.TransactionTimeout, max(timeout, 3*w.options.CommitInterval))
-}
-
-// othersWrite reports whether the target has other producers' records, which an open transaction would hold back.
-func (w *worker) othersWrite() bool {
-	snapshot := w.status.snapshot.Load()
-	for _, watch := range snapshot.Watches {
-		if watch.Foreign > 0 {
-			return true
-		}
-	}
-	return w.job.OthersMayWrite(snapshot)
 }
 
 // copy goes on until there is a reason not to.
@@ -237,24 +125,6 @@ func (c *copier) wants() (wants []kafka.Want) {
 	return wants
 }
 
-// attend does what an alarm may be for.
-func (c *copier) attend(ctx context.Context) error {
-	c.alarm.Store(false)
-	if c.stop.Err() != nil {
-		return context.Cause(c.stop)
-	}
-	if err := c.observe(); err != nil {
-		return err
-	}
-	if c.due.IsZero() || time.Now().Before(c.due) && !c.reachedGoal() {
-		return nil
-	}
-	if err := c.checkpoint(ctx, lane.Open); err != nil {
-		return err
-	}
-	return c.review(c.lane.State)
-}
-
 func (c *copier) reachedGoal() bool {
 	reached := false
 	for _, cursor := range c.cursors {
@@ -265,29 +135,6 @@ func (c *copier) reachedGoal() bool {
 		reached = reached || cursor.committed.Position < goal
 	}
 	return reached && c.options.UntilCaughtUp
-}
-
-// schedule makes sure that a commit follows. The records may have waited for a poll, which counts towards the interval.
-func (c *copier) schedule() {
-	if c.due.IsZero() {
-		wait := c.options.CommitInterval - c.options.pollInterval()
-		c.due = time.Now().Add(wait)
-		time.AfterFunc(wait, c.ring)
-	}
-}
-
-// sleep lets some time pass, and commits meanwhile if that is due.
-func (c *copier) sleep(ctx context.Context, d time.Duration) error {
-	for over := time.After(d); ; {
-		select {
-		case <-over:
-			return nil
-		case <-c.wake:
-			if err := c.attend(ctx); err != nil {
-				return err
-			}
-		}
-	}
 }
 
 // observe acts on a new look at the source.

@@ -19,7 +19,7 @@ import (
 func (c *copier) copyRecord(ctx, routing context.Context, cursor *cursor, r *kgo.Record) error {
 	found, t := c.lane.Found, c.turn
 	at := state.Position{Partition: r.Partition, Offset: r.Offset}
-	if echo, err := c.isEcho(r); err != nil {
+	if echo, err := c.isEcho(ctx, r); err != nil {
 		return err
 	} else if echo {
 		cursor.Echoes++

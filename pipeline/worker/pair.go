@@ -55,9 +55,17 @@ func (s *session) checkPair(snapshot *state.Snapshot) error {
 }
 
 // isEcho reports whether the partner wrote a source record.
-func (c *copier) isEcho(r *kgo.Record) (bool, error) {
+func (c *copier) isEcho(ctx context.Context, r *kgo.Record) (bool, error) {
 	if c.echoes == nil {
 		return false, nil
 	}
-	return c.echoes.Wrote(c.stop, r)
+	if echo, known := c.echoes.Known(r); known {
+		return echo, nil
+	}
+	var echo bool
+	err := c.meanwhile(ctx, func(ctx context.Context) (err error) {
+		echo, err = c.echoes.Wrote(ctx, r)
+		return err
+	})
+	return echo, err
 }

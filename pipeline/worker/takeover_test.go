@@ -279,3 +279,28 @@ func TestSourceThatWasCutBackStopsTheJob(t *testing.T) {
 	f.Fill(1, 3, 4)
 	r.refuses("source-truncated", "offsets 1 to 2")
 }
+
+func TestALaneOfAnUnknownPartitionIsLeftAlone(t *testing.T) {
+	f := newFixture(t, 1)
+	f.catchUp()
+	revision := f.state().Partitions[0].Revision
+	f.writeState(state.Partition{Partition: lane.Count})
+	f.start(options{})
+	f.waitForLog("a topic of the job has changed")
+	want(t, "checkpoints", f.state().Partitions[0].Revision, revision)
+}
+
+func TestAMarkPastTheEndOfItsPartitionIsLowered(t *testing.T) {
+	f := newFixture(t, 1)
+	f.plan = f.Plan(edits{Target: "partitions: 2"})
+	f.killAfterWriting(options{}, 50, 0, func() { f.Fill(1, 0, 50) })
+	checkpoint := f.state().Lanes[lane.Name(0)]
+	checkpoint.Outputs[target].Marks[1] = 1000
+	f.writeState(checkpoint)
+	slow := f.start(options{Rate: 10, Overrides: overrides{AcceptTargetGap: true}})
+	f.waitForCopies(1)
+	slow.stop()
+	if now := f.state().Lanes[lane.Name(0)]; now.Closed || now.Outputs[target].Marks[1] > f.Kafka.PartitionInfo(target, 1).HighWatermark {
+		t.Errorf("the lane is %+v", now)
+	}
+}

@@ -52,20 +52,6 @@ var (
 	spareTurns = sync.Pool{New: func() any { return new(turn) }}
 )
 
-// await takes a place in a semaphore, and commits meanwhile if that is due.
-func (c *copier) await(ctx context.Context, places chan<- struct{}) error {
-	for {
-		select {
-		case places <- struct{}{}:
-			return nil
-		case <-c.wake:
-			if err := c.attend(ctx); err != nil {
-				return err
-			}
-		}
-	}
-}
-
 // takeTurn copies what one fetch brings, and reports whether that moved a partition.
 func (c *copier) takeTurn(ctx context.Context, wants []kafka.Want) (moved bool, err error) {
 	for _, places := range []chan struct{}{c.turns, allTurns} {
@@ -108,7 +94,15 @@ func (c *copier) copyFetch(ctx context.Context, wants []kafka.Want) (moved bool,
 	if c.limiter != nil {
 		size = slowFetchBytes
 	}
-	fetched, failure := c.source.Fetch(c.stop, wants, size)
+	var fetched []kafka.Fetched
+	var failure error
+	err = c.meanwhile(ctx, func(ctx context.Context) error {
+		fetched, failure = c.source.Fetch(ctx, wants, size)
+		return nil
+	})
+	if err != nil {
+		return false, err
+	}
 	c.lastRead = time.Now()
 	routing := context.WithValue(c.stop, missingKey{}, &c.turn.schemaMissing)
 	for _, f := range fetched {
@@ -138,7 +132,7 @@ func (c *copier) copyFetch(ctx context.Context, wants []kafka.Want) (moved bool,
 }
 
 func (c *copier) copyBatch(ctx, routing context.Context, cursor *cursor, b *kafka.Batch) error {
-	if err := c.checkEpoch(cursor, b.LeaderEpoch); err != nil {
+	if err := c.checkEpoch(ctx, cursor, b.LeaderEpoch); err != nil {
 		return err
 	}
 	if b.HasRecords() {
@@ -172,9 +166,14 @@ func (c *copier) advance(cursor *cursor, position int64) {
 }
 
 // checkEpoch finds a source that a new leader has cut back, and that has grown past the position again.
-func (c *copier) checkEpoch(cursor *cursor, epoch int32) error {
+func (c *copier) checkEpoch(ctx context.Context, cursor *cursor, epoch int32) error {
 	if cursor.leaderEpoch >= 0 && epoch > cursor.leaderEpoch {
-		end, err := c.source.EpochEnd(c.stop, cursor.number(), cursor.leaderEpoch)
+		var end int64
+		partition, last := cursor.number(), cursor.leaderEpoch
+		err := c.meanwhile(ctx, func(ctx context.Context) (err error) {
+			end, err = c.source.EpochEnd(ctx, partition, last)
+			return err
+		})
 		if err != nil {
 			return err
 		}

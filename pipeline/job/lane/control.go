@@ -46,9 +46,12 @@ func Apply(ctx context.Context, j *job.Job, follower *state.Follower, change Cha
 	if l.State.Job.RevisionOrZero() != change.Revision {
 		return ErrChanged
 	}
+	// An interrupt must leave neither the job paused, nor the outcome in doubt.
+	writing, cancel := Grace(ctx)
+	defer cancel()
 	var entries []state.Entry
 	if l.State.Job != nil {
-		if err := l.record(ctx, state.Pause{Reason: change.Reason, At: time.Now().UTC()}); err != nil {
+		if err := l.record(writing, state.Pause{Reason: change.Reason, At: time.Now().UTC()}); err != nil {
 			return err
 		}
 		err = closeLanes(ctx, j, follower, change)
@@ -62,10 +65,7 @@ func Apply(ctx context.Context, j *job.Job, follower *state.Follower, change Cha
 	if err != nil {
 		entries = nil
 	}
-	// An interrupt must leave neither the job paused, nor the outcome in doubt.
-	ctx, cancel := Grace(ctx)
-	defer cancel()
-	return cmp.Or(l.record(ctx, append(entries, state.Pause{})...), err)
+	return cmp.Or(l.record(writing, append(entries, state.Pause{})...), err)
 }
 
 // Grace returns a context that outlasts another by a few seconds, for the last commit after a request to stop.
@@ -109,7 +109,7 @@ func openLanes(snapshot *state.Snapshot) (names []string) {
 // closeLanes gives live workers the time to close their own. A lane that is closed needs no fencing:
 // its writer reads the state before it writes again, and finds the pause.
 func closeLanes(ctx context.Context, j *job.Job, follower *state.Follower, change Change) error {
-	workers, err := j.Workers(ctx)
+	running, err := j.MayHaveWorkers(ctx)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func closeLanes(ctx context.Context, j *job.Job, follower *state.Follower, chang
 		if snapshot, err = follower.Sync(ctx); err != nil {
 			return err
 		}
-		if len(workers) == 0 || len(openLanes(snapshot)) == 0 || time.Now().After(deadline) {
+		if !running || len(openLanes(snapshot)) == 0 || time.Now().After(deadline) {
 			break
 		}
 		if err := retry.Sleep(ctx, 20*time.Millisecond); err != nil {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -53,6 +52,8 @@ type Lane struct {
 	// stored is the last checkpoint, and marks those that the next one may have.
 	stored state.Lane
 	marks  map[kafka.Partition]int64
+	// fenced holds the offsets after the markers of the takeover, by topic and partition.
+	fenced map[string]map[int32]int64
 	// open says that this writer's own checkpoint is the last, and lets it write.
 	open bool
 }
@@ -114,6 +115,9 @@ func (l *Lane) Checkpoint(ctx context.Context, stage Stage, entries ...state.Ent
 	if err := l.Commit(ctx); err != nil {
 		return err
 	}
+	if l.State.Job == nil {
+		return ErrChanged
+	}
 	next := l.next(stage)
 	if err := l.record(ctx, append(slices.Clip(entries), next)...); err != nil {
 		return err
@@ -133,15 +137,18 @@ func (l *Lane) next(stage Stage) state.Lane {
 	for topic, was := range l.stored.Outputs {
 		next.Outputs[topic] = state.Output{Marks: map[int32]int64{}, Repeats: was.Repeats}
 	}
-	for p, mark := range l.marks {
-		if _, ok := next.Outputs[p.Topic.Name]; !ok {
-			next.Outputs[p.Topic.Name] = state.Output{Marks: map[int32]int64{}}
-		}
-		next.Outputs[p.Topic.Name].Marks[p.Number] = mark
+	for topic, marks := range byTopic(l.marks) {
+		next.Outputs[topic] = state.Output{Marks: marks, Repeats: next.Outputs[topic].Repeats}
 	}
 	for topic, output := range next.Outputs {
 		if stage == Behind {
-			maps.Copy(output.Marks, l.stored.Outputs[topic].Marks)
+			for number, mark := range l.stored.Outputs[topic].Marks {
+				// An output that was cut back goes on below its old mark.
+				if fence, ok := l.fenced[topic][number]; ok {
+					mark = min(mark, fence)
+				}
+				output.Marks[number] = mark
+			}
 			output.RepeatsAhead = l.Found.Aborted[topic] // a successor reads the same range, and counts them again
 		} else {
 			output.Repeats += l.Found.Aborted[topic]

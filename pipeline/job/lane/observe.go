@@ -2,7 +2,9 @@ package lane
 
 import (
 	"context"
+	"errors"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job"
@@ -18,15 +20,9 @@ func Repeats(ctx context.Context, j *job.Job, snapshot *state.Snapshot, look boo
 	for _, checkpoint := range snapshot.Lanes {
 		var found *Found
 		if look && isOpen(checkpoint) {
-			partitions, err := withMarked(ctx, j, nil, checkpoint)
-			if err != nil {
-				return nil, err
-			}
-			ends, err := kafka.List(ctx, kafka.End, partitions)
-			if err != nil {
-				return nil, err
-			}
-			if found, err = find(ctx, j, snapshot.Job, checkpoint, ends); err != nil {
+			var err error
+			// A user who may not read the target gets the count of the last takeover.
+			if found, err = findSince(ctx, j, snapshot.Job, checkpoint); err != nil && !errors.Is(err, kerr.TopicAuthorizationFailed) {
 				return nil, err
 			}
 		}
@@ -38,6 +34,18 @@ func Repeats(ctx context.Context, j *job.Job, snapshot *state.Snapshot, look boo
 		}
 	}
 	return counts, nil
+}
+
+func findSince(ctx context.Context, j *job.Job, stored *state.Job, checkpoint state.Lane) (*Found, error) {
+	partitions, err := withMarked(ctx, j, nil, checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := kafka.List(ctx, kafka.End, partitions)
+	if err != nil {
+		return nil, err
+	}
+	return find(ctx, j, stored, checkpoint, ends)
 }
 
 // AwaitsCheckpoint reports whether a copy is a lane's own, and newer than that lane's checkpoint.

@@ -52,6 +52,7 @@ func TakeOver(ctx context.Context, j *job.Job, follower *state.Follower, spec Sp
 		}
 		delete(fenced, follower.Partition)
 		l.marks, l.stored = fenced, l.State.Lanes[spec.Name]
+		l.fenced = byTopic(fenced)
 		// A predecessor's last checkpoint may have shown only now, and name a partition that is not fenced yet.
 		if !covers(before.Lanes[spec.Name], l.stored) {
 			continue
@@ -171,4 +172,15 @@ func withMarked(ctx context.Context, j *job.Job, partitions []kafka.Partition, c
 		}
 	}
 	return partitions, nil
+}
+
+func byTopic(offsets map[kafka.Partition]int64) map[string]map[int32]int64 {
+	topics := map[string]map[int32]int64{}
+	for p, offset := range offsets {
+		if topics[p.Topic.Name] == nil {
+			topics[p.Topic.Name] = map[int32]int64{}
+		}
+		topics[p.Topic.Name][p.Number] = offset
+	}
+	return topics
 }

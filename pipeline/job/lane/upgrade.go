@@ -46,9 +46,7 @@ func (l *Lane) upgrade(ctx context.Context, j *job.Job, acceptGaps bool) error {
 	if audit.producers, err = l.abortOldWriters(ctx, j); err != nil {
 		return err
 	}
-	if err := dismissWorkers(ctx, j); err != nil {
-		return err
-	}
+	dismissWorkers(ctx, j)
 	if audit.state, err = j.LoadState(ctx, state.Options{Resolutions: true}); err != nil {
 		return err
 	}
@@ -106,11 +104,8 @@ func writtenBefore(ctx context.Context, j *job.Job, snapshot *state.Snapshot) (p
 func markOpenTransactions(ctx context.Context, stored *state.Job, partitions []kafka.Partition) (state.Lane, error) {
 	entry := state.Lane{Generation: stored.Generation, Name: upgradeName, Closed: true, Outputs: map[string]state.Output{}}
 	stable, err := kafka.List(ctx, kafka.Stable, partitions)
-	for p, offset := range stable {
-		if _, ok := entry.Outputs[p.Topic.Name]; !ok {
-			entry.Outputs[p.Topic.Name] = state.Output{Marks: map[int32]int64{}}
-		}
-		entry.Outputs[p.Topic.Name].Marks[p.Number] = offset
+	for topic, marks := range byTopic(stable) {
+		entry.Outputs[topic] = state.Output{Marks: marks}
 	}
 	return entry, err
 }
@@ -133,11 +128,10 @@ func (l *Lane) abortOldWriters(ctx context.Context, j *job.Job) (map[int64]bool,
 }
 
 // dismissWorkers takes the old workers out of the group, where a killed one would keep new ones out until its session ends.
-func dismissWorkers(ctx context.Context, j *job.Job) error {
-	workers, err := j.Workers(ctx)
+// If that fails, the session timeout does the same later.
+func dismissWorkers(ctx context.Context, j *job.Job) {
+	workers, _ := j.Workers(ctx)
 	for _, w := range workers {
-		// If that fails, the session timeout does the same.
 		_, _ = j.To.Admin.LeaveGroup(ctx, kadm.LeaveGroup(j.Group()).InstanceIDs(w.Name))
 	}
-	return err
 }

@@ -8,8 +8,11 @@ import (
 func (l *ledger) snapshot() (*Snapshot, error) {
 	s := emptySnapshot()
 	job, err := get[Job](l, jobKey)
+	if err != nil {
+		return nil, err
+	}
 	if job == nil {
-		return s, err
+		return s, nil
 	}
 	s.Job = job
 	s.Offset = l.next

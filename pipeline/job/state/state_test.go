@@ -115,3 +115,15 @@ func TestFormatVersions(t *testing.T) {
 		}
 	}
 }
+
+func TestANewerJobIsRefusedEachTime(t *testing.T) {
+	f := newFixture(t)
+	f.Produce(&kgo.Record{Topic: state.Topic(job), Key: []byte("job"), Value: []byte(`{"version":3,"data":{}}`)})
+	follower, err := state.Follow(t.Context(), f.Conn, job, state.Options{})
+	f.must(err)
+	for range 2 {
+		if snapshot, err := follower.Sync(t.Context()); err == nil {
+			t.Errorf("got %+v", snapshot)
+		}
+	}
+}
