@@ -23,6 +23,7 @@ var suites = []suite{
 	{"bulky", "plan, run and verify on records that decompress or expand to much more", bulkySuite},
 	{"many", "30 jobs in one process, and the cut-over of a group that reads them all", manySuite},
 	{"latency", "the delay of a record at 1,000 a second", latencySuite},
+	{"finish", "the producers' pause at cutover --finish --wait, at twice the records", finishSuite},
 }
 
 func raceSuite(ctx context.Context, r *rig) error {
