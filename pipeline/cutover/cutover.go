@@ -66,6 +66,8 @@ type cutover struct {
 	settled *job.View
 	// comparison is nil unless the job is to be finished.
 	comparison *verify.Comparison
+	// companions names all jobs of the call.
+	companions []string
 	// readers are the groups of both topics, with the doubts about that list.
 	readers job.Readers
 	// err is what has kept the job from an answer, or from its change.

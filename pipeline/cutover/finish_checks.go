@@ -142,9 +142,9 @@ func showGroups(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// partnerRuns reports whether the other job of a pair has a worker, and so will go on feeding the source.
+// partnerRuns reports whether the other job of a pair has a worker and is not being finished too, and so will go on feeding the source.
 func (k *cutover) partnerRuns(ctx context.Context) (bool, error) {
-	if k.PartnerState == nil || k.PartnerState.Finish != nil {
+	if k.PartnerState == nil || k.PartnerState.Finish != nil || slices.Contains(k.companions, k.Partner.Name) {
 		return false, nil
 	}
 	partner := &job.Job{Plan: &plan.Plan{}, From: k.Of.To, To: k.Of.From}

@@ -15,6 +15,7 @@ import (
 	"github.com/migrate/migrate/pipeline/cutover"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/verify"
 	"github.com/migrate/migrate/pipeline/worker"
@@ -126,6 +127,11 @@ func TestAReaderRefusesTheFinish(t *testing.T) {
 	f.CatchUpWith(back)
 	f.run(finish, "no-readers")
 	f.keepRunning(back)
+	both, err := cutover.RunAll(t.Context(), []*job.Job{f.Of(f.Current), f.Of(back)}, options{Finish: true, Watch: time.Millisecond})
+	f.Must(err)
+	if both[0].Err != nil || both[0].Report.OK {
+		t.Errorf("a reverse job that is finished too feeds nobody: %s", text(both[0]))
+	}
 	f.run(finish)
 }
 

@@ -12,7 +12,12 @@ import (
 //
 // For the finish, the bulk of the topics is compared first and the tail last. So the checks are fresh however long that takes.
 func watch(ctx context.Context, all []*cutover) error {
+	var names []string
+	for _, k := range all {
+		names = append(names, k.Plan.Name)
+	}
 	for _, k := range all { // one at a time, as each can take all cores
+		k.companions = names
 		if err := k.compare(ctx); err != nil {
 			return err
 		}
