@@ -148,8 +148,8 @@ func TestAFailureToListGroupsRefusesTheFinish(t *testing.T) {
 	f.run(finish, "no-readers")
 }
 
-// newPair returns a job whose source ends in an echo that it has not read, and in an open transaction of its partner.
-func newPair(t *testing.T) *fixture {
+// amidEchoes returns a job whose source ends in an echo that it has not read, and in an open transaction of its partner.
+func amidEchoes(t *testing.T) *fixture {
 	f := newFixture(t, testjob.Edits{}, 1)
 	f.Fill(1, 0, 3)
 	f.CatchUp()
@@ -164,7 +164,7 @@ func newPair(t *testing.T) *fixture {
 }
 
 func TestEchoesDoNotHoldUpTheFinish(t *testing.T) {
-	f := newPair(t)
+	f := amidEchoes(t)
 	f.run(finish)
 	if now := f.Inspect(); !slices.Equal(now.Finish.SourceEnds, now.Source.Ends) {
 		t.Errorf("recorded %s", text(now.Finish))
@@ -175,7 +175,7 @@ func TestEchoesDoNotHoldUpTheFinish(t *testing.T) {
 }
 
 func TestAProducersRecordBehindThePartnersTransactionRefusesTheFinish(t *testing.T) {
-	f := newPair(t)
+	f := amidEchoes(t)
 	end := f.Begin(f.Order(0, 3))
 	f.run(finish, "no-open-transaction")
 	end(kgo.TryCommit)
@@ -188,7 +188,7 @@ func TestAWriteAmongEchoesJustBeforeTheFinishUndoesIt(t *testing.T) {
 		"open":      func(f *fixture) { f.Begin(f.Order(0, 3)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newPair(t)
+			f := amidEchoes(t)
 			f.during(func(request kmsg.Request) bool { return request.Key() == kmsg.InitProducerID.Int16() }, func() { write(f) })
 			_, err := cutover.Run(t.Context(), f.Of(f.Current), options{Finish: true, Execute: true, Watch: time.Millisecond})
 			if no, ok := errors.AsType[*finding.Refusal](err); !ok || no.Problems[0].Rule != "source-quiet" || f.Inspect().Finish != nil {
