@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
@@ -60,7 +61,11 @@ func commitMoves(ctx context.Context, all []*cutover, planned namedGroups) error
 		}
 	}
 	for i := range names {
-		if err := commitMove(ctx, all, now, i); err != nil {
+		err := commitMove(ctx, all, now, i)
+		if err != nil && slices.ContainsFunc(all, func(k *cutover) bool { return k.report.Changed }) {
+			return fmt.Errorf("the groups up to %s are moved, and the rest are not: %w", names[i-1], err)
+		}
+		if err != nil {
 			return err
 		}
 	}

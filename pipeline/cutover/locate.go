@@ -55,8 +55,10 @@ func (m *mover) locate(ctx context.Context, skipOthers bool) error {
 
 	m.To = nil
 	m.Repeats = 0
-	m.Exact = m.Job.Routing == nil && !m.Plan.Target.Shared
-	m.RepeatsCounted = !m.Plan.Target.Shared && m.Type != kafka.ShareGroup
+	// Producers may write each record to both topics of a shared target. A share group is done with some records past its offsets.
+	known := !m.Plan.Target.Shared && m.Type != kafka.ShareGroup
+	m.Exact = known && m.Job.Routing == nil
+	m.RepeatsCounted = known && !m.isReplaying()
 	for _, l := range locators {
 		to := m.targetOffset(l.partition)
 		to.Offset = l.offset
@@ -226,9 +228,15 @@ func (l *locator) sourcesWithReadCopies() map[int32]bool {
 	return sources
 }
 
+// isReplaying reports whether a replay of dead letters is under way, or was cut off. It may yet commit copies of what the group has read.
+func (g *ground) isReplaying() bool {
+	checkpoint, ok := g.Lanes[lane.Replay]
+	return ok && !checkpoint.Closed
+}
+
 // mayHaveReadReplays reports whether the group may have read a source record whose dead letter was replayed to this partition.
 func (l *locator) mayHaveReadReplays() bool {
-	if replaying, ok := l.Lanes[lane.Replay]; ok && !replaying.Closed {
+	if l.isReplaying() {
 		return true // its resolutions trail its copies
 	}
 	for at, resolution := range l.Resolutions {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/twmb/franz-go/pkg/kadm"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka"
@@ -76,30 +75,28 @@ func reads(j *job.Job, g job.Group) bool {
 	return len(g.From.Offsets[j.From.Topic]) > 0 || len(g.To.Offsets[j.To.Topic]) > 0 || g.From.Reads(j.From.Topic) || g.To.Reads(j.To.Topic)
 }
 
+// openGround waits for no transaction, as the group is stopped meanwhile. No place past an open one would do in any case.
 func (k *cutover) openGround(ctx context.Context) (*ground, error) {
 	view, err := k.Of.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	g := &ground{View: view}
-	// Each may have to wait for a transaction.
-	var tasks errgroup.Group
-	tasks.Go(func() error { return view.Target.Settle(ctx) })
+	if err := view.Target.SettleNow(ctx); err != nil {
+		return nil, err
+	}
 	if view.PartnerState != nil {
-		tasks.Go(func() (err error) {
-			if g.latest, err = view.Source.Open(ctx); err != nil {
-				return err
-			}
-			return g.latest.Settle(ctx)
-		})
+		if g.latest, err = view.Source.Open(ctx); err != nil {
+			return nil, err
+		}
+		if err := g.latest.SettleNow(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if view.OpenDeadLetters() > 0 && !k.options.AcceptDeadLetters {
-		tasks.Go(func() (err error) {
-			g.letters, err = view.DeadLetters(ctx)
-			return err
-		})
+		g.letters, err = view.DeadLetters(ctx)
 	}
-	return g, tasks.Wait()
+	return g, err
 }
 
 func (m *mover) refuse(rule, remedy, format string, args ...any) {
@@ -263,8 +260,8 @@ func (m *mover) warnOfGuesses() {
 		}
 	}
 	if m.Type == kafka.ShareGroup {
-		m.call.warn("share group %s is moved by its start offsets, so it gets again what it has acknowledged beyond them; "+
-			"set share.isolation.level=read_committed on the group, as its consumers cannot", m.Group)
+		m.call.warn("share group %s is moved by its stored start offsets, which trail its last acknowledgements, so it gets those records again; "+
+			"and it sees aborted records unless the group's configuration has share.isolation.level=read_committed", m.Group)
 	}
 	if m.Type == kafka.StreamsGroup && m.Job.Routing != nil {
 		m.call.warn("group %s is a Kafka Streams application, whose state is kept by partition, and keys change partitions; "+

@@ -7,6 +7,9 @@ import (
 
 	"github.com/migrate/migrate/pipeline/cutover"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/job/lane"
+	"github.com/migrate/migrate/pipeline/job/stamp"
+	"github.com/migrate/migrate/pipeline/job/state"
 )
 
 func TestAnEarlyProducersRecordIsNotPassed(t *testing.T) {
@@ -57,6 +60,27 @@ func TestAnOpenTransactionIsNotPassed(t *testing.T) {
 	f.wantUnread(2, 3, 4, 99)
 }
 
+// A killed worker's transaction stays open for minutes, and the move does not wait for it.
+func TestCopiesInAnOpenTransactionAreUnread(t *testing.T) {
+	f := newFixture(t, testjob.Edits{}, 1)
+	f.Fill(1, 0, 2)
+	f.CatchUp()
+	f.Fill(1, 2, 3)
+	open := f.NewOrder(0, 2)
+	from := stamp.Source{Job: f.Inspect().Job.ID, Offset: 2}
+	open.Headers = stamp.AppendHeaders(nil, nil, stamp.Copy{Source: from.Append(nil)})
+	end := f.Begin(open)
+	f.Vouch(open)
+	f.Commit(group, source, offsets{0: 3})
+	f.run(execute, "ahead-of-copy")
+	f.Commit(group, source, offsets{0: 2})
+	if m := f.run(execute).Moves[0]; !m.Exact || m.Repeats != 0 {
+		t.Errorf("got %s", text(m))
+	}
+	end(kgo.TryCommit)
+	f.wantUnread(2)
+}
+
 func TestWhatIsOlderThanTheJobIsNotPassed(t *testing.T) {
 	f := newFixture(t, testjob.Edits{}, 1)
 	f.CatchUp()
@@ -87,4 +111,10 @@ func TestReplaysAreReadAsTheirOriginalsAre(t *testing.T) {
 		t.Errorf("got %s", text(m))
 	}
 	f.wantKeysAhead(target, "k2", "k0")
+
+	f.Commit("audit", source, offsets{0: 2})
+	f.WriteState(state.Lane{Name: lane.Replay})
+	if m := f.run(options{Groups: []string{"audit"}}).Moves[0]; m.RepeatsCounted {
+		t.Errorf("while a replay is open: %s", text(m))
+	}
 }

@@ -20,7 +20,7 @@ type pair struct {
 	back *plan.Plan
 }
 
-func newPair(t *testing.T, forward, back testjob.Edits) *pair {
+func startPair(t *testing.T, forward, back testjob.Edits) *pair {
 	p := &pair{fixture: newFixture(t, forward, 1)}
 	p.CatchUp()
 	p.startReverse(back)
@@ -72,7 +72,7 @@ func (f *fixture) readThrough(topic, key string) {
 }
 
 func TestEchoesDoNotPutAGroupAheadOfTheCopy(t *testing.T) {
-	p := newPair(t, testjob.Edits{}, testjob.Edits{})
+	p := startPair(t, testjob.Edits{}, testjob.Edits{})
 	p.Produce(p.NewOrder(0, 0), p.NewOrder(0, 1), p.NewOrder(0, 2))
 	p.CatchUpWith(p.back)
 	p.readThrough(source, "k1")
@@ -82,10 +82,21 @@ func TestEchoesDoNotPutAGroupAheadOfTheCopy(t *testing.T) {
 	p.wantKeysAhead(target, "k2")
 }
 
+// A read_uncommitted consumer has read a record that may yet be copied, or never be.
+func TestAGroupPastAnOpenTransactionIsRefused(t *testing.T) {
+	p := startPair(t, testjob.Edits{}, testjob.Edits{})
+	open := p.Order(0, 0)
+	end := p.Begin(open)
+	p.Commit(group, source, offsets{0: open.Offset + 1})
+	p.run(execute, "ahead-of-copy")
+	end(kgo.TryAbort)
+	p.run(execute)
+}
+
 func TestARecordWithNoEchoIsUnread(t *testing.T) {
 	for name, edits := range map[string]testjob.Edits{"filtered": {Rest: "where: 'id != 1'"}, "dead letter": {Rest: "on_error: dead_letter"}} {
 		t.Run(name, func(t *testing.T) {
-			p := newPair(t, edits, testjob.Edits{})
+			p := startPair(t, edits, testjob.Edits{})
 			p.Produce(p.Order(0, 0), p.BadOrder(0, 1), p.Order(0, 2), p.Order(0, 3))
 			p.CatchUp()
 			p.readThrough(target, "k2")
@@ -99,7 +110,7 @@ func TestARecordWithNoEchoIsUnread(t *testing.T) {
 
 // The partner's checkpoint trails its records, and the group has read past it.
 func TestEchoesPastTheCheckpointAreRead(t *testing.T) {
-	p := newPair(t, testjob.Edits{}, testjob.Edits{})
+	p := startPair(t, testjob.Edits{}, testjob.Edits{})
 	p.Fill(1, 0, 2)
 	p.CatchUp()
 	before := p.Inspect()
@@ -116,7 +127,7 @@ func TestEchoesPastTheCheckpointAreRead(t *testing.T) {
 }
 
 func TestAnUnreadEchoThatIsGoneLeavesItsOriginalUnread(t *testing.T) {
-	p := newPair(t, testjob.Edits{}, testjob.Edits{})
+	p := startPair(t, testjob.Edits{}, testjob.Edits{})
 	p.Fill(1, 0, 5)
 	p.CatchUp()
 	p.CatchUpWith(p.back)
@@ -130,7 +141,7 @@ func TestAnUnreadEchoThatIsGoneLeavesItsOriginalUnread(t *testing.T) {
 }
 
 func TestReadEchoesThatAreGoneDoNotSendAGroupBack(t *testing.T) {
-	p := newPair(t, testjob.Edits{}, testjob.Edits{})
+	p := startPair(t, testjob.Edits{}, testjob.Edits{})
 	p.Fill(1, 0, 5)
 	p.CatchUp()
 	p.CatchUpWith(p.back)
@@ -143,7 +154,7 @@ func TestReadEchoesThatAreGoneDoNotSendAGroupBack(t *testing.T) {
 }
 
 func TestOriginalsThatAreGoneWouldBeMissed(t *testing.T) {
-	p := newPair(t, testjob.Edits{}, testjob.Edits{})
+	p := startPair(t, testjob.Edits{}, testjob.Edits{})
 	p.Fill(1, 0, 5)
 	p.CatchUp()
 	p.Trim(source, 0, p.ReadCommitted(source)[3].Offset)
@@ -191,7 +202,7 @@ func TestTheWayBackFromACompactedTopic(t *testing.T) {
 }
 
 func TestThePairsGroupsAreNoReaders(t *testing.T) {
-	p := newPair(t, testjob.Edits{}, testjob.Edits{})
+	p := startPair(t, testjob.Edits{}, testjob.Edits{})
 	p.Produce(p.Order(0, 0), p.NewOrder(0, 1))
 	p.CatchUp()
 	p.CatchUpWith(p.back)
@@ -228,7 +239,7 @@ func TestAReverseMadeByHandIsNotTakenForMoved(t *testing.T) {
 // The history of both topics is long, and nothing of it need be read.
 func TestAMoveInAPairFetchesLittle(t *testing.T) {
 	const batches = 64
-	p := newPair(t, testjob.Edits{}, testjob.Edits{})
+	p := startPair(t, testjob.Edits{}, testjob.Edits{})
 	plain := p.NewClient(kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(0))
 	for id := range int64(batches) {
 		r := p.Order(0, id)

@@ -6,11 +6,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/cutover"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/transform/finding"
 )
 
@@ -65,6 +68,48 @@ func TestAGroupThatWentBackByItselfIsNotListedAsMoved(t *testing.T) {
 	f.Commit(group, source, offsets{0: 2})
 	if r := f.run(options{}); r.Readers[0].Moved {
 		t.Errorf("got %s", text(r))
+	}
+}
+
+func TestAShareGroupIsMovedByItsStartOffsets(t *testing.T) {
+	f := newFixture(t, testjob.Edits{}, 1)
+	f.Fill(1, 0, 4)
+	f.CatchUp()
+	share := kafka.Group{Name: group, Type: kafka.ShareGroup}
+	var start kadm.Offsets
+	start.AddOffset(source, 0, 3, -1)
+	f.Must(share.SetOffsets(t.Context(), f.Conn, start))
+	member := f.NewClient(kgo.ShareGroup(group), kgo.ConsumeTopics(source), kgo.FetchMaxWait(50*time.Millisecond))
+	f.Must(member.PollFetches(t.Context()).Err())
+	member.MarkAcks(kgo.AckRelease)
+	if r := f.run(execute, "live-members"); !r.Readers[0].Active || r.Readers[0].Type != kafka.ShareGroup {
+		t.Errorf("got %s", text(r))
+	}
+	member.Close()
+
+	if m := f.run(execute).Moves[0]; m.Exact || m.RepeatsCounted {
+		t.Errorf("got %s", text(m))
+	}
+	stored, err := f.Admin.DescribeShareGroupOffsets(t.Context(), group)
+	f.Must(err)
+	if got, want := stored[group].Offsets[target][0].StartOffset, f.ReadCommitted(target)[3].Offset; got != want {
+		t.Errorf("it starts at offset %d, want %d", got, want)
+	}
+}
+
+// Kafka Streams keeps its stream time there, and without a pair the way back is to start on these offsets.
+func TestAnApplicationsMetadataStaysOnTheSource(t *testing.T) {
+	f := newFixture(t, testjob.Edits{Target: "partitions: 2"}, 1)
+	f.Fill(1, 0, 4)
+	f.CatchUp()
+	var at kadm.Offsets
+	at.Add(kadm.Offset{Topic: source, At: 2, Metadata: "AgAAAY8"})
+	f.Must(f.Admin.CommitAllOffsets(t.Context(), group, at))
+	f.run(execute)
+	fetched, err := f.Admin.FetchOffsets(t.Context(), group)
+	f.Must(err)
+	if got := fetched[source][0]; got.Metadata != "AgAAAY8" || got.At != 2 {
+		t.Errorf("got %+v", got)
 	}
 }
 

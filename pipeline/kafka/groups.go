@@ -36,8 +36,8 @@ type Group struct {
 	Members int
 	// Topics are those that its members subscribe to or are assigned.
 	Topics []string
-	// Offsets holds its committed offsets. For a share group they are its start offsets:
-	// it is done with all below them, and may be done with some records above.
+	// Offsets holds its committed offsets. For a share group they are its stored start offsets: it is done with all below them,
+	// and often with some records above, as a broker stores an acknowledgement with the start offset from before it.
 	Offsets kadm.Offsets
 	// Err says why nothing but its name and type is known.
 	Err error
@@ -51,7 +51,7 @@ type Listing struct {
 	Groups []Group
 	// Err says why groups may be missing.
 	Err error
-	// Restricted says that the brokers silently leave out the groups which this client may not describe.
+	// Restricted says that this client may not describe every group. Brokers silently leave such groups out of their list.
 	Restricted bool
 }
 
@@ -114,14 +114,8 @@ func typeOf(g kadm.ListedGroup) GroupType {
 	return cmp.Or(GroupType(strings.ToLower(g.GroupType)), ClassicGroup)
 }
 
-// isRestricted is false with Describe on the cluster, or on groups of any name.
+// isRestricted asks about a name that no group has, which only a permission on all groups covers.
 func isRestricted(ctx context.Context, c *connect.Cluster) bool {
-	request := kmsg.NewPtrDescribeClusterRequest()
-	request.IncludeClusterAuthorizedOperations = true
-	response, err := request.RequestWith(ctx, c.Client)
-	if err == nil && slices.Contains(kadm.DecodeACLOperations(response.ClusterAuthorizedOperations), kadm.OpDescribe) {
-		return false
-	}
 	unused := rand.Text()
 	return errors.Is(c.Admin.FindGroupCoordinators(ctx, unused)[unused].Err, kerr.GroupAuthorizationFailed)
 }
