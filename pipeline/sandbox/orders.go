@@ -48,7 +48,8 @@ func (s *Sandbox) fill(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, err := s.registerFile(ctx, TargetTopic, "target.avsc"); err != nil {
+	var err error
+	if s.newWriter, err = s.registerFile(ctx, TargetTopic, "target.avsc"); err != nil {
 		return err
 	}
 	s.filledAt = time.Now()
@@ -59,6 +60,32 @@ func (s *Sandbox) fill(ctx context.Context) error {
 	if _, err := s.conn.Admin.CreateTopic(ctx, partitions, 1, nil, SourceTopic); err != nil {
 		return err
 	}
+	return s.produce(ctx, records)
+}
+
+// WriteNewOrders plays a producer that has moved: it writes the orders that follow the sample to TargetTopic, in the new schema.
+func (s *Sandbox) WriteNewOrders(ctx context.Context, count int) error {
+	var records []*kgo.Record
+	for n := Records; n < Records+count; n++ {
+		id := fmt.Sprintf("ORD-%d", 1000+n)
+		at := orderTime(s.filledAt, n)
+		text, err := json.Marshal(map[string]any{
+			"order_id": id, "customer_id": 1 + n%800, "item_count": 1 + n%9, "total": json.Number("19.99"),
+			"status": "NEW", "order_created_ts_ms": at.UTC().Truncate(time.Second), "region": "EU",
+		})
+		if err != nil {
+			return err
+		}
+		value, err := example.Encode(s.newWriter.schema, s.newWriter.id, string(text))
+		if err != nil {
+			return fmt.Errorf("order %s: %w", id, err)
+		}
+		records = append(records, &kgo.Record{Topic: TargetTopic, Key: []byte(id), Value: value, Timestamp: at})
+	}
+	return s.produce(ctx, records)
+}
+
+func (s *Sandbox) produce(ctx context.Context, records []*kgo.Record) error {
 	producer, err := s.conn.NewClient()
 	if err != nil {
 		return err

@@ -33,6 +33,8 @@ type Sandbox struct {
 	stops  []func()
 	// filledAt is when the sample orders end.
 	filledAt time.Time
+	// newWriter is the schema of TargetTopic.
+	newWriter writer
 }
 
 // Start returns when the sandbox is filled and serving. The context bounds only the start.
