@@ -182,6 +182,8 @@ def committed(settings: Json, group: str | None = None, limit: int | None = None
             "bootstrap.servers": settings["brokers"],
             "group.id": group or "e2e-peer",
             "enable.auto.commit": group is not None,
+            # Left on, close() in librdkafka 2.16 can commit past fetched records of a topic that has transactions.
+            "enable.auto.offset.store": False,
             "auto.offset.reset": "earliest",
             "enable.partition.eof": True,
             "isolation.level": "read_committed",
@@ -204,6 +206,7 @@ def committed(settings: Json, group: str | None = None, limit: int | None = None
         error = message.error()
         if error is None:
             count += 1
+            consumer.store_offsets(message)
             yield message
         elif error.code() == KafkaError._PARTITION_EOF:
             pending.discard(message.partition())
