@@ -8,6 +8,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
@@ -90,7 +91,7 @@ func (l *locator) echoedUpTo(ctx context.Context) (int64, error) {
 		return 0, nil
 	}
 	next, err := l.Target.First(ctx, p, l.offset, l.stable())
-	if next == nil || l.isUnreadCopy(next) {
+	if next == nil || l.mayBeUnreadCopy(next) {
 		return 0, err
 	}
 	progress := l.PartnerState.Partitions[p]
@@ -105,8 +106,9 @@ func (l *locator) echoedUpTo(ctx context.Context) (int64, error) {
 			}
 		}
 	}
-	if progress.Filtered > 0 || progress.DeadLettered > 0 {
-		return 0, nil // some records have no echo, and only reading tells which
+	copiedTo := l.partnerCopiedUpTo()
+	if copiedTo <= l.offset {
+		return 0, nil
 	}
 	from, to := l.echoRange(p, l.readTo(p), l.latest.Ends[p])
 	starts, err := l.latest.Offsets(ctx, kafka.Start) // now, as retention may have overtaken the reading
@@ -114,14 +116,61 @@ func (l *locator) echoedUpTo(ctx context.Context) (int64, error) {
 		return 0, err
 	}
 	if progress.Copied == 0 || from >= to || from >= starts[p] && !l.Source.Configs.Compacted() {
-		return min(l.firstUnechoed, progress.Position), nil
+		return min(l.firstUnechoed, copiedTo), nil
 	}
 	// An unread echo may be gone, so only the last read one is sure.
 	last, err := l.readEchoesBack(ctx, math.MaxInt64, 0)
 	if err != nil || last.offsets.IsEmpty() {
 		return 0, err
 	}
-	return min(int64(last.offsets.Maximum())+1, progress.Position), nil
+	return min(int64(last.offsets.Maximum())+1, copiedTo), nil
+}
+
+// partnerCopiedUpTo returns an offset up to which the partner is known to have copied
+// in order every producer's record from the locator's offset on.
+func (l *locator) partnerCopiedUpTo() int64 {
+	progress := l.PartnerState.Partitions[l.partition]
+	if progress.Filtered > 0 {
+		return 0 // only reading tells which records those were
+	}
+	if progress.DeadLettered == 0 {
+		return progress.Position
+	}
+	letters := l.partnerLetters()[l.partition]
+	if int64(len(letters)) < progress.DeadLettered {
+		return 0
+	}
+	upTo := progress.Position
+	for offset := range letters {
+		if offset >= l.offset {
+			upTo = min(upTo, offset)
+		}
+	}
+	return upTo
+}
+
+// readPartnerLetters returns the offsets of the partner's dead letters, open or not, by target partition.
+// They only spare some reading, so it leaves out those that have expired or cannot be read.
+func (g *ground) readPartnerLetters(ctx context.Context) map[int32]map[int64]bool {
+	letters := map[int32]map[int64]bool{}
+	add := func(at state.Position) {
+		if letters[at.Partition] == nil {
+			letters[at.Partition] = map[int64]bool{}
+		}
+		letters[at.Partition][at.Offset] = true
+	}
+	for at := range g.PartnerState.Resolutions {
+		add(at)
+	}
+	if g.PartnerState.OpenDeadLetters() > 0 {
+		partner := &job.View{Snapshot: g.PartnerState, Of: &job.Job{From: g.Of.To, To: g.Of.From}}
+		for letter, err := range partner.Letters(ctx) {
+			if err == nil {
+				add(letter.Source())
+			}
+		}
+	}
+	return letters
 }
 
 // hasReadEcho judges the record of another writer at an offset. It is called with rising offsets.

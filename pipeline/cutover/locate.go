@@ -126,7 +126,7 @@ func (l *locator) bisect(ctx context.Context, high int64) error {
 		if err != nil {
 			return err
 		}
-		if probe != nil && !l.isUnreadCopy(probe) {
+		if probe != nil && !l.mayBeUnreadCopy(probe) {
 			l.offset = probe.Offset + 1
 		} else {
 			high = middle
@@ -148,9 +148,11 @@ func (l *locator) nextInOrder(ctx context.Context, from, to int64) (*kgo.Record,
 	return nil, nil
 }
 
-func (m *mover) isUnreadCopy(r *kgo.Record) bool {
-	source, ours := m.Origin(r)
-	return ours && source.Offset >= m.readTo(source.Partition)
+// mayBeUnreadCopy goes by the stamp alone, as a lane may have got a new producer id since the state was read.
+// A producer that passes on stamps only makes a search end early.
+func (m *mover) mayBeUnreadCopy(r *kgo.Record) bool {
+	source, stamped := stamp.Find(r.Headers, m.Job.ID)
+	return stamped && source.Offset >= m.readTo(source.Partition)
 }
 
 // scan moves the offset up to the first unread record, and counts the read ones further on. It ends where no more can come.

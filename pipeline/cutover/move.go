@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -26,6 +27,8 @@ type ground struct {
 	latest *kafka.Log
 	// letters holds the open dead letters by source partition, unless they are accepted.
 	letters []roaring64.Bitmap
+	// partnerLetters is readPartnerLetters, called at most once.
+	partnerLetters func() map[int32]map[int64]bool
 }
 
 // mover works out the Move of one group.
@@ -82,6 +85,7 @@ func (k *cutover) openGround(ctx context.Context) (*ground, error) {
 		return nil, err
 	}
 	g := &ground{View: view}
+	g.partnerLetters = sync.OnceValue(func() map[int32]map[int64]bool { return g.readPartnerLetters(ctx) })
 	if err := view.Target.SettleNow(ctx); err != nil {
 		return nil, err
 	}

@@ -35,7 +35,8 @@ type worldRules struct {
 	oneSide bool
 	// finished starts the reverse after the finish, so that producers are on the old topic before it and on the new one after.
 	finished bool
-	expiry   bool
+	// expiry lets the offsets on the side that a group has left expire, and letters makes some old records dead letters.
+	expiry, letters bool
 }
 
 // member is the one consumer of a group.
@@ -74,6 +75,9 @@ func (w *world) write(side string) {
 	var records []*kgo.Record
 	for range 1 + w.random.IntN(5) {
 		r := order(w.random.Int32N(partitions), w.sent)
+		if w.rules.letters && side == source && w.random.IntN(8) == 0 {
+			r = w.BadOrder(r.Partition, w.sent)
+		}
 		r.Headers = headers
 		records = append(records, r)
 		w.uncopied[side][string(r.Key)] = true
@@ -147,7 +151,7 @@ func (w *world) move(m *member) {
 	if to == source && w.back == nil {
 		return
 	}
-	report := w.ask(w.planFrom(m.side), options{Groups: []string{m.group}, Execute: true})
+	report := w.ask(w.planFrom(m.side), options{Groups: []string{m.group}, Execute: true, AcceptDeadLetters: true})
 	move := report.Moves[0]
 	isAhead := false
 	for key := range w.uncopied[m.side] {
@@ -239,6 +243,7 @@ func TestGroupsMoveForthAndBack(t *testing.T) {
 		"producers on one side":   {oneSide: true},
 		"offsets expire":          {expiry: true},
 		"a filter":                {forward: testjob.Edits{Rest: "where: 'id % 5 != 3'"}},
+		"dead letters":            {letters: true, forward: testjob.Edits{Rest: "on_error: dead_letter"}},
 		"placed by key":           {forward: testjob.Edits{Target: "partitions: 3"}, back: testjob.Edits{Target: "partitions: 2"}},
 		"after the finish":        {finished: true, oneSide: true},
 	} {
@@ -269,7 +274,7 @@ func TestGroupsMoveForthAndBack(t *testing.T) {
 				w.step()
 			}
 
-			// The old topic has every event, filtered or not.
+			// The old topic has every event, copied or not.
 			w.catchUp(source)
 			w.catchUp(target)
 			for _, m := range w.members {

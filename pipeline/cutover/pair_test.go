@@ -153,6 +153,39 @@ func TestReadEchoesThatAreGoneDoNotSendAGroupBack(t *testing.T) {
 	p.wantKeysAhead(source, "k4")
 }
 
+// Retention has got further in the new topic than in the old one, where it has passed the dead letter.
+func TestAnOldDeadLetterDoesNotSendAGroupBack(t *testing.T) {
+	p := startPair(t, testjob.Edits{Rest: "on_error: dead_letter"}, testjob.Edits{})
+	p.Produce(p.BadOrder(0, 0))
+	p.Fill(1, 1, 6)
+	p.CatchUp()
+	p.CatchUpWith(p.back)
+	p.readThrough(target, "k4")
+	p.Trim(source, 0, p.ReadCommitted(source)[1].Offset)
+	p.Trim(target, 0, p.ReadCommitted(target)[2].Offset)
+	if m := p.runBack(execute).Moves[0]; !m.RepeatsCounted || m.Repeats != 0 {
+		t.Errorf("got %s", text(m))
+	}
+	p.wantKeysAhead(source, "k5")
+}
+
+// A lane began after the job's state was read, and the partner had passed its copies by the time that its own was.
+func TestCopiesOfAnUnknownProducerAreNotPassed(t *testing.T) {
+	p := startPair(t, testjob.Edits{}, testjob.Edits{})
+	before := p.Inspect()
+	p.Fill(1, 0, 3)
+	p.readThrough(source, "k0")
+	p.CatchUp()
+	p.CatchUpWith(p.back)
+	p.WriteState(before.Watches[0])
+	for _, checkpoint := range before.Lanes {
+		checkpoint.Producers = nil
+		p.WriteState(checkpoint)
+	}
+	p.run(execute)
+	p.wantKeysAhead(target, "k1", "k2")
+}
+
 func TestOriginalsThatAreGoneWouldBeMissed(t *testing.T) {
 	p := startPair(t, testjob.Edits{}, testjob.Edits{})
 	p.Fill(1, 0, 5)
