@@ -104,6 +104,15 @@ func (s *survey) placeGroups(ctx context.Context, source, target *Topic) {
 	}
 }
 
+// wentBack reports whether the reverse job is finished, which tells producers to write to the old topic.
+func (s *survey) wentBack() bool {
+	reverse := s.partnerState
+	if s.Snapshot.Job.Reverses != "" {
+		reverse = s.Snapshot
+	}
+	return reverse != nil && reverse.Finish != nil
+}
+
 // blockers lists what still needs the old topic. Forward is the state of the job that copies from it, or nil.
 // No silence shows that producers have left, as one may write once a month. The finish is the operator's word for it.
 func (s *survey) blockers(forward *state.Snapshot, name string) []finding.Finding {
@@ -117,6 +126,9 @@ func (s *survey) blockers(forward *state.Snapshot, name string) []finding.Findin
 		plan = finding.ShellPath(s.plan.Path)
 	}
 	switch {
+	case s.wentBack():
+		add("went-back", "keep it, and move any groups on "+s.Sides.New.Topic+" back to it", "the reverse job is finished, so producers have gone back to %s", old.Topic)
+		return blockers
 	case forward == nil:
 	case forward.Finish == nil:
 		add("not-finished", "when the last has moved: migrate cutover "+plan+" --finish --execute",

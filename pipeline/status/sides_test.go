@@ -119,6 +119,22 @@ func TestSidesOfAPairUpToRetirement(t *testing.T) {
 	f.wantSides(f.want(status.Finished, "late-records"), "orders read uncopied; orders-v2 read search; late-records")
 }
 
+func TestOldTopicIsKeptOnceProducersHaveGoneBack(t *testing.T) {
+	f := newFixture(t, 1)
+	back := f.Back(testjob.Edits{})
+	f.CatchUp()
+	f.finish()
+	f.CatchUpWith(back)
+	view, err := f.Of(back).Open(t.Context())
+	f.Must(err)
+	record, err := state.Record(testjob.BackName, state.Finish{SourceEnds: view.Source.Ends, TargetEnds: view.Target.Ends, At: time.Now()})
+	f.Must(err)
+	f.Produce(record, f.Order(0, 0))
+	f.wantSides(f.want(status.Finished), "orders uncopied; orders-v2; went-back")
+	f.Current = back
+	f.wantSides(f.want(status.Finished), "orders uncopied; orders-v2; went-back")
+}
+
 func TestOpenDeadLettersKeepTheOldTopic(t *testing.T) {
 	f := newFixture(t, 1)
 	f.Produce(f.BadOrder(0, 0))

@@ -63,6 +63,9 @@ func (s *survey) warnOfLateRecords(ctx context.Context) error {
 	if s.source == nil {
 		return nil // it has been retired
 	}
+	if s.Snapshot.Job.Reverses == "" && s.wentBack() {
+		return nil // producers are meant to write there again
+	}
 	late, err := s.sourceSide().firstUncopied(ctx)
 	if late != nil {
 		s.add("late-records", "move their producer to "+s.Target, "%s has records from after the finish, which are not copied; the first is at partition %d offset %d",
