@@ -99,11 +99,11 @@ func (k *cutover) positions() []int64 {
 }
 
 func (k *cutover) countRepeats(ctx context.Context) error {
-	workers, err := k.Of.Workers(ctx)
+	running, err := k.Of.MayHaveWorkers(ctx)
 	if err != nil {
 		return err
 	}
-	repeats, err := lane.Repeats(ctx, k.Of, k.Snapshot, len(workers) == 0)
+	repeats, err := lane.Repeats(ctx, k.Of, k.Snapshot, !running)
 	k.report.Repeats = repeats[k.Target.Name]
 	for _, warning := range job.WarnOfRepeats(k.Job, k.Target.Name, k.report.Repeats) {
 		k.warn("%s; %s", warning.Message, warning.Remedy)
