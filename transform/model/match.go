@@ -65,6 +65,28 @@ func groupBy(types []*Type, key func(*Type) string) map[string][]int {
 	return groups
 }
 
+// MergesBranches reports whether two branches of a union may give one result once both
+// have become the scalar t, as 1 and "1" do in a string. Equal numbers were one value before.
+func (t *Type) MergesBranches(a, b *Type) bool {
+	if a.IsNumber() && b.IsNumber() {
+		return false
+	}
+	return t.Kind != Any || a.jsonKind() == b.jsonKind()
+}
+
+// jsonKind is the kind that stands for the sort of JSON value that t becomes.
+func (t *Type) jsonKind() Kind {
+	switch {
+	case t.IsNumber():
+		return Decimal
+	case t.Kind == Map:
+		return Record
+	case t.Kind == Bool || !t.IsScalar():
+		return t.Kind
+	}
+	return String
+}
+
 // SymbolsNotIn returns the symbols of an enum that another lacks.
 func (t *Type) SymbolsNotIn(other *Type) []string {
 	known := make(map[string]bool, len(other.Symbols))

@@ -81,8 +81,11 @@ type Type struct {
 	// this one. They keep their meaning wherever that gives no wrong value.
 	Plain *Type
 
-	// Constraints spells out what else a scalar must satisfy to be written, such as a pattern. It is only compared.
+	// Constraints spells out what else a value must satisfy to be written, such as a pattern. It is only compared.
 	Constraints string
+	// ConstrainsParts says that a container's Constraints look at more than its length, so
+	// that a value which meets them may no longer do so once its parts have changed.
+	ConstrainsParts bool
 
 	Name    string   // the full, dotted name of a record, enum or fixed type; may be empty
 	Aliases []string // earlier names, as the schema declares them

@@ -33,6 +33,7 @@ func (w *writer) cast(l *link, at place) {
 	if !d.needed && !losesNull && !gainsNull {
 		return
 	}
+	d.canFail = d.canFail || l.mayBreakConstraints()
 	s := &planfile.Step{
 		Op: planfile.Cast, Path: text(at.target(l.at)), Review: Review(d.gaps, d.guesses),
 		Unit: text(d.options.Unit), Symbols: symbolPairs(l.scalars, d.options.Symbols),
@@ -88,6 +89,9 @@ func (w *writer) convert(d *castDraft, o origin, l *link, at place) {
 	d.needed = d.needed || !conversion.Implicit || len(d.was) > 0 || moreSymbols
 	d.canFail, d.loses = d.canFail || conversion.CanFail, d.loses || conversion.Loses
 	d.merges = d.merges || canMerge(o, l)
+	d.loses = d.loses || slices.ContainsFunc(l.scalars, func(other origin) bool {
+		return other.version == o.version && other.typ != o.typ && l.to.MergesBranches(o.typ, other.typ)
+	})
 }
 
 // canMerge reports whether two different values could convert to one, as "7" and "007" do.
@@ -118,6 +122,13 @@ func (d *castDraft) comment(losesNull, gainsNull bool) string {
 		notes = append(notes, "lossless")
 	}
 	return strings.Join(notes, "; ")
+}
+
+// mayBreakConstraints is for a container, whose constraints no cast of a scalar accounts for.
+func (l *link) mayBreakConstraints() bool {
+	return l.to.Constraints != "" && slices.ContainsFunc(l.origins, func(o origin) bool {
+		return o.typ.Constraints != l.to.Constraints || l.to.ConstrainsParts && !l.to.IsScalar()
+	})
 }
 
 func (l *link) anyEmpty() bool {

@@ -70,7 +70,14 @@ func (b *builder) typeOf(ps parts) *model.Type {
 	b.types[key] = anyType()
 	if b.withinLimits() {
 		b.depth++
-		b.types[key] = unite(b.alternatives(ps, nil))
+		alternatives := b.alternatives(ps, nil)
+		unsaid := choiceConstraints(alternatives)
+		t := unite(alternatives)
+		if unsaid != "" {
+			t.Constraints = unsaid
+			t.ConstrainsParts = true
+		}
+		b.types[key] = t
 		b.depth--
 	}
 	return b.types[key]
@@ -83,7 +90,9 @@ func (b *builder) plainAlternatives(ps parts, picks []pick) []alternative {
 		classes = ps.impliedClass()
 	}
 	if classes == classAll {
-		return []alternative{{t: anyType()}}
+		t := anyType()
+		constrain(t, ps, picks, classAll)
+		return []alternative{{t: t}}
 	}
 	var found []alternative
 	for _, c := range []class{classNull, classBool, classNumber, classString, classArray, classObject} {
@@ -92,7 +101,7 @@ func (b *builder) plainAlternatives(ps parts, picks []pick) []alternative {
 		}
 		t := b.typeOfClass(ps, classes&c)
 		t.Doc = ps.annotation("description").text()
-		t.Constraints = ps.constraints(c)
+		constrain(t, ps, picks, c)
 		alt := alternative{t: t}
 		if c&classContainer != 0 {
 			alt.guard, alt.tag = b.guard(picks), b.discriminator(ps)

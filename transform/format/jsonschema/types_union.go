@@ -154,6 +154,8 @@ func unite(alternatives []alternative) *model.Type {
 	switch {
 	case len(branches) == 0:
 		return cmp.Or(null, anyType())
+	case len(branches) == 1 && branches[0].t.Kind == model.Any:
+		return branches[0].t
 	case slices.ContainsFunc(branches, func(alt alternative) bool { return alt.t.Kind == model.Any }):
 		return anyType()
 	case len(branches) == 1:

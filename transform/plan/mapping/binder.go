@@ -26,6 +26,8 @@ type binder struct {
 	copying bool
 	rules   []*Rule
 	reuse   reuse
+
+	constrained []constrained
 }
 
 type frame struct {
@@ -55,6 +57,7 @@ func (b *binder) run() *Mapping {
 	m := &Mapping{Root: b.slot(rootPlace(b.entry.target, b.entry.targets), source)}
 	b.account(source, nil, &m.Husks)
 	markUnchanged(b.rules)
+	b.noteConstraints()
 	return m
 }
 

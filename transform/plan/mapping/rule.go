@@ -35,7 +35,7 @@ func (b *binder) rule(l *located, at *place, by *step, consumed bool) *Rule {
 	case from.IsScalar() && to.IsScalar():
 		b.scalarRule(r, at, by)
 	case from.Kind == model.Record && to.Kind == model.Record:
-		return b.recordRule(l, at)
+		return b.watchConstraints(b.recordRule(l, at), at, by)
 	case from.Kind == to.Kind && !b.affords(reuseKey{item: from.Elem}, 1):
 		r = unaffordable()
 	case from.Kind == to.Kind:
@@ -49,7 +49,7 @@ func (b *binder) rule(l *located, at *place, by *step, consumed bool) *Rule {
 	if r.Kind == Scalar || r.Kind == Reshape {
 		l.whole = l.whole || consumed
 	}
-	return b.newRule(r)
+	return b.watchConstraints(b.newRule(r), at, by)
 }
 
 func (b *binder) noConversion(from, at *place, by *step) {
@@ -108,7 +108,7 @@ func (b *binder) createdRecord(at *place) *Rule {
 	if b.affords(reuseKey{to: at.typ.Struct}, len(at.typ.Struct.Fields)) {
 		b.fillFields(r, &frame{}, at)
 	}
-	return b.newRule(r)
+	return b.watchConstraints(b.newRule(r), at, nil)
 }
 
 func (b *binder) fillFields(r *Rule, top *frame, at *place) {

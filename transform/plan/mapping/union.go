@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/finding"
@@ -18,6 +19,7 @@ func (b *binder) unionRule(r *Rule, l *located, at *place, by *step) {
 		b.note(Changed, at, by, l.typ.Base()+" → "+at.typ.Base())
 	}
 	renamed := b.renamedBranches(l.place, at)
+	sources := map[int][]*model.Type{} // by the target's branch
 	for i, j := range model.MatchBranches(l.typ.Alternatives(), at.typ.Alternatives()) {
 		source := l.alternative(i)
 		target, isRenamed := renamed[source]
@@ -39,6 +41,10 @@ func (b *binder) unionRule(r *Rule, l *located, at *place, by *step) {
 			inner = &located{place: source, start: source, filled: true}
 		}
 		branch := at.alternative(j)
+		if slices.ContainsFunc(sources[j], func(other *model.Type) bool { return branch.typ.MergesBranches(other, source.typ) }) && branch.typ.IsScalar() {
+			b.note(Changed, at, by, "").LosesData = true
+		}
+		sources[j] = append(sources[j], source.typ)
 		r.Branches = append(r.Branches, Branch{Target: j, Rule: b.rule(inner, branch, b.branchCast(branch, by), !b.copying)})
 	}
 }
