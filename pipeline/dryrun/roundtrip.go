@@ -286,6 +286,9 @@ func (r *roundTrip) count(src *kgo.Record, differences []datum.Difference) {
 	at, show := positionOf(src), r.job.To.Value
 	seen := map[string]bool{}
 	for _, d := range differences {
+		if show(d.Field) != d.Field { // values are hidden
+			d.Field = d.DeclaredField()
+		}
 		name := elementIndex.ReplaceAllString(d.Field, "[]")
 		f := r.fields[name]
 		if seen[name] || f == nil && len(r.fields) >= mostFailures {

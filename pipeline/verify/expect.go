@@ -45,6 +45,8 @@ type expectation struct {
 	// unknown fate that is due to it, field names the place.
 	firstRelease bool
 	field        string
+	// otherVersion says that it read the record, which has no schema id, with a version that is now ruled out.
+	otherVersion bool
 	// parts is set if they are needed to compare it with that release's copy.
 	parts *parts
 	// Of the source record.
@@ -111,6 +113,7 @@ func (o *oracle) foresee(ctx context.Context, progress *state.Partition, r *kgo.
 		return e, nil
 	}
 	e.firstRelease = o.mayBeMended(positionOf(r), e.replay) && router.InWindow(r.Timestamp)
+	e.otherVersion = e.firstRelease && router.VersionMended(r)
 	verdict, err := router.Route(ctx, r, &o.made)
 	switch {
 	case err != nil:
@@ -135,7 +138,7 @@ func (o *oracle) failure(ctx context.Context, e expectation, r *kgo.Record, err 
 	e.fate = failed
 	if o.schemaGone(ctx, r, r.Value, false) || o.Plan.Rekeys() && o.schemaGone(ctx, r, r.Key, true) {
 		e.fate, e.why = unknown, SchemaGone
-	} else if field, mended := o.mendedField(recordError.Field); mended && e.firstRelease {
+	} else if field, mended := o.mendedField(&e, recordError); mended && e.firstRelease {
 		e.fate, e.why = unknown, EarlierRelease
 		e.field = field
 	}

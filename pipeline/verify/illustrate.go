@@ -117,6 +117,9 @@ func (o *oracle) diffPart(ctx context.Context, part string, want, got []byte) []
 		return []datum.Difference{{Field: part, Want: showBytes(want), Got: showBytes(got)}}
 	}
 	for i := range found {
+		if o.Of.To.Value(found[i].Field) != found[i].Field { // values are hidden
+			found[i].Field = found[i].DeclaredField()
+		}
 		found[i].Field = strings.TrimSuffix(part+"."+found[i].Field, ".")
 	}
 	return found

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/model/value"
 	"github.com/migrate/migrate/transform/plan"
@@ -41,11 +42,8 @@ func (v *verifier) firstReleaseRan() bool {
 	return false
 }
 
-// mayBeMended reports whether the first release handled a record, or its replay, with a plan that has mended fields.
+// mayBeMended reports whether the first release handled a record, or its replay, with this plan.
 func (v *verifier) mayBeMended(source state.Position, replay bool) bool {
-	if len(v.mended) == 0 {
-		return false
-	}
 	if replay {
 		r := v.Resolutions[source]
 		return r.PlanHash == v.planHash && r.Engine == 0
@@ -55,19 +53,20 @@ func (v *verifier) mayBeMended(source state.Position, replay bool) bool {
 	return start.Hash == v.planHash && start.Engine == 0
 }
 
-// mendedField returns the mended field in which a record error lies.
-func (v *verifier) mendedField(failed string) (string, bool) {
-	for i, field := range v.mended {
-		if plan.IsMended(v.mended[i:i+1], cmp.Or(failed, wholeValue)) {
+// mendedField returns the field in which a record error lies, if the first release may have had a value there.
+func (v *verifier) mendedField(want *expectation, failure *transcode.RecordError) (string, bool) {
+	failed := cmp.Or(failure.Field, wholeValue)
+	for i, field := range v.stricter {
+		if plan.IsMended(v.stricter[i:i+1], failed) {
 			return field, true
 		}
 	}
-	return "", false
+	return failed, failure.OncePassed || want.otherVersion
 }
 
 // filterMended reports whether `where` may have had another verdict on a record.
 func (v *verifier) filterMended(want *expectation) bool {
-	return want.firstRelease && slices.Contains(v.mended, filterField)
+	return want.otherVersion && v.Plan.Where != nil || want.firstRelease && slices.Contains(v.mended, filterField)
 }
 
 // parts holds the hashes of a record's key and value without their mended fields, and of each of those.

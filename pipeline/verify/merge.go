@@ -135,6 +135,8 @@ func (m *merge) compare(want *expectation, got *entry) {
 		m.skipUnknown(want)
 	case want.fate == filtered && m.filterMended(want) && m.plausible(want, got):
 		m.tally.skip(EarlierRelease, filterField)
+	case want.fate == copied && want.otherVersion && m.plausible(want, got):
+		m.tally.skip(EarlierRelease, wholeValue)
 	case want.fate == copied || want.fate == unknown:
 		if fields := m.mendedDifferences(want, got); len(fields) > 0 {
 			m.tally.skip(EarlierRelease, fields...)

@@ -106,7 +106,7 @@ func (t *targetReader) next() (entry, int32, bool) {
 		if e.replay && lane.AwaitsCheckpoint(t.later, r, from) && t.later.Resolutions[from].Outcome == "" {
 			continue
 		}
-		if t.mayBeMended(from, e.replay) {
+		if len(t.mended) > 0 && t.mayBeMended(from, e.replay) {
 			e.parts = t.partsOf(t.ctx, r)
 		}
 		if trace := &t.sources[from.Partition]; !e.replay {

@@ -68,6 +68,8 @@ type compiled struct {
 	planHash string
 	// mended lists the fields that the first release may have written otherwise, if it made any of the copies.
 	mended []string
+	// stricter lists those in which it may have written a value where today is a record error.
+	stricter []string
 	// schemaMissing says that no value can be made, as the id of the target's schema is not known.
 	schemaMissing bool
 }
@@ -207,7 +209,8 @@ func (v *verifier) compile(ctx context.Context, anyPlan bool) (err error) {
 			"verify with the plan that the job runs")
 	}
 	if v.firstReleaseRan() {
-		v.mended = v.Plan.MendedFields()
+		v.mended = v.Plan.RewrittenFields()
+		v.stricter = v.Plan.MendedFields()
 	}
 	v.rules, err = v.Rules(ctx)
 	if refusal, ok := errors.AsType[*finding.Refusal](err); ok && anyPlan && refusal.Problems[0].Rule == "schema-missing" {

@@ -21,6 +21,13 @@ import (
 // inside it too; see IsMended. Those of the key start with "$key", "$" is the whole value, and
 // "where" says that the filter's verdict may differ. The plan must have no errors.
 func (p *Plan) MendedFields() []string {
+	return p.findMended(slices.Concat(rewrittenCasts, stricterCasts))
+}
+
+// RewrittenFields is MendedFields without those in which a record that passes today has the same value as before.
+func (p *Plan) RewrittenFields() []string { return p.findMended(rewrittenCasts) }
+
+func (p *Plan) findMended(casts castTable) []string {
 	fields := map[string]bool{}
 	keys := []*Type{nil}
 	if p.Key != nil {
@@ -30,9 +37,9 @@ func (p *Plan) MendedFields() []string {
 		for _, source := range s.From {
 			for _, key := range keys {
 				version := ValueVersion(source, key)
-				s.findMended(source, version, "", fields)
+				s.findMended(source, version, "", casts, fields)
 				if key != nil {
-					p.Key.findMended(key, KeyVersion(source, key), "$key", fields)
+					p.Key.findMended(key, KeyVersion(source, key), "$key", casts, fields)
 				}
 				for field, c := range map[string]*mapping.Condition{"where": p.Where, "$": p.TombstoneIf} {
 					if c != nil && callsMended(c.Syntax, leavesOf(c.Inputs(version))) {
@@ -65,16 +72,17 @@ type mendedWalk struct {
 	source, target *Type
 	copiedKey      bool // the plan has no key section
 	dropsUnknown   bool
+	casts          castTable
 	fields         map[string]bool
 	// places holds each rule's paths after the first. A rule is followed once, as rules form cycles.
 	places map[*mapping.Rule][]string
 	first  map[*mapping.Rule]string
 }
 
-func (s *Section) findMended(source *Type, v mapping.Version, root string, fields map[string]bool) {
+func (s *Section) findMended(source *Type, v mapping.Version, root string, casts castTable, fields map[string]bool) {
 	m, _ := s.Steps.Bind(v)
 	w := mendedWalk{
-		source: source, target: s.To, copiedKey: v.Key == nil, dropsUnknown: s.File.DropUnknown,
+		source: source, target: s.To, copiedKey: v.Key == nil, dropsUnknown: s.File.DropUnknown, casts: casts,
 		fields: map[string]bool{}, places: map[*mapping.Rule][]string{}, first: map[*mapping.Rule]string{},
 	}
 	w.slot(m.Root, root)
@@ -108,7 +116,7 @@ func (w *mendedWalk) holdsMended(outer string) bool {
 
 func (w *mendedWalk) slot(s *mapping.Slot, path string) {
 	for _, arm := range s.Arms {
-		if arm.Expr != nil && (resultMended(arm.Expr, s.Type) || w.lostUndeclared(arm.Expr, s.Type) || w.copiedKey && readsKey(arm.Expr.Syntax)) {
+		if arm.Expr != nil && (w.resultMended(arm.Expr, s.Type) || w.lostUndeclared(arm.Expr, s.Type) || w.copiedKey && readsKey(arm.Expr.Syntax)) {
 			w.fields[path] = true
 		}
 		w.rule(arm.Rule, path)
@@ -138,11 +146,11 @@ func (w *mendedWalk) rule(r *mapping.Rule, path string) {
 	}
 	w.first[r] = path
 	for _, c := range r.Casts {
-		if c.From != nil && castsMended([]*model.Type{c.From}, []*model.Type{c.To}) {
+		if c.From != nil && w.casts.has([]*model.Type{c.From}, []*model.Type{c.To}) {
 			w.fields[path] = true
 		}
 	}
-	if r.Kind == mapping.Reshape && r.To.Kind == model.Any && (reshape.ContainsJSON(r.From) || castsMended(r.From.Leaves(), []*model.Type{r.To})) {
+	if r.Kind == mapping.Reshape && r.To.Kind == model.Any && (reshape.ContainsJSON(r.From) || w.casts.has(r.From.Leaves(), []*model.Type{r.To})) {
 		w.fields[path] = true
 	}
 	for _, s := range slices.Concat(r.Fields, []*mapping.Slot{r.Key, r.Elem}) {
@@ -165,7 +173,7 @@ func (w *mendedWalk) copies(r *mapping.Rule) bool {
 	return r.Unchanged && format.Info() == w.target.Schema.Format.Info() && format.SameEncoding(r.From, r.To)
 }
 
-func resultMended(e *mapping.Expr, target *model.Type) bool {
+func (w *mendedWalk) resultMended(e *mapping.Expr, target *model.Type) bool {
 	inputs := leavesOf(e.Inputs)
 	result := e.Program.Type()
 	var results []*model.Type
@@ -183,8 +191,8 @@ func resultMended(e *mapping.Expr, target *model.Type) bool {
 	if e.Parts != nil || target.Kind == model.Any && (result == nil || !result.IsScalar()) && e.Options.Format+e.Options.Zone+e.Options.Encoding != "" {
 		return true
 	}
-	unfolds := e.Unfold && e.FromJSON == nil || e.Syntax.Calls("toJSON") && slices.ContainsFunc(e.Inputs, reshape.ContainsJSON)
-	return unfolds || callsMended(e.Syntax, inputs) || castsMended(results, target.Leaves())
+	unfolds := e.Unfold || e.Syntax.Calls("toJSON") && slices.ContainsFunc(e.Inputs, reshape.ContainsJSON)
+	return unfolds || callsMended(e.Syntax, inputs) || w.casts.has(results, target.Leaves())
 }
 
 func leavesOf(types []*model.Type) []*model.Type {
@@ -195,8 +203,8 @@ func leavesOf(types []*model.Type) []*model.Type {
 	return slices.Clip(leaves)
 }
 
-func castsMended(sources, targets []*model.Type) bool {
-	for _, mended := range mendedCasts {
+func (table castTable) has(sources, targets []*model.Type) bool {
+	for _, mended := range table {
 		for _, from := range sources {
 			if slices.ContainsFunc(targets, func(to *model.Type) bool { return mended(from, to) }) {
 				return true

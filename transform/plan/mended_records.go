@@ -32,19 +32,10 @@ func (p *Plan) findMendedRecords(fields map[string]bool) {
 	}
 }
 
-// misread reports whether the sections' sources may have been read differently: of several
-// versions with no framing the latest was taken, and a length was taken off bare bytes.
+// misread reports whether the sections' sources may have been read differently, as a length was taken off bare bytes.
+// Which of several versions read a record with no framing depends on the record: see transcode.Runner.VersionMended.
 func misread(sections []*Section) bool {
-	unframed := 0
-	for _, s := range sections {
-		if s.File.Unframed {
-			unframed += len(s.From)
-		}
-		if slices.ContainsFunc(s.From, isBareBytes) {
-			return true
-		}
-	}
-	return unframed > 1
+	return slices.ContainsFunc(sections, func(s *Section) bool { return slices.ContainsFunc(s.From, isBareBytes) })
 }
 
 // copiesBareBytes reports whether payloads pass untouched, so that taking a length off and putting it on cancelled out.

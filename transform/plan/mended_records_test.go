@@ -22,7 +22,7 @@ func TestMendedKeysAndValues(t *testing.T) {
 		"{from: [raw.avsc], to: bytes.avsc, steps: [{rename: raw, to: $}]}":      "$",
 		"{from: [a.json], to: a.json, framing: none}":                            "",
 		"{from: [a.json, b.json], to: a.json}":                                   "",
-		"{from: [a.json, b.json], to: a.json, framing: none}\nwhere: a ?? false": "$ where",
+		"{from: [a.json, b.json], to: a.json, framing: none}\nwhere: a ?? false": "",
 		"{from: [n.avsc], to: id.avsc, steps: [{set: id, expr: $key}]}":          "id",
 
 		same + `where: '$key == "k"'`: "where",

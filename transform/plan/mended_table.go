@@ -11,21 +11,37 @@ import (
 // code, or a result where today is a record error. docs/changelog.md words each row for users.
 // A row must be narrow: verify cannot check an old copy's field that one matches.
 
-// mendedCasts are asked of each pair of scalar types whose values are not copied as bytes.
-var mendedCasts = []func(from, to *model.Type) bool{
+// castTable is asked of each pair of scalar types whose values are not copied as bytes.
+type castTable []func(from, to *model.Type) bool
+
+// rewrittenCasts may now give another value.
+var rewrittenCasts = castTable{
 	// Text under an annotation was rewritten, or read as base64.
 	func(from, to *model.Type) bool { return from.StoredAsText() && (isText(to) || to.StoredAsText()) },
 	func(from, to *model.Type) bool { return isText(from) && to.StoredAsText() },
-	// A negative time was written wrongly, and one beyond a day went where it does not fit.
+	// A negative time was written wrongly.
 	func(from, to *model.Type) bool { return from.Elapsed && isText(to) },
-	func(from, to *model.Type) bool {
-		counted := from.Stored != nil && from.Stored.Kind == model.Int
-		return counted && from.Kind == model.Time && to.Kind == model.Time && !to.Elapsed && from.Unit <= to.Unit
-	},
 	// A large whole number was taken for the float with the same shortest form, and the other way.
 	func(from, to *model.Type) bool { return to.Kind == model.Float && holdsMoreDigits(from, to) },
 	func(from, to *model.Type) bool {
 		return from.Kind == model.Float && (isText(to) || to.Kind == model.Decimal || to.IsTime() || to.Finite && to.Bits == 32)
+	},
+	// One of Connect's types was taken for what it is stored as.
+	func(from, to *model.Type) bool {
+		return (from.Plain != nil || to.Plain != nil) && (from.Annotation != to.Annotation || from.Base() != to.Base())
+	},
+	// The bytes under an annotation that cannot be honoured were taken for text.
+	func(from, to *model.Type) bool {
+		return (from.Unhonoured != "" || to.Unhonoured != "") && from.Kind != to.Kind
+	},
+}
+
+// stricterCasts now refuse some values, and give the same as before for all others.
+var stricterCasts = castTable{
+	// A time beyond a day went where it does not fit.
+	func(from, to *model.Type) bool {
+		counted := from.Stored != nil && from.Stored.Kind == model.Int
+		return counted && from.Kind == model.Time && to.Kind == model.Time && !to.Elapsed && from.Unit <= to.Unit
 	},
 	// A value that breaks its own type passed a widening unchecked.
 	func(from, to *model.Type) bool { return from.Kind == model.UUID && to.Kind == model.UUID },
@@ -35,14 +51,6 @@ var mendedCasts = []func(from, to *model.Type) bool{
 	func(from, to *model.Type) bool {
 		sameScale := from.Scale == to.Scale || to.Scale == model.AnyScale
 		return from.Kind == model.Decimal && to.Kind == model.Decimal && sameScale && 0 < from.Precision && from.Precision <= to.Precision
-	},
-	// One of Connect's types was taken for what it is stored as.
-	func(from, to *model.Type) bool {
-		return (from.Plain != nil || to.Plain != nil) && (from.Annotation != to.Annotation || from.Base() != to.Base())
-	},
-	// The bytes under an annotation that cannot be honoured were taken for text.
-	func(from, to *model.Type) bool {
-		return (from.Unhonoured != "" || to.Unhonoured != "") && from.Kind != to.Kind
 	},
 }
 

@@ -60,3 +60,12 @@ func TestIsMended(t *testing.T) {
 		t.Error("$ is all of the value, and none of the key")
 	}
 }
+
+func TestAFieldThatOnlyRefusesMoreIsNotRewritten(t *testing.T) {
+	from := plantest.Record("R", "d "+plantest.Decimal(6, 2), "n int")
+	to := plantest.Record("R", "d "+plantest.Decimal(9, 2), "n float")
+	p := plantest.Plan{From: []string{from}, To: to, Steps: "cast: n, round: floor"}.Load()
+	if mended, rewritten := strings.Join(p.MendedFields(), " "), strings.Join(p.RewrittenFields(), " "); mended != "d n" || rewritten != "n" {
+		t.Errorf("mended %q, rewritten %q", mended, rewritten)
+	}
+}

@@ -112,6 +112,9 @@ func (r *Router) Key(ctx context.Context, src *kgo.Record) ([]byte, error) {
 	return nil, nil
 }
 
+// VersionMended is transcode.Runner.VersionMended.
+func (r *Router) VersionMended(src *kgo.Record) bool { return r.runner.VersionMended(r.load(src)) }
+
 // InWindow reports whether a timestamp is within the plan's since and until.
 func (r *Router) InWindow(t time.Time) bool {
 	source := &r.rules.Plan.Source

@@ -30,6 +30,8 @@ type Builder struct {
 	Parts   *Part // may be nil
 	// SameFormat says that the tree was read in Format, so that an open record can take a value.Undeclared.
 	SameFormat bool
+	// Unfold, if set, replaces a value that goes to untyped JSON, or to an array or a map of that.
+	Unfold func(any) (any, error)
 
 	scalar   value.Scalar
 	encoders map[encoderKey]*encoder
@@ -56,6 +58,13 @@ func (b *Builder) Build(tree *codec.Tree, ref codec.Ref, t *model.Type, v any) e
 }
 
 func (b *Builder) build(tree *codec.Tree, ref codec.Ref, t *model.Type, v any, at position) error {
+	if b.Unfold != nil && (t.Kind == model.Any || t.Elem != nil && t.Elem.Kind == model.Any) {
+		var err error
+		v, err = b.Unfold(v)
+		if err != nil {
+			return err
+		}
+	}
 	if v == nil && at.replacesNull() {
 		return b.build(tree, ref, t, at.part.IfNull, position{options: &noOptions})
 	}
@@ -86,7 +95,7 @@ func (b *Builder) leaf(tree *codec.Tree, ref codec.Ref, t *model.Type, v any, at
 		if t.Kind != model.Any {
 			return mismatch(v, t)
 		}
-		if err := CheckDeclared(v); err != nil {
+		if err := CheckForJSON(v); err != nil {
 			return err
 		}
 		written, err := b.withOptions(v, t, at)
@@ -290,5 +299,9 @@ func (b *Builder) soleBranch(t *model.Type, v any) int {
 }
 
 func mismatch(v any, t *model.Type) error {
-	return &codec.DataError{Value: value.Show(v), Reason: "is not of type " + t.Base()}
+	err := &codec.DataError{Value: value.Show(v), Reason: "is not of type " + t.Base()}
+	if _, untyped := v.(value.JSON); untyped {
+		err.Remedy = "untyped JSON takes a type by a `cast` of its field, with `if_null` for a null"
+	}
+	return err
 }

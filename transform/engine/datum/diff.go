@@ -1,6 +1,7 @@
 package datum
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -15,6 +16,13 @@ type Difference struct {
 	Field string `json:"field"`
 	Want  string `json:"want"`
 	Got   string `json:"got"`
+
+	undeclared int // how many bytes at the end of Field are the name of an undeclared member
+}
+
+// DeclaredField is Field without the name of an undeclared member, which is a part of the record's contents.
+func (d Difference) DeclaredField() string {
+	return cmp.Or(strings.TrimSuffix(d.Field[:len(d.Field)-d.undeclared], "."), "$")
 }
 
 const absent = "absent"
@@ -99,16 +107,26 @@ func meanings(want, got any) (any, any) {
 func (d *differ) records(path string, want, got value.Record) {
 	for _, m := range want {
 		at := path + "." + fieldpath.Quote(m.Name)
+		before := len(d.found)
 		if g, ok := got.Get(m.Name); ok {
 			d.compare(at, m.Value, g)
 		} else if !d.onlyNamed || m.Value != nil {
 			d.report(at, value.Show(m.Value), absent)
 		}
+		d.markUndeclared(before, m)
 	}
 	for _, m := range got {
 		if _, ok := want.Get(m.Name); !ok && !d.onlyNamed {
 			d.report(path+"."+fieldpath.Quote(m.Name), absent, value.Show(m.Value))
+			d.markUndeclared(len(d.found)-1, m)
 		}
+	}
+}
+
+// markUndeclared is for the differences from an index on, which are in m. If that is undeclared, it has no parts.
+func (d *differ) markUndeclared(from int, m value.Member) {
+	for i := from; m.Undeclared && i < len(d.found); i++ {
+		d.found[i].undeclared = len(fieldpath.Quote(m.Name))
 	}
 }
 

@@ -117,12 +117,15 @@ func (r *reader) record(node codec.Node, t *model.Type) (any, error) {
 		}
 		out = append(out, value.Member{Name: f.Name, Value: v})
 	}
+	if r.purpose == toCompute && len(out) > 0 {
+		out[0].Of = t
+	}
 	if r.marksUndeclared && node.Count != 0 {
 		out = append(out, value.Member{Name: r.format.MemberName(r.tree, node.Count), Value: value.Undeclared(node.Count)})
 	}
 	for name := node.Count; r.purpose != toCompute && name != 0; {
 		member := r.tree.Nodes[name].Next
-		out = append(out, value.Member{Name: r.format.MemberName(r.tree, name), Value: r.raw(member)})
+		out = append(out, value.Member{Name: r.format.MemberName(r.tree, name), Value: r.raw(member), Undeclared: true})
 		name = r.tree.Nodes[member].Next
 	}
 	return out, nil

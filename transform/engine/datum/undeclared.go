@@ -1,6 +1,9 @@
 package datum
 
 import (
+	"cmp"
+	"unicode/utf8"
+
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model/value"
 )
@@ -14,17 +17,32 @@ func UndeclaredError(name string) error {
 	}
 }
 
-// CheckDeclared fails if a value from ReadWhole has a record with undeclared members in it.
-func CheckDeclared(v any) error {
+// NotUTF8Error is the record error for text that JSON could hold only with U+FFFD in place of some bytes.
+func NotUTF8Error(text string) error {
+	return &codec.DataError{
+		Value: value.Show(text), Reason: "is not valid UTF-8, which JSON needs", Remedy: "mend it in a set step, or filter the record out with where",
+		OncePassed: true,
+	}
+}
+
+// CheckForJSON fails if the JSON of a value from ReadWhole would lose something: a record's
+// undeclared members, or bytes of text that is not UTF-8.
+func CheckForJSON(v any) error {
 	var err error
 	switch v := v.(type) {
+	case string:
+		if !utf8.ValidString(v) {
+			return NotUTF8Error(v)
+		}
+	case value.Annotated:
+		err = CheckForJSON(v.Stored)
 	case []any:
 		for i := 0; i < len(v) && err == nil; i++ {
-			err = CheckDeclared(v[i])
+			err = CheckForJSON(v[i])
 		}
 	case value.Map:
 		for i := 0; i < len(v) && err == nil; i++ {
-			err = CheckDeclared(v[i].Value)
+			err = cmp.Or(CheckForJSON(v[i].Key), CheckForJSON(v[i].Value))
 		}
 	case value.Record:
 		declared, marker := CutUndeclared(v)
@@ -32,10 +50,10 @@ func CheckDeclared(v any) error {
 			return UndeclaredError(marker.Name)
 		}
 		for i := 0; i < len(declared) && err == nil; i++ {
-			err = CheckDeclared(declared[i].Value)
+			err = CheckForJSON(declared[i].Value)
 		}
 	case value.Branch:
-		err = CheckDeclared(v.Value)
+		err = CheckForJSON(v.Value)
 	}
 	return err
 }

@@ -64,7 +64,7 @@ func (c *checker) named(parent term, name string) term {
 	}
 	return c.emit(result, func(m *Machine, args []any) (any, error) {
 		if branch, ok := args[0].(value.Branch); ok {
-			args[0] = value.Record{value.Member(branch)}
+			args[0] = value.Record{value.Member{Name: branch.Name, Value: branch.Value}}
 		}
 		v, _ := lookUp(m, m.unwrap(args[0]), name)
 		return v, nil

@@ -9,7 +9,6 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
@@ -244,16 +243,13 @@ func fromBase64(m *Machine, args []any) (any, error) {
 	return m.convert(raw, value.StringType, castOptions{})
 }
 
-// prepareToJSON goes by the argument's type, since only that tells a Struct from a record with a field called "fields".
+// prepareToJSON keeps the argument's type, since a Protobuf Value with nothing set has no member to say what it is.
 func prepareToJSON(args []term) (implementation, error) {
 	var holder *model.Type
 	if reshape.ContainsJSON(args[0].typ) {
 		holder = args[0].typ
 	}
 	return func(_ *Machine, args []any) (any, error) {
-		if err := datum.CheckDeclared(args[0]); err != nil {
-			return nil, err
-		}
 		v, err := reshape.Unfold(args[0], holder)
 		return string(value.AppendJSON(nil, v)), err
 	}, nil

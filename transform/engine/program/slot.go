@@ -1,10 +1,10 @@
 package program
 
 import (
-	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/model"
 )
 
 // fill sets the absent node at dst from the first of the slot's arms that has a value.
@@ -96,9 +96,6 @@ func (m *Machine) evaluate(a *arm, s *slot, dst codec.Ref) error {
 	m.Input.MarkUndeclared = m.tree.Undeclared > 0 && !m.program.dropUnknown
 	result, err := a.Expr.Program.Run(&m.VM, &m.Input)
 	m.Input.MarkUndeclared = false // conditions share the Input, and write nothing
-	if err == nil && (a.Expr.Unfold || a.Expr.FromJSON != nil) {
-		err = datum.CheckDeclared(result)
-	}
 	if err != nil {
 		return err
 	}
@@ -106,7 +103,7 @@ func (m *Machine) evaluate(a *arm, s *slot, dst codec.Ref) error {
 		m.tree.Nodes[dst].State = codec.Null
 		return nil
 	}
-	if a.Expr.Unfold {
+	if a.Expr.FromJSON != nil || a.Expr.Unfold && s.Type.Kind == model.Any {
 		if result, err = reshape.Unfold(result, a.Expr.Program.Type()); err != nil {
 			return err
 		}
@@ -116,5 +113,11 @@ func (m *Machine) evaluate(a *arm, s *slot, dst codec.Ref) error {
 	}
 	b := m.builder(a)
 	b.Options, b.Parts = a.Expr.Options, a.Expr.Parts
+	b.Unfold = nil
+	if a.Expr.Unfold {
+		b.Unfold = unfoldUntyped
+	}
 	return b.Build(m.tree, dst, s.Type, result)
 }
+
+func unfoldUntyped(v any) (any, error) { return reshape.Unfold(v, nil) }

@@ -4,13 +4,16 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/migrate/migrate/transform/engine/cast"
+	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/model/value"
 )
 
-// appendJSON appends the value at ref as JSON. If tagged, a union is an object whose one member names its branch.
+// appendJSON appends the value at ref as JSON. If tagged, a union is an object whose one member names its branch,
+// and NaN is a string.
 func (m *Machine) appendJSON(dst []byte, t *model.Type, ref codec.Ref, tagged bool) ([]byte, error) {
 	node := m.Tree.Nodes[ref]
 	if node.Empty() {
@@ -24,8 +27,12 @@ func (m *Machine) appendJSON(dst []byte, t *model.Type, ref codec.Ref, tagged bo
 	case model.Union:
 		return m.appendBranch(dst, t.Branches[node.Count], node.Kid, tagged)
 	default:
-		return m.appendScalar(dst, t, ref, false)
 	}
+	dst, err := m.appendScalar(dst, t, ref, false)
+	if err == nil && t.Kind == model.Float && !tagged {
+		err = checkFinite(m.leaf.Float)
+	}
+	return dst, err
 }
 
 func (m *Machine) appendBranch(dst []byte, t *model.Type, ref codec.Ref, tagged bool) ([]byte, error) {
@@ -88,11 +95,7 @@ func (m *Machine) appendValue(dst []byte, t *model.Type, node codec.Node) ([]byt
 		if i == nullField {
 			return append(dst, "null"...), nil
 		}
-		dst, err := m.appendJSON(dst, f.Type, ref, false)
-		if err == nil && i == numberField {
-			err = checkFinite(m.leaf.Float)
-		}
-		return dst, err
+		return m.appendJSON(dst, f.Type, ref, false)
 	}
 	return dst, errNoKind()
 }
@@ -138,6 +141,9 @@ func (m *Machine) appendCollection(dst []byte, t *model.Type, node codec.Node, t
 
 // appendScalar writes a number or a boolean bare, unless it is a key, and all else as a string.
 func (m *Machine) appendScalar(dst []byte, t *model.Type, ref codec.Ref, key bool) ([]byte, error) {
+	if c := m.spellings[t]; c != nil && !key {
+		return m.appendSpelled(dst, c, t, ref)
+	}
 	if t.StoredAsText() {
 		t = t.Stored // text that stays text keeps its characters
 	}
@@ -162,9 +168,25 @@ func (m *Machine) appendScalar(dst []byte, t *model.Type, ref codec.Ref, key boo
 	return appendString(dst, s.Scratch[start:])
 }
 
+func (m *Machine) appendSpelled(dst []byte, c *cast.Conversion, t *model.Type, ref codec.Ref) ([]byte, error) {
+	spell := m.spellers[c]
+	if spell == nil {
+		if m.spellers == nil {
+			m.spellers = map[*cast.Conversion]codec.Decode{}
+		}
+		spell = c.Decoder(m.From, t)
+		m.spellers[c] = spell
+	}
+	m.leaf.Reset()
+	if err := spell(m.Tree.Span(ref), &m.leaf); err != nil {
+		return dst, err
+	}
+	return append(dst, m.leaf.Bytes...), nil
+}
+
 func appendString(dst, text []byte) ([]byte, error) {
 	if !utf8.Valid(text) {
-		return dst, &codec.DataError{Value: value.Show(string(text)), Reason: "is not valid UTF-8, which JSON needs"}
+		return dst, datum.NotUTF8Error(string(text))
 	}
 	return value.AppendQuoted(dst, text), nil
 }

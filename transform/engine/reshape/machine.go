@@ -1,6 +1,7 @@
 package reshape
 
 import (
+	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
@@ -23,6 +24,9 @@ type Machine struct {
 	decoders map[*model.Type]codec.Decode
 	encoders map[*model.Type]codec.Encode
 	builders map[*Shape]*datum.Builder
+
+	spellings map[*model.Type]*cast.Conversion // of the form that is being gathered
+	spellers  map[*cast.Conversion]codec.Decode
 }
 
 // Gather sets s to the value at ref, as a scalar of the form's type. It reports false for a
@@ -35,6 +39,7 @@ func (m *Machine) Gather(f *Form, ref codec.Ref, s *value.Scalar) (bool, error) 
 		return true, m.gatherMask(f.Type, ref, s)
 	case asJSON, asDocument:
 		s.Reset()
+		m.spellings = f.spellings
 		var err error
 		m.text, err = m.appendJSON(m.text[:0], f.Type, ref, f.way == asDocument)
 		s.Bytes = m.text

@@ -10,6 +10,7 @@ package reshape
 import (
 	"slices"
 
+	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/format/connect"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
@@ -22,6 +23,8 @@ type Form struct {
 
 	way   way
 	parts *partsForm
+	// spellings give the JSON of those scalars in a container that a cast's options apply to.
+	spellings map[*model.Type]*cast.Conversion
 }
 
 type way uint8
@@ -42,6 +45,17 @@ func (f *Form) IsItself() bool { return f.way == asItself }
 
 // IsJSON reports whether the form is that of a container, which is built from JSON as a Shape says.
 func (f *Form) IsJSON() bool { return f.way == asJSON }
+
+// WritesJSON reports whether the form is that of a container, which is gathered into its JSON.
+func (f *Form) WritesJSON() bool { return f.way == asJSON || f.way == asDocument }
+
+// Spell has the values of a scalar type inside the container written by a conversion to untyped JSON.
+func (f *Form) Spell(leaf *model.Type, c cast.Conversion) {
+	if f.spellings == nil {
+		f.spellings = map[*model.Type]*cast.Conversion{}
+	}
+	f.spellings[leaf] = &c
+}
 
 // GivesNull reports whether a value that is not null may stand for JSON's null.
 func (f *Form) GivesNull() bool { return f.way == asJSONText || HoldsNull(f.Type) }
@@ -69,6 +83,10 @@ func Find(from, to *model.Type) (Conversion, bool) {
 	case source != nil && target != nil:
 		if source.way == asItself && target.way == asItself {
 			return Conversion{}, false
+		}
+		if source.Means.Kind == model.Any && target.way == asParts {
+			// The JSON may be the value, or an object of its parts.
+			return Conversion{source, jsonForm(to)}, meet(source, target)
 		}
 		return Conversion{source, target}, meet(source, target)
 	case source != nil && source.Means.Kind == model.Any:

@@ -63,7 +63,7 @@ func (p *part) read(ctx context.Context, data []byte, headers []expression.Heade
 	switch {
 	case data == nil:
 		p.readings = append(p.readings, &p.null)
-	case p.unframed != nil && !framing.Framed(data) && header(headers, p.isKey) == nil:
+	case p.isUnframed(data, headers):
 		err = p.readUnframed(data)
 	default:
 		p.readings = append(p.readings, &p.framed)
@@ -73,6 +73,10 @@ func (p *part) read(ctx context.Context, data []byte, headers []expression.Heade
 		return fault(p.name, err)
 	}
 	return nil
+}
+
+func (p *part) isUnframed(data []byte, headers []expression.Header) bool {
+	return p.unframed != nil && !framing.Framed(data) && header(headers, p.isKey) == nil
 }
 
 func (p *part) readFramed(ctx context.Context, data []byte, headers []expression.Header) error {

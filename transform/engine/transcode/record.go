@@ -57,6 +57,8 @@ type RecordError struct {
 	Remedy string // may be empty
 	// Ambiguous says that the record has no schema id, and fits versions that disagree about it.
 	Ambiguous bool
+	// OncePassed says that the first released version wrote a value here, which its copies still hold.
+	OncePassed bool
 }
 
 func (e *RecordError) Error() string {
@@ -74,7 +76,7 @@ func recordError(part string, err error) *RecordError {
 	if part != "" && field != "" && !strings.ContainsAny(field[:1], "[{<") {
 		field = "." + field
 	}
-	out := &RecordError{Field: part + field, Value: e.Value, Reason: e.Reason, Remedy: e.Remedy}
+	out := &RecordError{Field: part + field, Value: e.Value, Reason: e.Reason, Remedy: e.Remedy, OncePassed: e.OncePassed}
 	if out.Field == "" {
 		out.Field = "$"
 	}

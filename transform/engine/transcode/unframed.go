@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/migrate/migrate/transform/budget"
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
-	"github.com/migrate/migrate/transform/model/fieldpath"
 )
 
 // readUnframed finds the versions that could have written a key or value with no schema id.
@@ -159,7 +157,7 @@ func disagreement(a, b *outcome) error {
 		one, other = a.key, b.key
 	}
 	return &RecordError{
-		Field: field, Value: x + " or " + y, Ambiguous: true,
+		Field: field, Value: x + " or " + y, Ambiguous: true, OncePassed: true,
 		Reason: fmt.Sprintf("results, as the record fits both %s and %s and has no schema id", one.Name, other.Name),
 		Remedy: "tell the two apart in their files, with `required`, `const`, `minimum` or `maximum`; " +
 			"or list one schema for both, and decide in an expression",
@@ -197,24 +195,9 @@ func difference(a, b []byte, aWriter, bWriter *writer) (field, aText, bText stri
 	if len(found) == 0 {
 		return "", "", ""
 	}
-	field = declaredField(to.Model(), found[0].Field)
+	field = found[0].DeclaredField()
 	if found[0].Want == found[0].Got { // both were shortened
 		return field, "one value", "another"
 	}
 	return field, found[0].Want, found[0].Got
-}
-
-// declaredField cuts a path to its first field, or to "$". The rest could hold
-// the name of an undeclared member, and paths are shown where a record's contents are not.
-func declaredField(t *model.Type, path string) string {
-	if t.Kind != model.Record {
-		return "$"
-	}
-	for _, f := range t.Struct.Fields {
-		name := fieldpath.Quote(f.Name)
-		if rest, ok := strings.CutPrefix(path, name); ok && (rest == "" || strings.ContainsAny(rest[:1], ".[{<")) {
-			return name
-		}
-	}
-	return "$"
 }

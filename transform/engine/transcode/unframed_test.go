@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/plan/plantest"
 )
 
 func versionFiles() map[string]string {
@@ -114,6 +115,17 @@ func TestChoosingAVersionAllocatesNothing(t *testing.T) {
 		apply()
 		if n := testing.AllocsPerRun(20, apply); n != 0 || result.Version != version {
 			t.Errorf("%s: %v allocations, and read by %s", in, n, result.Version)
+		}
+	}
+}
+
+func TestVersionMendedIsForRecordsThatTheLatestReaderNoLongerGets(t *testing.T) {
+	p := plantest.Plan{Files: versionFiles()}.LoadValue(
+		"  {framing: none, from: [name.json, full.json], to: full.json, unknown: drop, steps: [{rename: name, to: full}]}\n")
+	runner := must(transcode.Compile(p, transcode.Binding{OutputIDs: []uint32{targetID}})).NewRunner()
+	for text, want := range map[string]bool{`{"name":"a"}`: true, `{"full":"a"}`: false, `{}`: false, `{"full":1}`: false, `{`: false} {
+		if got := runner.VersionMended(&transcode.Record{Value: []byte(text)}); got != want {
+			t.Errorf("%s: got %t", text, got)
 		}
 	}
 }

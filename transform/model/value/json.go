@@ -37,10 +37,10 @@ func AppendJSON(dst []byte, v any) []byte {
 		return appendList(dst, "{}", v, appendMember)
 	case Map:
 		return appendList(dst, "{}", v, func(dst []byte, e Entry) []byte {
-			return appendMember(dst, Member{Text(e.Key), e.Value})
+			return appendMember(dst, Member{Name: Text(e.Key), Value: e.Value})
 		})
 	case Branch:
-		return AppendJSON(dst, Record{Member(v)})
+		return AppendJSON(dst, Record{Member{Name: v.Name, Value: v.Value}})
 	}
 	return AppendQuoted(dst, fmt.Sprint(v))
 }

@@ -31,6 +31,11 @@ type Record []Member
 type Member struct {
 	Name  string
 	Value any
+	// Undeclared says that Name comes from the record, and not from its schema.
+	Undeclared bool
+	// Of is the record's type, on the first Member of one that an expression has read. It tells
+	// a Protobuf Struct from a record with a field called "fields", wherever the expression puts it.
+	Of *model.Type
 }
 
 // Get returns the named field's value, and whether the record has it.

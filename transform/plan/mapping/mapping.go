@@ -79,7 +79,7 @@ type Expr struct {
 	Parts   *datum.Part // the casts that name places inside the result; nil if there are none
 	// FromJSON, if set, builds the target from the result's JSON.
 	FromJSON *Rule
-	// Unfold says that the result is wanted as JSON, and has records in it that store JSON.
+	// Unfold says that some of the result is wanted as untyped JSON, and may have records in it that store JSON.
 	Unfold bool
 }
 

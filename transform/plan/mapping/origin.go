@@ -156,7 +156,9 @@ func (b *binder) addExpression(f *filling, s *step, o *origin, change *Change) {
 	result := e.Program.Type()
 	f.takePlain(result)
 	e.FromJSON = b.fromResult(result, f)
-	e.Unfold = (e.FromJSON != nil || f.at.typ.Kind == model.Any) && reshape.ContainsJSON(result)
+	isUntyped := func(t *model.Type) bool { return t.Kind == model.Any }
+	mayHoldJSON := reshape.ContainsJSON(result) || (result == nil || !result.IsScalar()) && slices.ContainsFunc(e.Inputs, reshape.ContainsJSON)
+	e.Unfold = mayHoldJSON && slices.ContainsFunc(f.at.typ.Leaves(), isUntyped)
 	if e.FromJSON == nil {
 		b.checkResult(result, f, s)
 	}

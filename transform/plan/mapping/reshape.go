@@ -30,11 +30,12 @@ func (b *binder) reshapeRule(r *Rule, l *located, at *place, by *step) bool {
 	c := b.findCast(conversion.From.Means, conversion.To.Means, at, by)
 	r.Casts = []Cast{c}
 	b.noteOptions(c, at, by)
+	b.spellLeaves(conversion.From, change, at, by)
 	// No format checks that the parts of a stored value make one, or that JSON has the target's shape.
 	change.CanFail = true
 	change.LosesData = change.LosesData || c.Loses || conversion.From.Loses()
 	if conversion.To.IsJSON() {
-		r.Shape = (&shaper{binder: b, change: change}).shape(at, by)
+		r.Shape = (&shaper{binder: b, change: change, top: at}).shape(at, by)
 	}
 	return true
 }
@@ -63,12 +64,20 @@ func shapeName(t *model.Type) string {
 
 // findCast is fit, for the scalars in the middle of a conversion.
 func (b *binder) findCast(from, to *model.Type, at *place, by *step) Cast {
-	c := Cast{From: from, To: to}
-	if by != nil {
-		c.Options = by.options
+	return b.findCastWith(Cast{From: from, To: to, Options: optionsOf(by)}, at, by)
+}
+
+func optionsOf(by *step) cast.Options {
+	if by == nil {
+		return cast.Options{}
 	}
+	return by.options
+}
+
+// findCastWith completes c, which may have only some of the step's options.
+func (b *binder) findCastWith(c Cast, at *place, by *step) Cast {
 	var err error
-	c.Conversion, err = cast.Find(from, to, c.Options)
+	c.Conversion, err = cast.Find(c.From, c.To, c.Options)
 	if err != nil {
 		c.Conversion = b.refuse(c, at, by, err)
 	}
@@ -91,6 +100,28 @@ func (b *binder) documentRule(r *Rule, at *place, by *step) {
 	r.Kind, r.Reshape = Reshape, reshape.Document(r.From, r.To)
 	change := b.note(Changed, at, by, r.From.Base()+" → any")
 	change.CanFail = change.CanFail || reshape.ContainsJSON(r.From) // a Value may be NaN, or have nothing set
+	b.spellLeaves(r.Reshape.From, change, at, by)
+}
+
+// spellLeaves applies a cast's options to the times and bytes of a container that becomes JSON.
+func (b *binder) spellLeaves(form *reshape.Form, change *Change, at *place, by *step) {
+	if by == nil || !form.WritesJSON() {
+		return
+	}
+	for _, leaf := range form.Type.Leaves() {
+		// A plain number stays one, though with format a cast of it alone would take it for a time.
+		if !leaf.IsTime() && leaf.Kind != model.Bytes {
+			continue
+		}
+		c := b.findCast(leaf, value.AnyType, at, by)
+		if c.Uses == nil {
+			continue
+		}
+		b.noteOptions(c, at, by)
+		change.CanFail = change.CanFail || c.CanFail
+		change.LosesData = change.LosesData || c.Loses
+		form.Spell(leaf, c.Conversion)
+	}
 }
 
 // routeMayBeEmpty reports whether an arm can leave its slot with no value, given how JSON's null is stored on each side.
@@ -118,25 +149,28 @@ func (b *binder) fromResult(result *model.Type, f *filling) *Rule {
 	conversion, _ := reshape.Find(value.AnyType, to)
 	change := b.note(Changed, f.at, f.cast, "")
 	change.CanFail = true
-	return &Rule{Kind: Reshape, To: to, Reshape: conversion, Shape: (&shaper{binder: b, change: change}).shape(f.at, f.cast)}
+	return &Rule{Kind: Reshape, To: to, Reshape: conversion, Shape: (&shaper{binder: b, change: change, top: f.at}).shape(f.at, f.cast)}
 }
 
 // shaper says how JSON becomes each place inside one target.
 type shaper struct {
 	*binder
 	change *Change
+	top    *place // the target as a whole
 	shapes map[shapeKey]*reshape.Shape
 }
 
 type shapeKey struct {
-	typ  *model.Type
-	cast *step
+	typ    *model.Type
+	cast   *step
+	inside bool // it lies in a record, an array or a map
 }
 
 // shape takes the options for a scalar from its own cast, or else from the nearest around it.
 func (s *shaper) shape(at *place, by *step) *reshape.Shape {
 	t := at.typ
-	key := shapeKey{t, by}
+	isBranchOfTop := at.parent == s.top && s.top.typ.Kind == model.Union
+	key := shapeKey{t, by, at != s.top && !isBranchOfTop}
 	shared := !at.midPath()
 	if known := s.shapes[key]; known != nil && shared {
 		return known
@@ -148,19 +182,25 @@ func (s *shaper) shape(at *place, by *step) *reshape.Shape {
 		}
 		s.shapes[key] = shape
 	}
-	leaf := func(to *model.Type) {
-		c := s.findCast(value.AnyType, to, at, by)
+	leaf := func(to *model.Type, options cast.Options) {
+		c := s.findCastWith(Cast{From: value.AnyType, To: to, Options: options}, at, by)
 		shape.Cast = c.Conversion
 		s.noteOptions(c, at, by)
 		s.change.LosesData = s.change.LosesData || c.Loses
 	}
 	if reshape.HoldsJSON(t) {
-		leaf(value.DoubleType)
+		// Of the options only round is for its numbers: with format, each would be taken for a time.
+		leaf(value.DoubleType, cast.Options{Round: optionsOf(by).Round})
 		return shape
 	}
 	shape.Form = reshape.Untyped(t)
-	if shape.Form != nil {
-		leaf(shape.Form.Means)
+	switch {
+	case shape.Form == nil:
+	case t.Kind == model.Bytes && key.inside && optionsOf(by).Encoding == "":
+		// Bytes inside JSON are base64, as we write them and as Connect and Protobuf do.
+		shape.Cast, _ = cast.Find(value.AnyType, t, cast.Options{Encoding: "base64"}) // the table has this cast
+	default:
+		leaf(shape.Form.Means, optionsOf(by))
 	}
 	for _, kid := range at.children() {
 		shape.Inner = append(shape.Inner, s.shape(kid, s.branchCast(kid, by)))
