@@ -150,7 +150,8 @@ func (w *mendedWalk) rule(r *mapping.Rule, path string) {
 			w.fields[path] = true
 		}
 	}
-	if r.Kind == mapping.Reshape && r.To.Kind == model.Any && (reshape.ContainsJSON(r.From) || w.casts.has(r.From.Leaves(), []*model.Type{r.To})) {
+	isDocument := r.Kind == mapping.Reshape && r.To.Kind == model.Any
+	if isDocument && (reshape.ContainsJSON(r.From) || r.Reshape.From.IsSpelled() || w.casts.has(r.From.Leaves(), []*model.Type{r.To})) {
 		w.fields[path] = true
 	}
 	for _, s := range slices.Concat(r.Fields, []*mapping.Slot{r.Key, r.Elem}) {

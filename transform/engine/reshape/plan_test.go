@@ -49,6 +49,7 @@ func TestFieldsThatWereOnceWrittenOtherwiseAreListed(t *testing.T) {
 		"toJSON of a Struct":   {change{from: structure, to: jsonString, steps: "set: x, expr: toJSON(x)"}, true},
 		"a negative scale":     {change{from: negativeScale.avro(), to: avro("string")}, true},
 		"a duration in JSON":   {change{from: debezium("time.MicroDuration", "int64").json(), to: avro("string")}, true},
+		"options inside JSON":  {change{from: avro(array("bytes")), to: anything, steps: "cast: x, encoding: hex"}, true},
 		"a record to any":      {change{from: avro(record("P", "a int")), to: anything}, false},
 		"a count that is kept": {change{from: debezium("time.MicroDuration", "int64").json(), to: avro("long"), steps: noSteps}, false},
 		"Struct to itself":     {change{from: structure, to: structure}, false},

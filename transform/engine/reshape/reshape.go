@@ -57,6 +57,9 @@ func (f *Form) Spell(leaf *model.Type, c cast.Conversion) {
 	f.spellings[leaf] = &c
 }
 
+// IsSpelled reports whether a cast's options apply to anything inside the container.
+func (f *Form) IsSpelled() bool { return len(f.spellings) > 0 }
+
 // GivesNull reports whether a value that is not null may stand for JSON's null.
 func (f *Form) GivesNull() bool { return f.way == asJSONText || HoldsNull(f.Type) }
 
