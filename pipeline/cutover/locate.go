@@ -118,21 +118,46 @@ func (l *locator) stable() int64 {
 // bisect moves the offset past the last read record below high. The read records there must come first, and those of other writers
 // must be among them. Holes, markers and aborted attempts only make a probe land on a later record. So do replays, which
 // are out of order; one that is unread follows every read record, as it was written after its original was passed.
+//
+// Each probe costs a fetch and a batch to decompress. Most jobs copy one record for one, so the first few go where the last stamp points.
 func (l *locator) bisect(ctx context.Context, high int64) error {
+	const guesses = 6
+	const markers = 64 // more than end a partition, as a rule
 	high = min(high, l.stable())
-	for l.offset < high {
-		middle := l.offset + (high-l.offset)/2
-		probe, err := l.nextInOrder(ctx, middle, high)
+	guess := high - markers
+	for probes := 0; l.offset < high; probes++ {
+		at := l.offset + (high-l.offset)/2
+		if probes < guesses && l.offset <= guess && guess < high {
+			at = guess
+		}
+		probe, err := l.nextInOrder(ctx, at, high)
 		if err != nil {
 			return err
 		}
 		if probe != nil && !l.mayBeUnreadCopy(probe) {
 			l.offset = probe.Offset + 1
 		} else {
-			high = middle
+			high = at
 		}
+		guess = l.guessFrom(probe, high)
 	}
 	return nil
+}
+
+// guessFrom returns where to probe next: at the first unread copy after a read one, and at the last read copy before an unread one.
+func (l *locator) guessFrom(probe *kgo.Record, high int64) int64 {
+	if probe == nil {
+		return high - 1
+	}
+	source, ours := l.Origin(probe)
+	if !ours {
+		return high - 1
+	}
+	firstUnread := probe.Offset + l.readTo(source.Partition) - source.Offset
+	if firstUnread > probe.Offset {
+		return min(firstUnread, high-1)
+	}
+	return min(firstUnread, high) - 1
 }
 
 // nextInOrder returns the first record in a range that is not one of the job's replays, or nil.

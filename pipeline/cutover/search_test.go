@@ -3,7 +3,6 @@ package cutover_test
 import (
 	"flag"
 	"fmt"
-	"math/bits"
 	"os"
 	"testing"
 
@@ -163,7 +162,7 @@ func TestSearchFetchesLittle(t *testing.T) {
 
 	fetches := h.countFetches(target)
 	m := h.run(show).Moves[0]
-	if n := fetches.Load(); m.To[0].Offset != first+201 || n == 0 || n > int64(bits.Len(batches*perBatch))+1 {
+	if n := fetches.Load(); m.To[0].Offset != first+201 || n == 0 || n > 5 {
 		t.Errorf("%d fetches gave %s", n, text(m))
 	}
 }
