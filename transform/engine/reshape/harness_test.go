@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -198,7 +200,7 @@ func run(t *testing.T, changes map[string]change) {
 				if got := c.to.decode(result.Value[len(c.to.prefix()):]); got != want {
 					t.Errorf("%s\n got %s\nwant %s", in, got, want)
 				}
-				if strings.Contains(c.steps, "expr:") || c.big {
+				if strings.Contains(c.steps, "expr:") || c.big || poolsAreLossy() {
 					continue
 				}
 				if n := testing.AllocsPerRun(10, func() { must(runner.Apply(t.Context(), record)) }); n > 0 {
@@ -228,4 +230,10 @@ func same(values ...string) []string {
 		rows = append(rows, v, v)
 	}
 	return rows
+}
+
+// poolsAreLossy reports whether the race detector is on. It makes sync.Pool drop items, so json.Valid allocates.
+func poolsAreLossy() bool {
+	build, known := debug.ReadBuildInfo()
+	return known && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
