@@ -56,8 +56,15 @@ func (c *Cluster) askAny(ctx context.Context, addresses []string) ([]string, err
 	}
 	answers := make(chan answer, len(addresses))
 	for _, address := range addresses {
+		// The slower questions outlive this call, so they must not touch the cluster.
+		client, err := c.NewClient(kgo.SeedBrokers(address), kgo.WithContext(ctx), kgo.RequestRetries(0))
+		if err != nil {
+			answers <- answer{nil, err}
+			continue
+		}
 		go func() {
-			brokers, err := c.ask(ctx, address)
+			defer client.Close()
+			brokers, err := askForBrokers(ctx, client)
 			answers <- answer{brokers, err}
 		}()
 	}
@@ -80,12 +87,7 @@ func (c *Cluster) askAny(ctx context.Context, addresses []string) ([]string, err
 	return nil, failed
 }
 
-func (c *Cluster) ask(ctx context.Context, address string) ([]string, error) {
-	client, err := c.NewClient(kgo.SeedBrokers(address), kgo.WithContext(ctx), kgo.RequestRetries(0))
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
+func askForBrokers(ctx context.Context, client *kgo.Client) ([]string, error) {
 	metadata, err := kadm.NewClient(client).BrokerMetadata(ctx)
 	if err != nil {
 		return nil, err
