@@ -8,14 +8,18 @@ import (
 	"github.com/migrate/migrate/pipeline/dryrun"
 )
 
-func dryRunSummary(d *dryrun.Report) string {
-	text := fmt.Sprintf("%s of about %s", thousands(d.Sampled), counted(d.Total, "record"))
-	switch {
-	case d.Complete && d.Sampled == 0:
-		return "the source has no committed records"
-	case d.Complete:
-		text = "all of " + counted(d.Sampled, "record")
+func sampleSummary(sampled, total int64, complete bool) string {
+	if complete {
+		return "all of " + counted(sampled, "record")
 	}
+	return fmt.Sprintf("%s of about %s", thousands(sampled), counted(total, "record"))
+}
+
+func dryRunSummary(d *dryrun.Report) string {
+	if d.Complete && d.Sampled == 0 {
+		return "the source has no committed records"
+	}
+	text := sampleSummary(d.Sampled, d.Total, d.Complete)
 	switch {
 	case d.Failed == 0:
 		return text + ", none would fail"

@@ -57,13 +57,10 @@ func (r *planReport) tryRoundTrip(ctx context.Context, j *job.Job, named []strin
 }
 
 func roundTripSummary(t *dryrun.RoundTrip) string {
-	text := fmt.Sprintf("%s of about %s", thousands(t.Sampled), counted(t.Total, "record"))
-	switch {
-	case t.Complete && t.Sampled == 0:
+	if t.Complete && t.Sampled == 0 {
 		return "the old topic has no committed records"
-	case t.Complete:
-		text = "all of " + counted(t.Sampled, "record")
 	}
+	text := sampleSummary(t.Sampled, t.Total, t.Complete)
 	text += " of the old topic, " + thousands(t.Returned) + " unchanged"
 	if t.Changed > 0 {
 		text += ", " + thousands(t.Changed) + " changed"

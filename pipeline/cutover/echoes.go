@@ -163,7 +163,7 @@ func (g *ground) readPartnerLetters(ctx context.Context) map[int32]map[int64]boo
 		add(at)
 	}
 	if g.PartnerState.OpenDeadLetters() > 0 {
-		partner := &job.View{Snapshot: g.PartnerState, Of: &job.Job{From: g.Of.To, To: g.Of.From}}
+		partner := &job.View{Snapshot: g.PartnerState, Of: g.Of.Opposite(g.Partner.Name)}
 		for letter, err := range partner.Letters(ctx) {
 			if err == nil {
 				add(letter.Source())

@@ -8,9 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/verify"
-	"github.com/migrate/migrate/transform/plan"
 )
 
 func (k *cutover) finishing() bool { return k.options.Finish && k.Finish == nil }
@@ -147,8 +145,6 @@ func (k *cutover) partnerRuns(ctx context.Context) (bool, error) {
 	if k.PartnerState == nil || k.PartnerState.Finish != nil || slices.Contains(k.companions, k.Partner.Name) {
 		return false, nil
 	}
-	partner := &job.Job{Plan: &plan.Plan{}, From: k.Of.To, To: k.Of.From}
-	partner.Plan.Name = k.Partner.Name
-	workers, err := partner.Workers(ctx)
+	workers, err := k.Of.Opposite(k.Partner.Name).Workers(ctx)
 	return len(workers) > 0, err
 }

@@ -103,11 +103,11 @@ func (j *Job) Compacted(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// Reversed returns the job that this one's plan reverses, as far as this plan tells of it: its name and its ends.
-func (j *Job) Reversed() *Job {
-	forward := &plan.Plan{Path: "PLAN"}
-	forward.Name = j.Plan.Reverses
-	forward.Source.Topic = j.To.Topic
-	forward.Target.Topic = j.From.Topic
-	return New(forward, j.To.Cluster, j.From.Cluster)
+// Opposite returns the job that copies the other way, as far as this one tells of it: its name and its ends.
+func (j *Job) Opposite(name string) *Job {
+	other := &plan.Plan{Path: "PLAN"}
+	other.Name = name
+	other.Source.Topic = j.To.Topic
+	other.Target.Topic = j.From.Topic
+	return New(other, j.To.Cluster, j.From.Cluster)
 }

@@ -21,7 +21,7 @@ func (s *Survey) checkReverse(ctx context.Context) error {
 		}
 		return nil
 	}
-	forward := s.job.Reversed()
+	forward := s.job.Opposite(s.job.Plan.Reverses)
 	its, err := forward.LoadState(ctx, state.Options{})
 	if err != nil {
 		return err

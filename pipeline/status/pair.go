@@ -47,9 +47,7 @@ func (s *survey) loadPartner(ctx context.Context) (err error) {
 		return s.unlessDenied(err, "the state of job "+known.Name)
 	}
 	s.partnerState = its
-	partner := s.job.Reversed()
-	partner.Plan.Name = known.Name
-	workers, err := partner.Workers(ctx)
+	workers, err := s.job.Opposite(known.Name).Workers(ctx)
 	if err != nil {
 		return s.unlessDenied(err, "the workers of job "+known.Name)
 	}

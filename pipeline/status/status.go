@@ -96,12 +96,8 @@ type survey struct {
 	listGroups   func() job.Listings
 }
 
-// Read needs of the plan only its name and its topics, so it may be one that is being edited.
-func Read(ctx context.Context, j *job.Job) (*Report, error) {
-	return read(ctx, j, func() job.Listings { return job.ListGroups(ctx, j) })
-}
-
-// ReadAll is like Read for several jobs. It passes the index and the outcome of each to done, maybe concurrently.
+// ReadAll passes the index and the outcome of each job to done, maybe concurrently.
+// It needs of a plan only its name and its topics, so that may be one that is being edited.
 func ReadAll(ctx context.Context, jobs []*job.Job, done func(index int, report *Report, err error)) {
 	const atOnce = 8
 	listGroups := sync.OnceValue(func() job.Listings { return job.ListGroups(ctx, jobs...) })

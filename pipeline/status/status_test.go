@@ -14,6 +14,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/internal/testjob"
 	"github.com/migrate/migrate/pipeline/internal/testjob/stage"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/status"
 	"github.com/migrate/migrate/pipeline/worker"
@@ -33,7 +34,12 @@ func newFixture(t *testing.T, partitions int32, configs ...string) *fixture {
 
 func (f *fixture) read() *status.Report {
 	f.t.Helper()
-	report, err := status.Read(f.t.Context(), f.Of(f.Current))
+	var report *status.Report
+	var err error
+	status.ReadAll(f.t.Context(), []*job.Job{f.Of(f.Current)}, func(_ int, r *status.Report, failure error) {
+		report = r
+		err = failure
+	})
 	f.Must(err)
 	return report
 }

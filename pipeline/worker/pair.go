@@ -14,7 +14,7 @@ import (
 // pair makes a reverse job the partner of the job that it reverses. That job learns of it first, and through a
 // pause, so that none of its lanes reads a copy of this job without knowing it for one.
 func (w *worker) pair(ctx context.Context, follower *state.Follower) error {
-	forward := w.job.Reversed()
+	forward := w.job.Opposite(w.plan.Reverses)
 	itsFollower, err := follow(ctx, forward)
 	if err != nil {
 		return err
