@@ -16,8 +16,8 @@ import (
 // Hash identifies all in the plan that decides which records are written, where, and with which bytes.
 //
 // Jobs store it, so it must not change between releases: a new key joins the text only when it is set.
-// Comments, layout, the order of steps, examples, `on_error` and the settings of a topic that
-// is yet to be created play no part. Nor does the list of framed source versions, since
+// Comments, layout, the order of steps, examples, `on_error`, `ignore_rules` and the settings of a topic
+// that is yet to be created play no part. Nor does the list of framed source versions, since
 // each record names its own, except where that list decides which entry reads a record.
 func (p *Plan) Hash() string {
 	f := p.File
@@ -27,6 +27,9 @@ func (p *Plan) Hash() string {
 	m.addTime("since", f.Source.Since)
 	m.addTime("until", f.Source.Until)
 	m.add("target", f.Target.Topic)
+	if f.Target.OtherCluster {
+		m.add("cluster", "other")
+	}
 	if f.Target.Partitioner != "murmur2" {
 		m.add("partitioner", f.Target.Partitioner)
 	}

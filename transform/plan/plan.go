@@ -60,6 +60,9 @@ func Load(path string, text []byte, files schema.Files) *Plan {
 		return p
 	}
 	p.Job = p.File.Job
+	if doubt := p.Target.Review; doubt.IsSet() {
+		p.Findings = append(p.Findings, finding.Finding{Severity: finding.Review, Rule: "needs-review", Pos: doubt.Pos, Message: doubt.Value})
+	}
 	complete := len(p.File.Values) > 0
 	read := func(entry *planfile.Entry) *Section {
 		s := p.readSection(entry, files)

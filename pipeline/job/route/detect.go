@@ -20,7 +20,7 @@ type Detector struct {
 
 // NewDetector returns a Detector for a topic with that many partitions.
 func NewDetector(partitions int32) *Detector {
-	d := &Detector{Fitting: []string{Murmur2, CRC32}, placers: map[string]placer{}}
+	d := &Detector{Fitting: []string{Murmur2, CRC32, FNV1a}, placers: map[string]placer{}}
 	for _, name := range d.Fitting {
 		d.placers[name] = newPlacer(&state.Routing{Partitioner: name, Partitions: partitions})
 	}

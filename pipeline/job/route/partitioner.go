@@ -3,6 +3,7 @@ package route
 import (
 	"cmp"
 	"hash/crc32"
+	"hash/fnv"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -14,6 +15,7 @@ import (
 const (
 	Murmur2 = "murmur2" // the Java client's
 	CRC32   = "crc32"   // librdkafka's default, consistent_random
+	FNV1a   = "fnv1a"   // Sarama's default
 )
 
 // NewRouting decides how a new job places its records: by their keys if the
@@ -49,12 +51,23 @@ func newPlacer(routing *state.Routing) placer {
 			return int32(crc32.ChecksumIEEE(key) % uint32(count))
 		}
 	}
-	java, record := kgo.StickyKeyPartitioner(nil).ForTopic(""), new(kgo.Record)
+	var hasher kgo.PartitionerHasher // nil is Java's
+	if routing.Partitioner == FNV1a {
+		hasher = kgo.SaramaCompatHasher(fnv1a)
+	}
+	partitioner := kgo.StickyKeyPartitioner(hasher).ForTopic("")
+	record := new(kgo.Record)
 	return func(key []byte, source int32) int32 {
 		if key == nil {
 			return source % count
 		}
 		record.Key = key
-		return int32(java.Partition(record, int(count)))
+		return int32(partitioner.Partition(record, int(count)))
 	}
+}
+
+func fnv1a(key []byte) uint32 {
+	hash := fnv.New32a()
+	_, _ = hash.Write(key) // a hash never fails
+	return hash.Sum32()
 }

@@ -77,7 +77,7 @@ func (i Identity) Is(t *kafka.Topic) bool {
 
 // Routing says how records are placed by their keys.
 type Routing struct {
-	Partitioner string `json:"partitioner"` // "murmur2" or "crc32"
+	Partitioner string `json:"partitioner"` // "murmur2", "crc32" or "fnv1a"
 	Partitions  int32  `json:"partitions"`  // of the target
 	// KeySchemas holds the fingerprints of the schemas that keys are written with, and none if
 	// they are copied. A key's bytes name its schema, so under another it is another key.

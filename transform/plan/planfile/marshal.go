@@ -32,6 +32,7 @@ func Marshal(p *Plan) []byte {
 		b.put("on_error", "fail")
 	}
 	b.count("max_dead_letters", p.MaxDeadLetters)
+	b.nest("ignore_rules", listOf(p.IgnoreRules, fileBlock))
 	b.nest("examples", listOf(p.Examples, exampleBlock))
 	return []byte(strings.Join(b, "\n") + "\n")
 }
@@ -49,20 +50,31 @@ func sourceBlock(s Source) block {
 }
 
 func targetBlock(t Target) block {
-	var b, configs block
+	var b block
 	b.text("topic", t.Topic)
+	if t.OtherCluster {
+		b.put("cluster", "other")
+	}
 	b.count("partitions", int64(t.Partitions))
 	b.count("replication", int64(t.Replication))
-	for _, name := range slices.Sorted(maps.Keys(t.Configs)) {
-		configs.put(quoteText(name), quoteText(t.Configs[name]))
-	}
-	b.nest("configs", configs)
+	b.nest("configs", configsBlock(t.Configs))
+	b.nest("dlq_configs", configsBlock(t.DLQConfigs))
+	b.nest("state_configs", configsBlock(t.StateConfigs))
 	b.text("subject", t.Subject)
 	b.text("subject_strategy", t.SubjectStrategy)
 	if t.Shared {
 		b.put("shared", "true")
 	}
 	b.text("partitioner", t.Partitioner)
+	b.text("review", t.Review.Value)
+	return b
+}
+
+func configsBlock(configs map[string]string) block {
+	var b block
+	for _, name := range slices.Sorted(maps.Keys(configs)) {
+		b.put(quoteText(name), quoteText(configs[name]))
+	}
 	return b
 }
 

@@ -10,9 +10,9 @@ import (
 
 // The keys of each section. plans/plan.schema.json lists the same.
 var (
-	planKeys    = []string{"version", "name", "reverses", "source", "target", "key", "value", "where", "tombstone_if", "on_error", "max_dead_letters", "examples"}
+	planKeys    = []string{"version", "name", "reverses", "source", "target", "key", "value", "where", "tombstone_if", "on_error", "max_dead_letters", "ignore_rules", "examples"}
 	sourceKeys  = []string{"topic", "since", "until"}
-	targetKeys  = []string{"topic", "partitions", "replication", "configs", "subject", "subject_strategy", "shared", "partitioner"}
+	targetKeys  = []string{"topic", "cluster", "partitions", "replication", "configs", "dlq_configs", "state_configs", "subject", "subject_strategy", "shared", "partitioner", "review"}
 	entryKeys   = []string{"from", "to", "framing", "unknown", "review", "steps"}
 	exampleKeys = []string{"name", "from", "key", "in", "out_key", "out", "expect"}
 )
@@ -69,6 +69,7 @@ func (d *document) plan() *Plan {
 	p.TombstoneIf = d.expression(s.get("tombstone_if"), "tombstone_if")
 	p.DeadLetter = s.choice("on_error", "fail", "dead_letter") == "dead_letter"
 	p.MaxDeadLetters = s.count("max_dead_letters", 64)
+	p.IgnoreRules = s.texts("ignore_rules", d.textOf)
 	for _, l := range s.several("value") {
 		if e := d.entry(l, `"value"`); e != nil {
 			p.Values = append(p.Values, e)
@@ -109,8 +110,9 @@ func (s section) checkAcross(p *Plan) {
 	if p.Reverses != "" && p.Reverses == p.Name {
 		s.fail(s.get("reverses").Pos, "conflict", "a plan cannot reverse itself", "give the name of the plan that this one undoes, and this one a name of its own")
 	}
-	if p.Source.Topic != "" && p.Source.Topic == p.Target.Topic {
-		s.fail(s.get("target").member("topic").Pos, "same-topic", fmt.Sprintf("the target is the source, %q", brief(p.Source.Topic)), "name a new topic")
+	if p.Source.Topic != "" && p.Source.Topic == p.Target.Topic && !p.Target.OtherCluster {
+		s.fail(s.get("target").member("topic").Pos, "same-topic", fmt.Sprintf("the target is the source, %q", brief(p.Source.Topic)),
+			`name a new topic or, if it is on another cluster, add "cluster: other"`)
 	}
 	if p.MaxDeadLetters > 0 && !p.DeadLetter {
 		s.fail(s.get("max_dead_letters").Pos, "conflict", "max_dead_letters has no effect unless on_error is dead_letter",
@@ -134,22 +136,33 @@ func (d *document) source(l *Literal) Source {
 func (d *document) target(l *Literal) Target {
 	s := d.section(l, `"target"`, targetKeys)
 	s.require("topic", "name the topic to write")
-	t := Target{
+	return Target{
 		Topic:           s.kafkaName("topic", CheckTopic),
+		OtherCluster:    s.choice("cluster", "same", "other") == "other",
 		Partitions:      int32(s.count("partitions", 32)),
 		Replication:     int16(s.count("replication", 16)),
+		Configs:         s.configs("configs"),
+		DLQConfigs:      s.configs("dlq_configs"),
+		StateConfigs:    s.configs("state_configs"),
 		Subject:         s.text("subject").Value,
 		SubjectStrategy: s.choice("subject_strategy", "topic", "record", "topic_record"),
 		Shared:          s.boolean("shared"),
-		Partitioner:     s.choice("partitioner", "murmur2", "crc32"),
+		Partitioner:     s.choice("partitioner", "murmur2", "crc32", "fnv1a"),
+		Review:          s.text("review"),
 	}
-	for _, config := range s.pairs("configs") {
-		if t.Configs == nil {
-			t.Configs = map[string]string{}
-		}
-		t.Configs[config.From.Value] = config.To.Value
+}
+
+// configs reads a topic's settings. It returns nil if there are none.
+func (s section) configs(key string) map[string]string {
+	pairs := s.pairs(key)
+	if len(pairs) == 0 {
+		return nil
 	}
-	return t
+	configs := map[string]string{}
+	for _, pair := range pairs {
+		configs[pair.From.Value] = pair.To.Value
+	}
+	return configs
 }
 
 func (d *document) entry(l *Literal, name string) *Entry {

@@ -36,6 +36,9 @@ type Job struct {
 
 	DeadLetter     bool  // on_error is dead_letter, not fail
 	MaxDeadLetters int64 // max_dead_letters; 0 is no limit
+
+	// IgnoreRules names the rules of data contracts that a reviewer has agreed to go without.
+	IgnoreRules []Text
 }
 
 // Source is the `source` section.
@@ -46,16 +49,23 @@ type Source struct {
 
 // Target is the `target` section.
 type Target struct {
-	Topic       string
+	Topic string
+	// OtherCluster says that the topic is not on the source's cluster.
+	OtherCluster bool
+
 	Partitions  int32 // 0: as the source
 	Replication int16 // 0: as the source
-	Configs     map[string]string
+	// The settings of the target, of its dead-letter topic and of the job's state topic, where the job creates them.
+	Configs, DLQConfigs, StateConfigs map[string]string
+
 	// Subject names the value schema's subject. If empty, SubjectStrategy does.
 	Subject string
 	// SubjectStrategy is "topic" (also if empty), "record" or "topic_record".
 	SubjectStrategy string
 	Shared          bool   // producers write to it too
-	Partitioner     string // "murmur2" or "crc32"; empty is murmur2 where one is needed
+	Partitioner     string // "murmur2", "crc32" or "fnv1a"; empty is murmur2 where one is needed
+	// Review marks a doubt about the target, such as a partitioner that the sample could not tell.
+	Review Text
 }
 
 // Entry is the `key` section, or the `value` section for one record type.

@@ -22,7 +22,7 @@ func (e *exporter) notes() []string {
 		"",
 		"Where this job differs from migrate run:",
 		"- Flink hashes each key again (murmur2), and spreads records that have none. A record can change its partition.")
-	note(file.Target.Partitioner == "crc32", "- The plan's partitioner, crc32, is not used.")
+	note(file.Target.Partitioner != "" && file.Target.Partitioner != "murmur2", "- The plan's partitioner, "+file.Target.Partitioner+", is not used.")
 	note(!e.options.Compacted, "- Tombstones are dropped unseen. For a compacted topic, export with --compacted.")
 	note(e.options.Compacted,
 		"- Flink keeps each key's last record in its state. It may write a tombstone only for a key that it has",
