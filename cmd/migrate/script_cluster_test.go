@@ -30,6 +30,7 @@ import (
 //	topic NAME PARTITIONS [CONFIG=VALUE]... create a topic
 //	register SUBJECT SCHEMA                 register a schema file
 //	produce TOPIC SCHEMA FILE [KEYSCHEMA]   write a file of [scriptRecord] lines, registering under TOPIC-value and TOPIC-key
+//	write TOPIC FILE [OPTION=N]...          write keys and values as they stand: see [scriptCluster.write]
 //	dump TOPIC [headers]                    print the committed records as: PARTITION KEY VALUE [NAME=VALUE]...
 //	commit GROUP TOPIC PARTITION=OFFSET...  commit offsets for a consumer group
 //	offsets GROUP                           print a group's offsets as: TOPIC PARTITION OFFSET
@@ -38,6 +39,7 @@ var clusterCommands = map[string]scriptCommand{
 	"topic":    clusterCommand(2, (*scriptCluster).topic),
 	"register": clusterCommand(2, func(c *scriptCluster, args []string) { c.register(args[0], args[1]) }),
 	"produce":  clusterCommand(3, (*scriptCluster).produce),
+	"write":    clusterCommand(2, (*scriptCluster).write),
 	"dump":     clusterCommand(1, (*scriptCluster).dump),
 	"commit":   clusterCommand(3, (*scriptCluster).commit),
 	"offsets":  clusterCommand(1, (*scriptCluster).offsets),

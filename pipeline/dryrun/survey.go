@@ -52,7 +52,7 @@ func Complete(ctx context.Context, c *connect.Cluster, in *draft.Input, options 
 		}
 		return fmt.Errorf("the registry has no subject %s-value, and no sampled record of %s names a schema; %s", in.Source, in.Source, remedy)
 	}
-	if len(in.Value.To) == 0 {
+	if len(in.Value.To) == 0 && in.Derive == nil {
 		if err := s.valueTargets(ctx, in); err != nil {
 			return err
 		}
@@ -60,7 +60,13 @@ func Complete(ctx context.Context, c *connect.Cluster, in *draft.Input, options 
 	if in.Subject == "" {
 		in.SubjectStrategy = cmp.Or(in.SubjectStrategy, s.strategy)
 	}
-	return s.completeKey(ctx, in.Target, &in.Key)
+	if err := s.completeKey(ctx, in.Target, &in.Key); err != nil {
+		return err
+	}
+	if in.Derive != nil && len(in.Key.From) == 0 {
+		in.Key.From, err = s.keySources(ctx)
+	}
+	return err
 }
 
 // CompleteUpdate does the same for a plan that is there. It takes a target from the registry only

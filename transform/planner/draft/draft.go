@@ -22,6 +22,9 @@ type Input struct {
 	// Subject and SubjectStrategy are as in a plan's `target`. One at most is set.
 	Subject, SubjectStrategy string
 	Schemas
+	// Derive, unless nil, makes the targets and their steps from the sources, whose roots are chosen by then.
+	// Keys are copied if it gives them no target.
+	Derive func(*Schemas) error
 }
 
 // Draft is a new or updated plan that is not on the disk yet.
@@ -61,6 +64,9 @@ func New(in Input) (*Draft, error) {
 	if err := CheckFree(in.File); err != nil {
 		return nil, err
 	}
+	if err := in.derive(); err != nil {
+		return nil, err
+	}
 	p := &planfile.Plan{
 		File: cmp.Or(in.File, in.Target+".yaml"),
 		Job: planfile.Job{
@@ -77,6 +83,29 @@ func New(in Input) (*Draft, error) {
 		p.Target.SubjectStrategy = "topic_record" // or the types would be versions of one subject
 	}
 	return newDraft(Files{Plan: p.File, Text: planfile.Marshal(p), Schemas: result.Schemas}, result.Warnings), nil
+}
+
+func (in *Input) derive() error {
+	if in.Derive == nil {
+		return nil
+	}
+	for _, side := range []*Side{&in.Value, &in.Key} {
+		sources, err := (&section{side: side.readable(false)}).sources()
+		if err != nil {
+			return err
+		}
+		side.From = nil
+		for _, v := range sources {
+			side.From = append(side.From, v.Schema)
+		}
+	}
+	if err := in.Derive(&in.Schemas); err != nil {
+		return err
+	}
+	if len(in.Key.To) == 0 {
+		in.Key = Side{}
+	}
+	return nil
 }
 
 // CheckFree returns an error if a new plan would take the place of a file.

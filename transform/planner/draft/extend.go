@@ -18,6 +18,8 @@ import (
 type Side struct {
 	From []*schema.Schema // oldest first
 	To   []*schema.Schema // one for each record type
+	// Steps are known already. Each new entry starts with them, and the planner proposes what they leave open.
+	Steps []*planfile.Step
 	// Samples may be empty. One with no Schema has no registry framing.
 	Samples []Sample
 }
