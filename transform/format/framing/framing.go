@@ -1,9 +1,11 @@
 // Package framing reads and writes Confluent's wire format, which tells the schema of a key or value.
+// It also reads Apicurio's, and says what bytes with neither look like.
 package framing
 
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -27,6 +29,8 @@ const (
 type ID struct {
 	Number uint32
 	GUID   [16]byte
+	// Apicurio is set for a Number that one of Apicurio's serializers wrote in 8 bytes.
+	Apicurio ApicurioID
 }
 
 func (id ID) String() string {
@@ -56,6 +60,15 @@ func Parse(data []byte) (ID, []byte, error) {
 		e.Remedy = "to read plain JSON, give the plan an entry with `framing: none`"
 	}
 	return ID{}, nil, e
+}
+
+// Prefixed returns the id that data starts with, if that is one which a registry could have given out.
+func Prefixed(data []byte) (ID, bool) {
+	if !Framed(data) {
+		return ID{}, false
+	}
+	id, _, err := Parse(data)
+	return id, err == nil && id != ID{} && id.Number <= math.MaxInt32
 }
 
 // Append appends the prefix for a schema's number.
