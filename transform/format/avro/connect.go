@@ -56,7 +56,7 @@ func checkAgainstConnect(t *model.Type, s hamba.PropertySchema) {
 
 // variableScaleLayout reports whether a record is Debezium's VariableScaleDecimal, and how it lies.
 func variableScaleLayout(s *hamba.RecordSchema) (layout, bool) {
-	const name = "io.debezium.data." + connect.VariableScaleDecimal
+	const name = connect.VariableScaleDecimalName
 	fields := s.Fields()
 	if unescape(s.FullName()) != name && property(s, "connect.name") != name || len(fields) != 2 {
 		return layoutRecord, false

@@ -23,6 +23,8 @@ const (
 	Bits    = debezium + "data.Bits"
 	EnumSet = debezium + "data.EnumSet"
 	JSON    = debezium + "data.Json"
+
+	VariableScaleDecimalName = debezium + "data." + VariableScaleDecimal
 )
 
 // The parameters of a Decimal.

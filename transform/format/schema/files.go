@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/connectjson"
 	"github.com/migrate/migrate/transform/format/textfile"
 )
 
@@ -93,6 +94,9 @@ func (fs Files) list(dir string) []string {
 
 // identify returns a file's format and the schema's own text.
 func identify(file, text string) (codec.Format, string, error) {
+	if isConnectFile(file) {
+		return connectjson.Format, text, nil
+	}
 	var reply struct {
 		Schema     *string `json:"schema"`
 		SchemaType string  `json:"schemaType"`
