@@ -96,7 +96,7 @@ func (r *replay) prepare(ctx context.Context, view *job.View) error {
 	if err != nil {
 		return err
 	}
-	rules, err := route.Compile(j.Plan, view.Job, r.target, j.From.Registry.Lookup, ids)
+	rules, err := route.Compile(j.Plan, view.Job, r.target, j.From.Binding(ids))
 	if err != nil {
 		return err
 	}

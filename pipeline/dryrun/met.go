@@ -11,6 +11,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
@@ -74,7 +75,7 @@ func (m *met) add(ctx context.Context, c *connect.Cluster, r *kgo.Record, data [
 	headers := route.AppendHeaders(nil, r.Headers)
 	sample, among := draft.Sample{Body: transcode.Body(data, headers, m.key)}, &m.unframed
 	if id, framed := transcode.WriterID(data, headers, m.key); framed {
-		sample.Schema, err = c.Registry.Lookup(ctx, id)
+		sample.Schema, err = c.Registry.Lookup(ctx, registry.TopicSubject(r.Topic, m.key), id)
 		if errors.Is(err, transcode.ErrNoSuchSchema) {
 			return nil // a broken record, or a key that only looks framed
 		}

@@ -134,18 +134,23 @@ func (r *roundTrip) compile(ctx context.Context, old *kafka.Topic) error {
 		}
 		oldIDs = append(oldIDs, id)
 	}
-	lookup := func(ctx context.Context, id framing.ID) (*schema.Schema, error) {
-		if s := newSchemas[id]; s != nil {
-			return s, nil
+	binding := func(outputIDs []uint32) transcode.Binding {
+		orNew := func(lookup func(context.Context, framing.ID) (*schema.Schema, error)) func(context.Context, framing.ID) (*schema.Schema, error) {
+			return func(ctx context.Context, id framing.ID) (*schema.Schema, error) {
+				if s := newSchemas[id]; s != nil {
+					return s, nil
+				}
+				return lookup(ctx, id)
+			}
 		}
-		return r.job.To.Registry.Lookup(ctx, id)
+		return transcode.Binding{Lookup: orNew(r.job.To.Lookup), LookupKey: orNew(r.job.To.LookupKey), OutputIDs: outputIDs}
 	}
 
-	there, err := route.Compile(r.forward, &state.Job{Routing: route.NewRouting(r.forward, old.Partitions, newTopic.Partitions)}, newTopic, lookup, newIDs)
+	there, err := route.Compile(r.forward, &state.Job{Routing: route.NewRouting(r.forward, old.Partitions, newTopic.Partitions)}, newTopic, binding(newIDs))
 	if err != nil {
 		return err
 	}
-	back, err := route.Compile(r.job.Plan, &state.Job{Routing: route.NewRouting(r.job.Plan, newTopic.Partitions, old.Partitions)}, old, lookup, oldIDs)
+	back, err := route.Compile(r.job.Plan, &state.Job{Routing: route.NewRouting(r.job.Plan, newTopic.Partitions, old.Partitions)}, old, binding(oldIDs))
 	if err != nil {
 		return err
 	}
@@ -247,7 +252,7 @@ func (r *roundTrip) isTarget(ctx context.Context, there route.Verdict) (bool, er
 		s = t.Schema
 	} else {
 		var err error
-		if s, err = r.job.To.Registry.Lookup(ctx, there.Writer); err != nil {
+		if s, err = r.job.To.Lookup(ctx, there.Writer); err != nil {
 			return false, err
 		}
 	}

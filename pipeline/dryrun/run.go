@@ -99,7 +99,7 @@ func compile(j *job.Job, target *kafka.Topic) (route.Rules, error) {
 	for i := range ids {
 		ids[i] = math.MaxUint32 - uint32(i)
 	}
-	return route.Compile(j.Plan, &state.Job{}, target, j.From.Registry.Lookup, ids)
+	return route.Compile(j.Plan, &state.Job{}, target, j.From.Binding(ids))
 }
 
 func (r *run) try(ctx context.Context, src *kgo.Record) error {
@@ -139,7 +139,7 @@ func (r *run) try(ctx context.Context, src *kgo.Record) error {
 
 func (r *run) countSchema(ctx context.Context, id framing.ID) error {
 	if r.schemas[id] == nil {
-		schema, err := r.conn.Registry.Lookup(ctx, id)
+		schema, err := r.conn.Registry.Lookup(ctx, r.plan.Source.Topic+"-value", id)
 		if errors.Is(err, transcode.ErrNoSuchSchema) {
 			return nil // it will be among the failures
 		}

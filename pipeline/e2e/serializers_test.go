@@ -56,7 +56,7 @@ func TestSchemasOfConfluentsSerializersAreFound(t *testing.T) {
 			cluster, err := connect.Open(t.Context(), connect.Config{Brokers: e.brokers, Registry: e.registry})
 			must(t, err)
 			defer cluster.Close()
-			schema, err := cluster.Registry.Lookup(t.Context(), id)
+			schema, err := cluster.Registry.Lookup(t.Context(), "", id)
 			must(t, err)
 			if got := schema.Text().Type; got != tc.schema.Type {
 				t.Errorf("schema type = %s, want %s", got, tc.schema.Type)

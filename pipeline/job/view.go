@@ -103,7 +103,7 @@ func (v *View) Rules(ctx context.Context) (route.Rules, error) {
 		}
 		ids = append(ids, id)
 	}
-	return route.Compile(v.Plan, v.Job, v.Target.Topic, v.Of.From.Registry.Lookup, ids)
+	return route.Compile(v.Plan, v.Job, v.Target.Topic, v.Of.From.Binding(ids))
 }
 
 // DeadLetters returns, for each source partition, the offsets of the records

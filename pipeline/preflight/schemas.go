@@ -102,7 +102,7 @@ func (s *Survey) keySchemas(ctx context.Context, sample *sourceSample) ([]keySch
 	}
 	var found []keySchema
 	for id := range sample.keyIDs {
-		schema, err := schemas.Lookup(ctx, id)
+		schema, err := schemas.Lookup(ctx, subject, id)
 		if err == nil && id.Number == 0 {
 			id.Number, err = schemas.Find(ctx, plan.Output{Key: true, Subject: subject, Schema: schema})
 		}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/sr"
@@ -61,6 +62,18 @@ func New(o Options) (*Client, error) {
 		s.replicas = append(s.replicas, replica{url, api})
 	}
 	return s, nil
+}
+
+// Is reports whether two clients have an address in common, and so one registry and one context.
+func (c *Client) Is(other *Client) bool {
+	for _, ours := range c.replicas {
+		for _, theirs := range other.replicas {
+			if strings.EqualFold(strings.TrimRight(ours.url, "/"), strings.TrimRight(theirs.url, "/")) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // sameOrigin stops at a redirect to another host or scheme, where the transport would take our credentials.

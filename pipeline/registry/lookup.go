@@ -18,7 +18,7 @@ import (
 )
 
 // Lookup returns the parsed schema of an id or GUID, from the cache if it can. It serves as [transcode.Binding].Lookup.
-func (c *Client) Lookup(ctx context.Context, id framing.ID) (*schema.Schema, error) {
+func (c *Client) Lookup(ctx context.Context, _ string, id framing.ID) (*schema.Schema, error) {
 	if known, ok := c.cache.schemas.Load(id); ok {
 		return known.(*schema.Schema), nil
 	}

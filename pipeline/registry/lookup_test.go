@@ -28,7 +28,7 @@ func TestReferencesResolveAtTheirPinnedVersions(t *testing.T) {
 	}
 	moneyReads := f.answer("GET /subjects/money", 0, 0, "")
 	for _, version := range []int{0, 1, 0} {
-		text := must(c.Lookup(t.Context(), ids[version]))(t).Text()
+		text := must(c.Lookup(t.Context(), "orders-value", ids[version]))(t).Text()
 		if address := text.References[0]; address.Name != "Address" || address.Text != addresses[version] {
 			t.Errorf("order version %d refers to %+v", version+1, address)
 		}
@@ -52,7 +52,7 @@ func TestSoftDeletedSchemasStillResolve(t *testing.T) {
 	for _, subject := range []string{"orders-value", "money"} {
 		must(c.replicas[0].api.DeleteSubject(t.Context(), subject, sr.SoftDelete))(t)
 	}
-	must(c.Lookup(t.Context(), id))(t)
+	must(c.Lookup(t.Context(), "orders-value", id))(t)
 	if _, err := c.Versions(t.Context(), "orders-value"); kind(err) != "not found" {
 		t.Errorf("versions of a deleted subject: %v", err)
 	}
@@ -61,9 +61,9 @@ func TestSoftDeletedSchemasStillResolve(t *testing.T) {
 func TestLookupIsCached(t *testing.T) {
 	f, c := newFake(t)
 	id := f.seed("s", `"long"`)
-	first := must(c.Lookup(t.Context(), id))(t)
+	first := must(c.Lookup(t.Context(), "orders-value", id))(t)
 	f.Close()
-	if must(c.Lookup(t.Context(), id))(t) != first {
+	if must(c.Lookup(t.Context(), "orders-value", id))(t) != first {
 		t.Error("the schema was parsed again")
 	}
 }
@@ -104,7 +104,7 @@ func TestContextsKeepTheirOwnIDsAndReferences(t *testing.T) {
 
 func TestFaultsOfTheSchemaAreNotFaultsOfTheRecord(t *testing.T) {
 	f, c := newFake(t)
-	if _, err := c.Lookup(t.Context(), f.seed("s", `{"type":"nonsense"}`)); kind(err) != "unreadable-schema" {
+	if _, err := c.Lookup(t.Context(), "orders-value", f.seed("s", `{"type":"nonsense"}`)); kind(err) != "unreadable-schema" {
 		t.Errorf("an invalid schema: %v", err)
 	}
 	f.answer("GET /schemas/ids/50", always, http.StatusOK, `{"schema":"\"A\"","references":[{"name":"A","subject":"gone","version":1}]}`)
@@ -112,7 +112,7 @@ func TestFaultsOfTheSchemaAreNotFaultsOfTheRecord(t *testing.T) {
 	f.answer("GET /schemas/ids/51", always, http.StatusOK, loop)
 	f.answer("GET /subjects/loop", always, http.StatusOK, loop)
 	for _, id := range []uint32{50, 51} {
-		if _, err := c.Lookup(t.Context(), framing.ID{Number: id}); kind(err) != "broken-reference" {
+		if _, err := c.Lookup(t.Context(), "orders-value", framing.ID{Number: id}); kind(err) != "broken-reference" {
 			t.Errorf("schema %d: %v", id, err)
 		}
 	}

@@ -58,7 +58,7 @@ func TestOneNameCanReferToTwoSchemas(t *testing.T) {
 		},
 	}))(t)
 	id := must(c.Register(t.Context(), plan.Output{Subject: "orders-value", Schema: order}))(t)
-	if registered := must(c.Lookup(t.Context(), framing.ID{Number: id}))(t); registered.Fingerprint() != order.Fingerprint() {
+	if registered := must(c.Lookup(t.Context(), "orders-value", framing.ID{Number: id}))(t); registered.Fingerprint() != order.Fingerprint() {
 		t.Errorf("registered %+v", registered.Source)
 	}
 }

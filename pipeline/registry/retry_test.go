@@ -33,7 +33,7 @@ func TestOnlyTheRegistrysOwnAnswerMeansNotFound(t *testing.T) {
 	} {
 		f, c := newFake(t)
 		requests := f.answer("GET", always, tc.status, tc.body)
-		_, err := c.Lookup(t.Context(), framing.ID{Number: 7})
+		_, err := c.Lookup(t.Context(), "orders-value", framing.ID{Number: 7})
 		if kind(err) != tc.want || requests.Load() != 1 || strings.Contains(err.Error(), "<html>") {
 			t.Errorf("%s: %q after %d requests, want %q after one: %v", name, kind(err), requests.Load(), tc.want, err)
 		}
@@ -54,7 +54,7 @@ func TestAnotherReplicaTakesOver(t *testing.T) {
 	sick, _ := newFake(t)
 	well, _ := newFake(t)
 	sick.answer("GET", always, http.StatusBadGateway, "")
-	must(newClient(t, sick.URL(), well.URL()).Lookup(t.Context(), well.seed("s", `"long"`)))(t)
+	must(newClient(t, sick.URL(), well.URL()).Lookup(t.Context(), "orders-value", well.seed("s", `"long"`)))(t)
 }
 
 func TestRedirectToAnotherServerIsNotFollowed(t *testing.T) {
@@ -88,7 +88,7 @@ func TestRetryAfterIsHonored(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, f *fake, c *Client) {
 		f.answer("GET", 1, http.StatusTooManyRequests, "", "Retry-After", "7")
 		began := time.Now()
-		must(c.Lookup(t.Context(), f.seed("s", `"long"`)))(t)
+		must(c.Lookup(t.Context(), "orders-value", f.seed("s", `"long"`)))(t)
 		if waited := time.Since(began); waited != 7*time.Second {
 			t.Errorf("waited %s", waited)
 		}
@@ -121,7 +121,7 @@ func TestSilentReplicaLeavesTimeForTheNext(t *testing.T) {
 			}
 			return false
 		})
-		must(c.Lookup(t.Context(), f.seed("s", `"long"`)))(t)
+		must(c.Lookup(t.Context(), "orders-value", f.seed("s", `"long"`)))(t)
 	})
 }
 
@@ -130,7 +130,7 @@ func TestPatientClientWaitsAndSaysWhy(t *testing.T) {
 		f.answer("GET", 40, http.StatusServiceUnavailable, "")
 		f.answer("GET", 10, http.StatusNotFound, "<html>no back end</html>")
 		var causes []error
-		must(c.Lookup(retry.Patiently(t.Context(), func(err error) { causes = append(causes, err) }), f.seed("s", `"long"`)))(t)
+		must(c.Lookup(retry.Patiently(t.Context(), func(err error) { causes = append(causes, err) }), "orders-value", f.seed("s", `"long"`)))(t)
 		if len(causes) < 40 || !strings.Contains(causes[0].Error(), "503") || causes[len(causes)-1] != nil {
 			t.Errorf("reported %v", causes)
 		}
@@ -148,12 +148,12 @@ func TestUnknownIDIsRememberedBriefly(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, f *fake, c *Client) {
 		requests := f.answer("GET", 0, 0, "")
 		for _, id := range []uint32{1, 1, 1, 1 << 31} {
-			if _, err := c.Lookup(t.Context(), framing.ID{Number: id}); kind(err) != "not found" || requests.Load() != 1 {
+			if _, err := c.Lookup(t.Context(), "orders-value", framing.ID{Number: id}); kind(err) != "not found" || requests.Load() != 1 {
 				t.Fatalf("schema %d, after %d requests: %v", id, requests.Load(), err)
 			}
 		}
 		id := f.seed("s", `"long"`)
 		time.Sleep(missLife)
-		must(c.Lookup(t.Context(), id))(t)
+		must(c.Lookup(t.Context(), "orders-value", id))(t)
 	})
 }

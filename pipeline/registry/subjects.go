@@ -54,3 +54,11 @@ func (c *Client) Schemas(ctx context.Context, subject string, version int) ([]*s
 	}
 	return schemas, nil
 }
+
+// TopicSubject names the subject of a topic's keys or values under Confluent's default strategy.
+func TopicSubject(topic string, key bool) string {
+	if key {
+		return topic + "-key"
+	}
+	return topic + "-value"
+}

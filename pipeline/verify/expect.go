@@ -10,6 +10,7 @@ import (
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/finding"
 )
@@ -150,7 +151,7 @@ func (o *oracle) schemaGone(ctx context.Context, r *kgo.Record, data []byte, key
 	if !framed {
 		return false
 	}
-	_, err := o.Of.From.Registry.Lookup(ctx, id)
+	_, err := o.Of.From.Registry.Lookup(ctx, registry.TopicSubject(o.Of.From.Topic, key), id)
 	return errors.Is(err, transcode.ErrNoSuchSchema)
 }
 

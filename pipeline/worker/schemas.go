@@ -10,6 +10,7 @@ import (
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka/retry"
 	"github.com/migrate/migrate/pipeline/registry"
+	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
 )
@@ -19,7 +20,7 @@ var errSlowRegistry = errors.New("the schema registry is slow to answer")
 // schemaOutage says that the registry gave no usable answer about a schema.
 type schemaOutage struct {
 	error
-	id framing.ID
+	ask func(context.Context) error // the same question again
 }
 
 func (e schemaOutage) Unwrap() error { return e.error }
@@ -34,19 +35,40 @@ func asOutage(err error) (schemaOutage, bool) {
 // missingKey is that of a *bool in a look-up's context, which is set if the registry has no such schema.
 type missingKey struct{}
 
-// lookup asks the registry during a transaction, and so only briefly.
-func (w *worker) lookup(ctx context.Context, id framing.ID) (*schema.Schema, error) {
+// binding gives the job's program its schemas. It asks the registry during a transaction, and so only briefly.
+func (w *worker) binding() transcode.Binding {
+	patient := w.job.From.Binding(w.outputIDs)
+	brief := patient
+	brief.Lookup = w.briefLookup(patient.Lookup)
+	brief.LookupKey = w.briefLookup(patient.LookupKey)
+	return brief
+}
+
+type lookup = func(context.Context, framing.ID) (*schema.Schema, error)
+
+func (w *worker) briefLookup(patient lookup) lookup {
+	return func(ctx context.Context, id framing.ID) (*schema.Schema, error) {
+		found, err := briefly(ctx, w, func(ctx context.Context) (*schema.Schema, error) { return patient(ctx, id) })
+		if errors.Is(err, registry.ErrNotFound) {
+			*ctx.Value(missingKey{}).(*bool) = true
+		}
+		return found, err
+	}
+}
+
+// briefly gives up on a question with a schemaOutage before the transaction is in danger.
+func briefly[T any](ctx context.Context, w *worker, ask func(context.Context) (T, error)) (T, error) {
 	quiet := retry.Patiently(ctx, func(error) {}) // awaitSchema tells of an outage
 	brief, cancel := context.WithTimeout(quiet, min(cmp.Or(w.options.TransactionTimeout, lane.TimeoutShared)/3, 2*time.Second))
 	defer cancel()
-	found, err := w.job.From.Registry.Lookup(brief, id)
-	switch {
-	case errors.Is(err, registry.ErrNotFound):
-		*ctx.Value(missingKey{}).(*bool) = true
-	case errors.Is(err, context.DeadlineExceeded):
-		err = schemaOutage{errSlowRegistry, id}
+	answer, err := ask(brief)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = schemaOutage{errSlowRegistry, func(ctx context.Context) error {
+			_, err := ask(ctx)
+			return err
+		}}
 	}
-	return found, err
+	return answer, err
 }
 
 // awaitSchema commits, so that there is time to wait for the registry. The next look-up finds the answer in the cache.
@@ -61,6 +83,6 @@ func (c *copier) awaitSchema(ctx context.Context, at state.Position, outage sche
 	}
 	report(outage)
 	defer c.status.wait(wait{onRegistry, c.number}, "")
-	_, _ = c.job.From.Registry.Lookup(retry.Patiently(c.stop, report), outage.id) // the next look-up meets any error again
+	_ = outage.ask(retry.Patiently(c.stop, report)) // the next look-up meets any error again
 	return context.Cause(c.stop)
 }

@@ -147,6 +147,8 @@ type Field struct {
 	Number int    // the field's tag, in formats that have them
 	Oneof  string // at most one field of the record with this Oneof is set
 
+	Tags []string // those that the schema itself gives it, by which the rules of a data contract choose fields
+
 	Wire any // as Type.Wire
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
@@ -17,7 +18,7 @@ import (
 func newRouter(tb testing.TB, target kafka.Configs) (*testjob.Job, *route.Router) {
 	tb.Helper()
 	j := testjob.Start(tb)
-	rules, err := route.Compile(j.Plan(testjob.Edits{}), &state.Job{ID: "0123abcd"}, &kafka.Topic{Configs: target}, j.Conn.Registry.Lookup, []uint32{7})
+	rules, err := route.Compile(j.Plan(testjob.Edits{}), &state.Job{ID: "0123abcd"}, &kafka.Topic{Configs: target}, job.End{Cluster: j.Conn, Topic: "orders"}.Binding([]uint32{7}))
 	j.Must(err)
 	return j, route.New(rules)
 }

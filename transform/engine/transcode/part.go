@@ -95,9 +95,16 @@ func (p *part) readFramed(ctx context.Context, data []byte, headers []expression
 		return err
 	}
 	if met.writers[root] == nil {
-		if met.writers[root], err = p.program.writer(met.doc, root); err != nil {
+		w, err := p.program.writer(met.doc, root)
+		if err != nil {
 			return err
 		}
+		if admit := p.program.binding.Admit; admit != nil && w.section != nil {
+			if err := admit(ctx, f.id, w.section, w.Type); err != nil {
+				return &lookupError{err}
+			}
+		}
+		met.writers[root] = w
 	}
 	p.framed.writer = met.writers[root]
 	return p.framed.index(payload)

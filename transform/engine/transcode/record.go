@@ -14,6 +14,7 @@ import (
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 // Record is a source record. A nil Value is a tombstone.
@@ -40,7 +41,13 @@ type Result struct {
 
 // Binding ties a plan to one registry and one target topic.
 type Binding struct {
-	Lookup    func(context.Context, framing.ID) (*schema.Schema, error)
+	// Lookup is for values, and for keys too if LookupKey is nil. One id can mean two schemas, each in its context.
+	Lookup, LookupKey func(context.Context, framing.ID) (*schema.Schema, error)
+	// Admit, if set, can refuse a type of the registry before a section reads records with it.
+	Admit func(context.Context, framing.ID, *plan.Section, *plan.Type) error
+	// CopiedID, if set, returns the id that the schema of a copied key or value has for the target's consumers.
+	CopiedID func(ctx context.Context, id framing.ID, key bool) (uint32, error)
+
 	OutputIDs []uint32 // by plan.Plan.Sections
 	Compacted bool
 }

@@ -83,7 +83,11 @@ func (p *Program) document(ctx context.Context, key documentKey) (*document, err
 	if doc != nil {
 		return doc, nil
 	}
-	found, err := p.binding.Lookup(ctx, key.id)
+	lookup := p.binding.Lookup
+	if key.key && p.binding.LookupKey != nil {
+		lookup = p.binding.LookupKey
+	}
+	found, err := lookup(ctx, key.id)
 	if errors.Is(err, ErrNoSuchSchema) {
 		return nil, &codec.DataError{
 			Value: "schema " + key.id.String(), Reason: "is not in the registry",
@@ -117,18 +121,18 @@ func (p *Program) writer(doc *document, root int) (*writer, error) {
 	}
 	w := &writer{Type: t, section: p.plan.Key}
 	if !doc.key {
-		w.section = p.sectionFor(t)
+		w.section = SectionFor(p.plan, t)
 	}
 	w.prefix = p.prefixes[w.section]
 	doc.writers[root] = w
 	return w, nil
 }
 
-// sectionFor finds the value section for a type: the one that lists it, else the only one that lists a type of that name.
-func (p *Program) sectionFor(t *plan.Type) *plan.Section {
-	framed := slices.DeleteFunc(slices.Clone(p.plan.Values), func(s *plan.Section) bool { return s.File.Unframed })
+// SectionFor finds the value section for a type: the one that lists it, else the only one that lists a type of that name.
+func SectionFor(p *plan.Plan, t *plan.Type) *plan.Section {
+	framed := slices.DeleteFunc(slices.Clone(p.Values), func(s *plan.Section) bool { return s.File.Unframed })
 	if len(framed) == 0 {
-		framed = p.plan.Values // producers have begun to frame the same JSON
+		framed = p.Values // producers have begun to frame the same JSON
 	}
 	if len(framed) == 1 && !isSibling(t, framed[0]) {
 		return framed[0]

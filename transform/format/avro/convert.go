@@ -118,6 +118,9 @@ func (c *converter) fillRecord(t *model.Type, s *hamba.RecordSchema, d definitio
 			Doc:     n.get("doc").text(),
 			Type:    c.convert(s.Fields()[i].Type()),
 		}
+		for _, tag := range n.get("confluent:tags").items() {
+			f.Tags = append(f.Tags, tag.text())
+		}
 		if n.get("default").kind() != kindMissing {
 			f.Wire = declaresDefault{}
 		}

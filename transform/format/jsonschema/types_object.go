@@ -169,6 +169,11 @@ func (b *builder) addFields(r *record) {
 			continue // a property that may not occur is no field
 		}
 		field := &model.Field{Name: name, Doc: ps.annotation("description").text(), Type: b.typeOf(ps)}
+		if tags := ps.annotation("confluent:tags"); tags != nil {
+			for _, tag := range tags.elements() {
+				field.Tags = append(field.Tags, tag.text())
+			}
+		}
 		if !required[name] {
 			field.Presence = model.Optional
 		}

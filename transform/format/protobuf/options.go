@@ -13,6 +13,7 @@ import (
 type meta struct {
 	doc    string
 	params map[string]string
+	tags   []string
 }
 
 func metaOf(fd protoreflect.FieldDescriptor) meta {
@@ -28,6 +29,10 @@ func metaOf(fd protoreflect.FieldDescriptor) meta {
 			switch {
 			case member.Name() == "doc":
 				m.doc = v.String()
+			case member.Name() == "tags" && member.IsList():
+				for i := range v.List().Len() {
+					m.tags = append(m.tags, v.List().Get(i).String())
+				}
 			case member.Name() == "params" && member.IsMap():
 				for key, param := range v.Map().Range {
 					m.params[key.String()] = param.String()

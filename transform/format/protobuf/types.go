@@ -122,6 +122,7 @@ func (b *builder) field(fd protoreflect.FieldDescriptor) (*model.Field, *field, 
 	}
 	described := &model.Field{
 		Name: string(fd.Name()), Doc: metaOf(fd).doc, Type: t, Presence: f.presence, Number: int(f.number), Oneof: f.oneofName,
+		Tags: metaOf(fd).tags,
 	}
 	if f.presence == model.Implicit || fd.HasDefault() {
 		described.Default, described.HasDefault = defaultValue(fd, t), true
