@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/format/textfile"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/plan/load"
@@ -75,6 +76,9 @@ func New(in Input) (*Draft, error) {
 			Target: planfile.Target{Topic: in.Target, Subject: in.Subject, SubjectStrategy: in.SubjectStrategy},
 		},
 	}
+	if in.Compact {
+		p.Target.Configs = map[string]string{"cleanup.policy": "compact"}
+	}
 	result, err := extend(p, newFolder(p.File), in.Schemas)
 	if err != nil {
 		return nil, err
@@ -90,13 +94,25 @@ func (in *Input) derive() error {
 		return nil
 	}
 	for _, side := range []*Side{&in.Value, &in.Key} {
-		sources, err := (&section{side: side.readable(false)}).sources()
+		s := &section{side: side.readable(false)}
+		sources, err := s.sources()
 		if err != nil {
 			return err
 		}
+		s.byName = side == &in.Value && (in.SubjectStrategy != "" && in.SubjectStrategy != "topic" || sharesAFile(sources))
 		side.From = nil
 		for _, v := range sources {
 			side.From = append(side.From, v.Schema)
+			if err := s.takeSource(v); err != nil {
+				return err
+			}
+		}
+		for _, t := range s.types {
+			var versions []*schema.Schema
+			for _, v := range t.from {
+				versions = append(versions, v.Schema)
+			}
+			side.Types = append(side.Types, versions)
 		}
 	}
 	if err := in.Derive(&in.Schemas); err != nil {

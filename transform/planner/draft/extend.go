@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/schema"
@@ -18,10 +19,20 @@ import (
 type Side struct {
 	From []*schema.Schema // oldest first
 	To   []*schema.Schema // one for each record type
-	// Steps are known already. Each new entry starts with them, and the planner proposes what they leave open.
-	Steps []*planfile.Step
+	// Types is From by record type. It is set for Input.Derive.
+	Types [][]*schema.Schema
+	// Said holds what is known already of the entry for a schema in To.
+	Said map[*schema.Schema]Said
 	// Samples may be empty. One with no Schema has no registry framing.
 	Samples []Sample
+}
+
+// Said is the start of a new entry. The planner proposes what its steps leave open.
+type Said struct {
+	Steps []*planfile.Step
+	// Doubts need a review. Unless they are Grave, --accept confirms them.
+	Doubts, Grave []string
+	Warnings      finding.List
 }
 
 // readable returns the side with only the samples that can be read. Any source version may fit an unframed one.
@@ -47,6 +58,8 @@ type Schemas struct {
 	Unframed bool
 	// Accept confirms the new guesses that are complete.
 	Accept bool
+	// Compact says that the target is a table, which keeps the last value of each key.
+	Compact bool
 }
 
 // extension is what goes with an extended plan.
@@ -79,6 +92,10 @@ func extend(p *planfile.Plan, dir *folder, in Schemas) (*extension, error) {
 		p.Key = keyEntries[0]
 	}
 	result := &extension{Schemas: dir.added}
+	for _, f := range slices.Concat(values.warnings, keys.warnings) {
+		f.File = p.File
+		result.Warnings = append(result.Warnings, f)
+	}
 	for _, t := range values.types {
 		result.SeveralTargets = result.SeveralTargets || t.to.fingerprint != values.types[0].to.fingerprint
 	}
@@ -103,8 +120,9 @@ type section struct {
 	// valueFields are those that a new key can be made from.
 	valueFields []string
 
-	types  []*recordType
-	unused []version // targets
+	types    []*recordType
+	unused   []version // targets
+	warnings finding.List
 }
 
 // recordType is an entry with its schemas.
@@ -165,6 +183,9 @@ func (s *section) propose(t *recordType) {
 	for i, v := range t.from {
 		from[i] = v.root.Type()
 	}
+	said := s.side.Said[t.to.Schema]
+	t.entry.Steps = slices.Concat(t.entry.Steps, said.Steps)
+	s.warnings = append(s.warnings, said.Warnings...)
 	proposal := planner.Propose(planner.Input{
 		From: from, To: t.to.root.Type(), Key: s.key, ValueFields: s.valueFields, Existing: t.entry.Steps,
 		Samples: sampler(t.from, s.side.Samples),
@@ -173,8 +194,21 @@ func (s *section) propose(t *recordType) {
 		planner.Accept(proposal.Steps)
 	}
 	t.entry.Steps = slices.Concat(t.entry.Steps, proposal.Steps)
-	if doubt := cmp.Or(t.doubts, proposal.Review); !t.entry.Review.IsSet() {
-		t.entry.Review = planfile.Text{Value: doubt}
+	doubts := slices.Clone(said.Grave)
+	if !s.accept {
+		doubts = append(doubts, said.Doubts...)
+	}
+	if doubt := cmp.Or(t.doubts, proposal.Review); doubt != "" {
+		t.setReview(strings.Join(append(doubts, doubt), "; "))
+	} else {
+		t.setReview(planner.Review(nil, doubts).Value)
+	}
+}
+
+// setReview keeps a review that the entry has.
+func (t *recordType) setReview(text string) {
+	if !t.entry.Review.IsSet() {
+		t.entry.Review = planfile.Text{Value: text}
 	}
 }
 

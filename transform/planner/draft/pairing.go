@@ -88,7 +88,7 @@ func (s *section) takeSource(v version) error {
 		if info := v.Format.Info(); s.unframed && !info.SelfDelimiting {
 			return fmt.Errorf("%s: %s cannot be read without registry framing; describe plain JSON with a JSON Schema", v.Source.Name, info.Name)
 		}
-		i, s.types = len(s.types), append(s.types, &recordType{entry: &planfile.Entry{Unframed: s.unframed, Steps: slices.Clone(s.side.Steps)}})
+		i, s.types = len(s.types), append(s.types, &recordType{entry: &planfile.Entry{Unframed: s.unframed}})
 	}
 	t := s.types[i]
 	t.from = append(t.from, v)
