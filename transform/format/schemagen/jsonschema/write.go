@@ -27,11 +27,11 @@ func (generator) Write(root *schemagen.Type, name string) (schemagen.Result, err
 		Needed:    func(*schemagen.Type) bool { return false },
 	}.Name(root, false)
 	records, uses := root.Records()
-	w := &writer{refs: map[*schemagen.Record]string{}}
+	w := &writer{shared: map[*schemagen.Record]string{}}
 	w.property = w.newProperty
 	for _, r := range records {
 		if uses[r] > 1 {
-			w.refs[r] = "#/definitions/" + r.Name
+			w.shared[r] = "#/definitions/" + r.Name
 		}
 	}
 	file := jsontree.Object().SetText("$schema", "http://json-schema.org/draft-07/schema#")
@@ -39,7 +39,7 @@ func (generator) Write(root *schemagen.Type, name string) (schemagen.Result, err
 	if root.Record != nil && !root.Nullable {
 		// Subject name strategies take the title for the record's name.
 		root.Record.Name = schemagen.Qualify(namespace, root.Record.Name)
-		w.refs[root.Record] = "#"
+		w.shared[root.Record] = "#"
 		body = w.object(root.Record)
 	} else {
 		body = w.write(root)
@@ -47,7 +47,7 @@ func (generator) Write(root *schemagen.Type, name string) (schemagen.Result, err
 	file.SetMembers(slices.Concat(file.Members(), body.Members()))
 	definitions := jsontree.Object()
 	for _, r := range records {
-		if ref := w.refs[r]; ref != "" && ref != "#" {
+		if ref := w.shared[r]; ref != "" && ref != "#" {
 			definitions.Set(r.Name, w.object(r))
 		}
 	}
@@ -58,7 +58,7 @@ func (generator) Write(root *schemagen.Type, name string) (schemagen.Result, err
 }
 
 type writer struct {
-	refs     map[*schemagen.Record]string // of the records that are not written where they are used
+	shared   map[*schemagen.Record]string // of the records that are not written where they are used
 	property func(f *schemagen.Field) *jsontree.Node
 }
 
@@ -84,7 +84,7 @@ func (w *writer) write(t *schemagen.Type) *jsontree.Node {
 func (w *writer) withoutNull(t *schemagen.Type) *jsontree.Node {
 	switch t.Kind {
 	case model.Record:
-		if ref := w.refs[t.Record]; ref != "" {
+		if ref := w.shared[t.Record]; ref != "" {
 			return jsontree.Object().SetText("$ref", ref)
 		}
 		return w.object(t.Record)

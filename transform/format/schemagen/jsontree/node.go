@@ -233,7 +233,9 @@ func (m *Member) With(name string, v *Node) *Member {
 func (n *Node) Set(name string, v *Node) *Node { return n.SetAt(len(n.members), name, v) }
 
 // SetAfter is Set, but a new member follows the one called before.
-func (n *Node) SetAfter(before, name string, v *Node) *Node { return n.SetAt(n.index(before)+1, name, v) }
+func (n *Node) SetAfter(before, name string, v *Node) *Node {
+	return n.SetAt(n.index(before)+1, name, v)
+}
 
 // SetAt is Set, but a new member goes to that position.
 func (n *Node) SetAt(position int, name string, v *Node) *Node {

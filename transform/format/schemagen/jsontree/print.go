@@ -17,8 +17,8 @@ type Style struct {
 	// Listed names the members whose own members each get a line, even if one would hold them all.
 	Listed []string
 
-	step, colon    string
-	header string // comments before the value
+	step, colon string
+	header      string // comments before the value
 }
 
 var (

@@ -155,7 +155,9 @@ func (f *file) replace(node ast.Node, text string) {
 	f.splices = append(f.splices, splice{start, end, text})
 }
 
-func (f *file) insert(offset int, text string) { f.splices = append(f.splices, splice{offset, offset, text}) }
+func (f *file) insert(offset int, text string) {
+	f.splices = append(f.splices, splice{offset, offset, text})
+}
 
 // remove takes out a node with its comments, and with its lines if nothing else is on them.
 func (f *file) remove(node ast.Node) {

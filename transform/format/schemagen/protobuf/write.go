@@ -161,7 +161,9 @@ func (w *writer) newField(f *schemagen.Field, scope string, number int) string {
 	return text
 }
 
-func isZero(v any) bool { return v == nil || slices.Contains([]string{"", "0", "false"}, value.Text(v)) }
+func isZero(v any) bool {
+	return v == nil || slices.Contains([]string{"", "0", "false"}, value.Text(v))
+}
 
 func (w *writer) field(f *schemagen.Field, typeName string, number int, options []string) string {
 	text := fmt.Sprintf("%s%s %s = %d", w.label(f), typeName, f.Name, number)
