@@ -49,7 +49,7 @@ func (format) Parse(src codec.Source) (codec.Document, error) {
 	if r.typ, err = buildType(rules, schema); err != nil {
 		return nil, err
 	}
-	return &document{root: r, text: src.Text, canonical: files.canonical()}, nil
+	return &document{root: r, text: src.Text, canonical: files.canonical(), warnings: files.warnings}, nil
 }
 
 func (format) MemberName(tree *codec.Tree, name codec.Ref) string {
@@ -59,7 +59,11 @@ func (format) MemberName(tree *codec.Tree, name codec.Ref) string {
 type document struct {
 	root            *root
 	text, canonical string
+	warnings        []string
 }
+
+// Warnings implements codec.Warner.
+func (d *document) Warnings() []string { return d.warnings }
 
 func (*document) Roots() []string { return []string{""} }
 

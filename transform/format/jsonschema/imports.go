@@ -78,8 +78,10 @@ const (
 func dialect(document *tape) string {
 	var declared string
 	if document.tokens[0].class == classObject {
-		if at := document.member(0, "$schema"); document.tokens[at].class == classString {
-			declared = string(document.text(at))
+		for name := range document.members(0) {
+			if string(document.text(name)) == "$schema" && document.tokens[name+1].class == classString {
+				declared = string(document.text(name + 1))
+			}
 		}
 	}
 	switch {

@@ -31,6 +31,9 @@ type file struct {
 	// targets holds, by token, each link rewritten to its file's address. A registry resolves a
 	// reference by its name alone, so one file may be met under many URLs, and one URL mean two files.
 	targets map[int32]string
+
+	document any // the library's copy
+	mends    int
 }
 
 // bundle is a schema with all that it refers to.
@@ -40,10 +43,13 @@ type bundle struct {
 	missing map[string]error // by URL; reported only if the schema needs it
 	objects int
 
+	deferred error // the first fault in a definition, which matters only if the schema needs that
+	warnings []string
+
 	compiler *lib.Compiler
 }
 
-// compile checks a schema against its draft and resolves its references.
+// compile checks a schema and resolves its references.
 func compile(src codec.Source) (*bundle, *lib.Schema, error) {
 	b := &bundle{byURL: map[string]*file{}, missing: map[string]error{}}
 	root, err := b.parse(src)
@@ -51,16 +57,22 @@ func compile(src codec.Source) (*bundle, *lib.Schema, error) {
 		return nil, nil, err
 	}
 	b.link(root)
-	compiler := lib.NewCompiler()
-	compiler.DefaultDraft(lib.Draft7)
-	compiler.UseLoader(b)
-	compiler.UseRegexpEngine(compilePattern)
-	b.compiler = compiler
-	schema, err := compiler.Compile(rootURL)
-	if err != nil {
-		return nil, nil, b.explain(err)
+	for _, f := range b.byURL {
+		b.bridgeDefinitions(f)
 	}
-	return b, schema, nil
+	for {
+		b.compiler = lib.NewCompiler()
+		b.compiler.DefaultDraft(lib.Draft7)
+		b.compiler.UseLoader(b)
+		b.compiler.UseRegexpEngine(compilePattern)
+		schema, err := b.compiler.Compile(rootURL)
+		if err == nil {
+			return b, schema, nil
+		}
+		if !b.mend(err) {
+			return nil, nil, b.explain(err)
+		}
+	}
 }
 
 func (b *bundle) parse(src codec.Source) (*file, error) {
@@ -74,6 +86,9 @@ func (b *bundle) parse(src codec.Source) (*file, error) {
 		return nil, b.inFile(f, err)
 	}
 	f.outline.dropComments()
+	if err := b.checkRepeats(f, f.outline); err != nil {
+		return nil, err
+	}
 	for _, tok := range f.outline.tape.tokens {
 		if tok.class == classObject {
 			b.objects++
@@ -145,11 +160,13 @@ func (b *bundle) Load(address string) (any, error) {
 		}
 		return nil, fmt.Errorf("%q is neither a reference of the schema nor a draft from draft-04 to 2020-12", address)
 	}
-	document := f.outline.tape.generic(0, f.targets)
-	if object, ok := document.(map[string]any); ok {
-		object["$schema"] = dialect(f.outline.tape)
+	if f.document == nil {
+		f.document = f.outline.tape.generic(0, f.targets)
+		if object, ok := f.document.(map[string]any); ok {
+			object["$schema"] = dialect(f.outline.tape)
+		}
 	}
-	return document, nil
+	return f.document, nil
 }
 
 // locate finds the text at one of the library's locations. Both results are nil in a metaschema.
@@ -200,16 +217,26 @@ func (b *bundle) explain(err error) error {
 		return load.Err
 	}
 	if invalid, ok := errors.AsType[*lib.SchemaValidationError](err); ok {
-		f, schema := b.locate(invalid.URL)
-		if cause, ok := errors.AsType[*lib.ValidationError](invalid.Err); ok && f != nil {
-			cause = firstCause(cause)
-			if place := schema.get(cause.InstanceLocation...); place != nil {
-				return b.inFile(f, place.errorHere(fmt.Sprintf("not a valid JSON Schema at /%s: %s",
-					strings.Join(cause.InstanceLocation, "/"), cause.ErrorKind.LocalizedString(message.NewPrinter(language.English)))))
-			}
+		if cause, ok := errors.AsType[*lib.ValidationError](invalid.Err); ok {
+			return b.invalid(invalid.URL, innermost(cause)[0])
 		}
 	}
+	if b.deferred != nil {
+		// A reference may lead into the definition that was set aside.
+		return fmt.Errorf("%w; and %s", b.deferred, b.withNames(err.Error()))
+	}
 	return errors.New(b.withNames(err.Error()))
+}
+
+// invalid words a fault that a metaschema has found in the schema at a location.
+func (b *bundle) invalid(location string, cause *lib.ValidationError) error {
+	text := fmt.Sprintf("not a valid JSON Schema at /%s: %s",
+		strings.Join(cause.InstanceLocation, "/"), cause.ErrorKind.LocalizedString(message.NewPrinter(language.English)))
+	f, schema := b.locate(location)
+	if place := schema.get(cause.InstanceLocation...); place != nil {
+		return b.inFile(f, place.errorHere(text))
+	}
+	return errors.New(text)
 }
 
 // canonical is the outermost schema, then each that it links to, without layout and comments.
@@ -221,21 +248,12 @@ func (b *bundle) canonical() string {
 	return string(text)
 }
 
-// firstCause picks one innermost cause, the same each time, though the library lists them in map order.
-func firstCause(err *lib.ValidationError) *lib.ValidationError {
-	if _, ofName := err.ErrorKind.(*kind.PropertyNames); ofName || len(err.Causes) == 0 {
-		return err
-	}
-	causes := make([]*lib.ValidationError, len(err.Causes))
-	for i, cause := range err.Causes {
-		causes[i] = firstCause(cause)
-	}
-	return slices.MinFunc(causes, func(a, b *lib.ValidationError) int {
-		return cmp.Or(
-			cmp.Compare(len(b.InstanceLocation), len(a.InstanceLocation)),
-			slices.Compare(a.InstanceLocation, b.InstanceLocation),
-			cmp.Compare(keywordOf(a), keywordOf(b)))
-	})
+// compareCauses puts the deepest first, and the rest in an order that is the same each time: the library lists them in map order.
+func compareCauses(a, b *lib.ValidationError) int {
+	return cmp.Or(
+		cmp.Compare(len(b.InstanceLocation), len(a.InstanceLocation)),
+		slices.Compare(a.InstanceLocation, b.InstanceLocation),
+		cmp.Compare(keywordOf(a), keywordOf(b)))
 }
 
 func keywordOf(err *lib.ValidationError) string {

@@ -63,8 +63,7 @@ func TestSchemaErrors(t *testing.T) {
 	}{
 		{``, "1:1: the JSON ends where a value should be", true},
 		{"{\n \"type\": 'x'}", `2:10: "'x'}" is not valid JSON: expected a value`, true},
-		{`{"a":1,"a":2}`, `1:8: "a" is the name of two members`, true},
-		{"{\"properties\":{\n\"é\":{\"minLength\":-1}}}", "2:18: not a valid JSON Schema at /properties/é/minLength", true},
+		{"{\"properties\":{\n\"é\":{\"maxLength\":-1}}}", "2:18: not a valid JSON Schema at /properties/é/maxLength", true},
 		{`{"pattern":"("}`, "1:12: not a valid JSON Schema at /pattern", true},
 		{`{"minimum":1e9999999}`, "1:12: 1e9999999 is beyond the limit", true},
 		{`{"$ref":"c.json"}`, `1:9: "c.json" is not among`, true},

@@ -20,13 +20,15 @@ type outline struct {
 	at    int32
 	names []string // of members, or the indexes of elements, in order
 	parts map[string]*outline
+	// overridden holds the values of members whose names come again. Each name keeps its first place.
+	overridden []*outline
 }
 
 // A level of nesting takes two in a schema's text: "properties", and the property's own schema.
 const maxSchemaDepth = 2*model.MaxDepth + 1
 
 func parseOutline(text string) (*outline, error) {
-	t := new(tape)
+	t := &tape{repeats: true}
 	if err := t.scan([]byte(strings.TrimPrefix(text, "\uFEFF")), maxSchemaDepth); err != nil {
 		return nil, syntaxError(t.data, err.offset, strings.TrimSpace(err.shown(t.data)+" "+err.reason))
 	}
@@ -52,7 +54,12 @@ func newOutline(t *tape, at int32) *outline {
 		if o.parts == nil {
 			o.parts = map[string]*outline{}
 		}
-		o.names, o.parts[name] = append(o.names, name), newOutline(t, part)
+		if earlier := o.parts[name]; earlier != nil {
+			o.overridden = append(o.overridden, earlier)
+		} else {
+			o.names = append(o.names, name)
+		}
+		o.parts[name] = newOutline(t, part)
 	}
 	if o.is(classObject) {
 		for name := range t.members(at) {

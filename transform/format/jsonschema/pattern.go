@@ -9,14 +9,22 @@ import (
 )
 
 // pattern is a schema's regular expression, in the form that the library keeps for us.
-type pattern struct{ *regex.Pattern }
+type pattern struct {
+	*regex.Pattern
+	source string
+}
+
+// String returns the pattern as the schema has it.
+func (p *pattern) String() string { return p.source }
 
 func compilePattern(source string) (lib.Regexp, error) {
 	compiled, err := regex.Compile(source)
 	if err != nil {
-		return nil, err
+		if compiled, _ = regex.Compile(fromJava(source)); compiled == nil {
+			return nil, err
+		}
 	}
-	return &pattern{compiled}, nil
+	return &pattern{compiled, source}, nil
 }
 
 // patternOf takes nil, one of our patterns, or one of a metaschema, which the library compiles itself.

@@ -132,7 +132,7 @@ func (s *scanner) container(start int, c class, closer byte) int {
 	}
 	s.depthLeft++
 	s.tokens[at].end, s.tokens[at].next = uint32(i+1), int32(len(s.tokens))
-	if c == classObject && !s.distinctNames(at) {
+	if c == classObject && !s.repeats && !s.distinctNames(at) {
 		return -1
 	}
 	return i + 1

@@ -67,6 +67,8 @@ type tape struct {
 
 	// lenient admits what only Confluent's deserializers take for JSON.
 	lenient bool
+	// repeats admits a name twice in one object.
+	repeats bool
 	// nonFinite counts the words for numbers that the scanner met, and no field has yet taken.
 	nonFinite int
 }
