@@ -15,8 +15,21 @@ func (m *Machine) carryUndeclared(r *rule, first, dst codec.Ref) error {
 	case r.To.Struct.Open && m.program.sameFormat():
 		m.tree.Nodes[dst].Count = first
 	default:
+		return m.carryExtensions(r, first, dst)
+	}
+	return nil
+}
+
+// carryExtensions carries members that both schemas declare in the same way, though not as fields.
+func (m *Machine) carryExtensions(r *rule, first, dst codec.Ref) error {
+	format, ok := m.program.from.(codec.Extensible)
+	if !ok || !m.program.sameFormat() {
 		return m.undeclared(first)
 	}
+	if name := format.FirstUncarried(m.tree, first, r.From, r.To); name != 0 {
+		return m.undeclared(name)
+	}
+	m.tree.Nodes[dst].Count = first
 	return nil
 }
 

@@ -88,6 +88,19 @@ type Root interface {
 	Write(dst []byte, tree *Tree, ref Ref) ([]byte, error)
 }
 
+// Warner is a Document that was read in spite of faults which a registry passes over.
+type Warner interface {
+	// Warnings says what each fault is, and how it was read.
+	Warnings() []string
+}
+
+// Extensible is a Format whose schemas can declare members of a record apart from its fields.
+type Extensible interface {
+	// FirstUncarried takes the undeclared members of a record of type from, which start at first. It returns
+	// the name of the first that a record of type to cannot hold as it is, or 0 if that can hold them all.
+	FirstUncarried(tree *Tree, first Ref, from, to *model.Type) Ref
+}
+
 // Serializer is a Root for which Confluent's serializers may depart from the format's own encoding.
 type Serializer interface {
 	// Serialized returns the Root that reads and writes a Kafka record's payload as they do.

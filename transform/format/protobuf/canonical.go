@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bufbuild/protocompile/walk"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -20,6 +21,11 @@ func canonical(main protoreflect.FileDescriptor) (string, error) {
 		descriptor := protodesc.ToFileDescriptorProto(f)
 		descriptor.Service = nil // no record depends on one
 		sortImports(descriptor)
+		dropUninterpreted(descriptor)
+		_ = walk.DescriptorProtos(descriptor, func(_ protoreflect.FullName, element proto.Message) error {
+			dropUninterpreted(element)
+			return nil
+		}) // only the visitor could fail
 		eachMessage(descriptor.GetMessageType(), sortImpliedMessages)
 		data, err := proto.MarshalOptions{Deterministic: true}.Marshal(descriptor)
 		if err != nil {

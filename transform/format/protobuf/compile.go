@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"strings"
 
 	"github.com/bufbuild/protocompile"
 	"github.com/bufbuild/protocompile/linker"
@@ -38,39 +40,65 @@ func (s fileSet) add(src codec.Source) (err error) {
 	return nil
 }
 
+// get returns the file that an import means, or nil if it is built in or missing.
+func (s fileSet) get(name string) *file {
+	if s[name] == nil && name == variantFile {
+		s[name], _ = parseText(name, variantText) // a constant
+	}
+	return s[name]
+}
+
 // FindFileByPath makes the set a protocompile.Resolver.
 func (s fileSet) FindFileByPath(name string) (protocompile.SearchResult, error) {
 	if f := s[name]; f != nil {
+		if f.lenient {
+			return protocompile.SearchResult{}, reporter.ErrInvalidSource
+		}
 		return f.searchResult(), nil
 	}
-	result, err := builtIn().FindFileByPath(name)
-	if err != nil {
-		return result, fmt.Errorf("the import %q is neither built in nor among the schema's references", name)
+	if name == variantFile {
+		return protocompile.SearchResult{Source: strings.NewReader(variantText)}, nil
 	}
-	return result, nil
+	return builtIn().FindFileByPath(name)
 }
 
-// link resolves the names in the main file and all that it imports.
-func (s fileSet) link() (linker.File, error) {
-	// One file at a time, so that the same fault is reported each time.
-	compiler := protocompile.Compiler{Resolver: s, MaxParallelism: 1}
-	linked, err := compiler.Compile(context.Background(), mainFile)
-	if err != nil {
-		return nil, locate(mainFile, err)
+func errNoImport(name string) error {
+	return fmt.Errorf("the import %q is neither built in nor among the schema's references", name)
+}
+
+const importRemedy = "for a schema in a file, name the root of the import's path with --import-path"
+
+// linkage is the main file with its names resolved, and those of all that it imports.
+type linkage struct {
+	file linker.File
+	// lenient says that protoc refuses the files, and that they were read as the registry reads them.
+	lenient  bool
+	warnings []string
+}
+
+// link tries protoc's rules first: they also interpret custom options, which stored fingerprints count.
+func (s fileSet) link() (linkage, error) {
+	compiler := protocompile.Compiler{Resolver: maps.Clone(s), MaxParallelism: 1} // a failed compiler may still be reading
+	if linked, err := compiler.Compile(context.Background(), mainFile); err == nil {
+		return linkage{file: linked[0]}, nil
 	}
-	return linked[0], nil
+	file, warnings, err := s.linkLeniently()
+	if err != nil {
+		return linkage{}, locate(mainFile, err)
+	}
+	return linkage{file: file, lenient: true, warnings: warnings}, nil
 }
 
 // reprint replaces each file that came from a descriptor by its .proto text, and returns those texts.
 // Linking again then gives exactly what a file that holds such a text would give.
-func (s fileSet) reprint(main protoreflect.FileDescriptor) (map[string]string, error) {
+func (s fileSet) reprint(main linkage) (map[string]string, error) {
 	texts := map[string]string{}
-	for _, linked := range withImports(main) {
+	for _, linked := range withImports(main.file) {
 		name := linked.Path()
-		if s[name].syntax != nil {
+		if !s[name].declaresEntries() {
 			continue
 		}
-		text, err := printFile(linked)
+		text, err := printFile(linked, main.lenient)
 		if err == nil {
 			s[name], err = parseText(name, text)
 		}
@@ -83,13 +111,17 @@ func (s fileSet) reprint(main protoreflect.FileDescriptor) (map[string]string, e
 	return texts, nil
 }
 
-func printFile(f protoreflect.FileDescriptor) (text string, err error) {
+func printFile(f protoreflect.FileDescriptor, lenient bool) (text string, err error) {
 	// The printer assumes a well-formed descriptor, and the compiler checks only those that it parsed.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
+	if lenient {
+		// The check below is as strict as protoc. The printed text is parsed again, and that finds the other faults.
+		return (&protoprint.Printer{Compact: true, ForceFullyQualifiedNames: true}).PrintProtoToString(f)
+	}
 	linked, err := linker.NewFileRecursive(f)
 	if err != nil {
 		return "", err

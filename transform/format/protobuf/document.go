@@ -20,6 +20,7 @@ type document struct {
 	text, canonical string
 	indexes         *indexes
 	types           []*model.Type // by root
+	warnings        []string
 }
 
 // Descriptor returns the linked descriptor of a document, or nil if it is of another format.
@@ -38,30 +39,32 @@ func parseDocument(src codec.Source) (*document, error) {
 		return nil, err
 	}
 	d := &document{text: src.Text}
-	if d.file, err = files.link(); err != nil {
+	linked, err := files.link()
+	if err != nil {
 		return nil, err
 	}
 	// Producers count messages as the registered form lists them, so this comes before reprinting.
 	main := files[mainFile]
-	declaring := declaringFile(d.file)
+	declaring := declaringFile(linked.file)
 	d.indexes = newIndexes(declaring, files[declaring.Path()].declaresEntries())
 
-	printed, err := files.reprint(d.file)
+	printed, err := files.reprint(linked)
 	if err != nil {
 		return nil, err
 	}
 	if len(printed) > 0 {
-		if d.file, err = files.link(); err != nil {
+		if linked, err = files.link(); err != nil {
 			return nil, errors.New("the descriptor is not valid: " + err.Error())
 		}
 	}
+	d.file, d.warnings = linked.file, linked.warnings
 	if main.binary {
 		d.text = printed[mainFile]
 	}
 	if d.canonical, err = canonical(d.file); err != nil {
 		return nil, err
 	}
-	d.types, err = buildTypes(linker.ResolverFromFile(d.file), d.indexes.names)
+	d.types, err = buildTypes(d.file, d.indexes.names)
 	return d, err
 }
 
@@ -78,6 +81,9 @@ func declaringFile(file protoreflect.FileDescriptor) protoreflect.FileDescriptor
 func (d *document) Roots() []string { return slices.Clone(d.indexes.names) }
 
 func (d *document) Select(framed []byte) (root, n int, err error) { return d.indexes.read(framed) }
+
+// Warnings implements codec.Warner.
+func (d *document) Warnings() []string { return d.warnings }
 
 func (d *document) Text() string { return d.text }
 

@@ -21,6 +21,10 @@ type enum struct {
 func enumType(descriptor protoreflect.EnumDescriptor) *model.Type {
 	e := &enum{symbols: map[int32]int{}, closed: descriptor.IsClosed()}
 	l := &layout{kind: protoreflect.EnumKind, wire: protowire.VarintType, enum: e}
+	if !e.closed {
+		// protoc wants 0 first. Only Java's dynamic messages can do without, and they leave the first symbol out of a record.
+		l.omitted = uint64(descriptor.Values().Get(0).Number())
+	}
 	l.decode, l.encode = l.decodeEnum, l.encodeEnum
 	t := &model.Type{Kind: model.Enum, Name: string(descriptor.FullName()), OpenEnum: !e.closed, Wire: l}
 	for symbol := range each(descriptor.Values()) {

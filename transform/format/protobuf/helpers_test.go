@@ -110,7 +110,7 @@ func (s subject) agree(t tester, tree *codec.Tree, ref codec.Ref, want *dynamicp
 		if !proto.Equal(got, want) {
 			t.Fatalf("wrote %v, want %v", got, want)
 		}
-		walk(tree, ref, s.Type(), func(ref codec.Ref, typ *model.Type) { takeApart(tree, ref, typ) })
+		walkTree(tree, ref, s.Type(), func(ref codec.Ref, typ *model.Type) { takeApart(tree, ref, typ) })
 	}
 }
 
@@ -121,7 +121,7 @@ func takeApart(tree *codec.Tree, ref codec.Ref, typ *model.Type) {
 	}
 }
 
-func walk(tree *codec.Tree, ref codec.Ref, typ *model.Type, visit func(codec.Ref, *model.Type)) {
+func walkTree(tree *codec.Tree, ref codec.Ref, typ *model.Type, visit func(codec.Ref, *model.Type)) {
 	n := tree.Nodes[ref]
 	if n.Empty() {
 		return
@@ -129,16 +129,16 @@ func walk(tree *codec.Tree, ref codec.Ref, typ *model.Type, visit func(codec.Ref
 	visit(ref, typ)
 	if typ.Kind == model.Record {
 		for i, f := range typ.Struct.Fields {
-			walk(tree, n.Kid+codec.Ref(i), f.Type, visit)
+			walkTree(tree, n.Kid+codec.Ref(i), f.Type, visit)
 		}
 		return
 	}
 	for kid := n.Kid; !typ.IsScalar() && kid != 0; kid = tree.Nodes[kid].Next {
 		if typ.Kind == model.Map {
-			walk(tree, kid, typ.Key, visit)
+			walkTree(tree, kid, typ.Key, visit)
 			kid = tree.Nodes[kid].Next
 		}
-		walk(tree, kid, typ.Elem, visit)
+		walkTree(tree, kid, typ.Elem, visit)
 	}
 }
 

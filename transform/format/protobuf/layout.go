@@ -10,6 +10,9 @@ import (
 
 // layout is how a single value lies on the wire. It is the Wire of every type but arrays and maps.
 type layout struct {
+	// omitted is the number that an empty span stands for. It is 0, except in an open enum that has no 0.
+	omitted uint64
+
 	kind      protoreflect.Kind
 	wire      protowire.Type
 	checkUTF8 bool
@@ -44,6 +47,9 @@ func wireType(kind protoreflect.Kind) protowire.Type {
 
 // message is the body of a message type, or of a map's entry.
 type message struct {
+	// extensions gives the signature of each that the schema declares for this message.
+	extensions map[protowire.Number]func() string
+
 	fields []*field   // in schema order
 	sorted []*field   // by number, as they are written
 	dense  []*field   // indexed by number, as far as that wastes little

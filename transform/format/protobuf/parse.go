@@ -28,6 +28,9 @@ type file struct {
 	// a descriptor, and so declares the entry message of each map as if it were any other.
 	syntax parser.Result
 	binary bool
+	text   string
+	// lenient says that the text breaks a rule of protoc that the registry does not apply.
+	lenient bool
 }
 
 // declaresEntries reports whether the entry messages of maps are among the file's
@@ -43,6 +46,14 @@ func (f *file) searchResult() protocompile.SearchResult {
 	return protocompile.SearchResult{Proto: f.descriptor}
 }
 
+// parsed returns a copy for the compiler to change.
+func (f *file) parsed() parser.Result {
+	if f.syntax != nil {
+		return parser.Clone(f.syntax)
+	}
+	return parser.ResultWithoutAST(proto.CloneOf(f.descriptor))
+}
+
 // parseFile reads .proto text or a descriptor in base64. No declaration
 // can be written in the base64 alphabet, so the two cannot be confused.
 func parseFile(name, text string) (*file, error) {
@@ -55,24 +66,45 @@ func parseFile(name, text string) (*file, error) {
 		return nil, fmt.Errorf("the schema is neither .proto text nor a file descriptor in base64: %w", err)
 	}
 	descriptor.Name = &name
-	return &file{descriptor: descriptor, binary: true}, nil
+	eachMessage(descriptor.GetMessageType(), fillJSONNames)
+	return &file{descriptor: descriptor, binary: true, text: text}, nil
+}
+
+// fillJSONNames gives each field the json_name that protoc would. The descriptors
+// in generated Python code have none, which the compiler takes for one name that all fields share.
+func fillJSONNames(m *descriptorpb.DescriptorProto) {
+	for _, f := range m.GetField() {
+		if f.JsonName != nil {
+			continue
+		}
+		words := strings.Split(f.GetName(), "_")
+		for i, word := range words {
+			if i > 0 && word != "" {
+				words[i] = strings.ToUpper(word[:1]) + word[1:]
+			}
+		}
+		f.JsonName = new(strings.Join(words, ""))
+	}
 }
 
 func parseText(name, text string) (*file, error) {
 	if err := checkNesting(text); err != nil {
 		return nil, err
 	}
-	handler := reporter.NewHandler(nil)
-	root, err := parser.Parse(name, strings.NewReader(text), handler)
+	root, err := parser.Parse(name, strings.NewReader(text), reporter.NewHandler(nil))
 	if err != nil {
 		return nil, err
 	}
 	entries := stripMapEntryOptions(root)
-	syntax, err := parser.ResultFromAST(root, true, handler)
+	var syntax parser.Result
+	lenient, err := tolerant(func(handler *reporter.Handler) (err error) {
+		syntax, err = parser.ResultFromAST(root, true, handler)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	f := &file{descriptor: syntax.FileDescriptorProto(), syntax: syntax}
+	f := &file{descriptor: syntax.FileDescriptorProto(), syntax: syntax, text: text, lenient: lenient}
 	eachMessage(f.descriptor.GetMessageType(), func(m *descriptorpb.DescriptorProto) {
 		if entries[syntax.MessageNode(m)] {
 			m.Options = &descriptorpb.MessageOptions{MapEntry: new(true)}

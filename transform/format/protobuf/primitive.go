@@ -57,7 +57,7 @@ func primitiveType(kind protoreflect.Kind, checkUTF8 bool, m meta) *model.Type {
 func (l *layout) number(span []byte) uint64 {
 	switch {
 	case len(span) == 0:
-		return 0
+		return l.omitted
 	case l.wire == protowire.Fixed32Type:
 		return uint64(binary.LittleEndian.Uint32(span))
 	case l.wire == protowire.Fixed64Type:
@@ -83,7 +83,7 @@ func (l *layout) isZero(span []byte) bool {
 	if l.wire == protowire.BytesType {
 		return len(span) == 0
 	}
-	return l.number(span) == 0
+	return l.number(span) == 0 && l.omitted == 0
 }
 
 // integer returns the value of an integer, boolean or enum. Unlike Protobuf's own

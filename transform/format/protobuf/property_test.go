@@ -41,7 +41,7 @@ func TestReadsAndWritesAsGoogleDoes(t *testing.T) {
 			}
 			s.agree(t, tree, ref, want)
 
-			walk(tree, ref, s.Type(), func(ref codec.Ref, typ *model.Type) { reencode(t, tree, ref, typ) })
+			walkTree(tree, ref, s.Type(), func(ref codec.Ref, typ *model.Type) { reencode(t, tree, ref, typ) })
 			s.agree(t, tree, ref, want)
 			if written, _ := s.Write(nil, tree, ref); len(written) != proto.Size(want) && !holdsWellKnown(tree, ref, s.Type()) {
 				t.Fatalf("wrote %d bytes, want %d: % x", len(written), proto.Size(want), written)
@@ -65,7 +65,7 @@ func reencode(t tester, tree *codec.Tree, ref codec.Ref, typ *model.Type) {
 
 // holdsWellKnown finds the values that are copied as they came, however wastefully.
 func holdsWellKnown(tree *codec.Tree, ref codec.Ref, typ *model.Type) (found bool) {
-	walk(tree, ref, typ, func(_ codec.Ref, typ *model.Type) { found = found || typ.IsScalar() && layoutOf(typ).wellKnown != nil })
+	walkTree(tree, ref, typ, func(_ codec.Ref, typ *model.Type) { found = found || typ.IsScalar() && layoutOf(typ).wellKnown != nil })
 	return found
 }
 

@@ -93,6 +93,8 @@ func (r *reader) body(m *message, at site, buf []byte, outer *wireItem) error {
 		}
 		var err error
 		switch f := m.field(item.number); {
+		case f == nil && m.extensions[item.number] != nil:
+			err = r.unknown(at, buf, &item, extension+int32(item.wire))
 		case f == nil:
 			err = r.unknown(at, buf, &item, undeclaredField)
 		case f.plain && f.wire == item.wire && f.value.admits(item.span(buf)):

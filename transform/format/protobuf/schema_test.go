@@ -136,11 +136,11 @@ func TestBadSchemas(t *testing.T) {
 	for text, want := range map[string]string{
 		proto3 + "\nmessage M { int32 a = 1 }":                               "2:25: syntax error",
 		proto3 + "\nmessage M { Gone a = 1; }":                               "2:13: field M.a: unknown type Gone",
-		proto3 + "\nimport \"/etc/hostname\";":                               `2:8: the import "/etc/hostname" is neither built in nor`,
+		proto3 + "\nimport \"/etc/hostname\"; message M { Host a = 1; }":     `2:8: the import "/etc/hostname" is neither built in nor`,
 		proto3 + "option (o) = " + strings.Repeat("{a:", 5000):               "limit of 1000 levels",
 		proto3 + strings.Repeat("message M {", 32) + strings.Repeat("}", 32): "nesting depth must be less than 32",
-		`edition = "2024";`:                                                  "2024",
-		"AAAA":                                                               "neither .proto text nor a file descriptor",
+		`edition = "2024";`: "2024",
+		"AAAA":              "neither .proto text nor a file descriptor",
 		descriptor(`message_type {name: "M" field {name: "a" number: 0 type: TYPE_BOOL label: LABEL_OPTIONAL}}`): "descriptor is not valid",
 		descriptor(`message_type {name: "M" nested_type {name: "AEntry" options {map_entry: true}}
 			field {name: "a" number: 1 type_name: ".M.AEntry" type: TYPE_MESSAGE label: LABEL_REPEATED}}`): "descriptor is not valid",

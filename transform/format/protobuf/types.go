@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/bufbuild/protocompile/linker"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -16,18 +17,21 @@ import (
 
 // builder turns descriptors into model types and their layouts.
 type builder struct {
-	records map[protoreflect.FullName]*model.Type
-	enums   map[protoreflect.FullName]*model.Type
+	records    map[protoreflect.FullName]*model.Type
+	enums      map[protoreflect.FullName]*model.Type
+	extensions map[protoreflect.FullName][]protoreflect.FieldDescriptor
 	// unfilled messages wait here for their fields, so that a long chain of types needs no recursion.
 	unfilled []protoreflect.MessageDescriptor
 }
 
 // buildTypes returns the record types of the named messages of a file.
-func buildTypes(file linker.Resolver, names []string) ([]*model.Type, error) {
+func buildTypes(file linker.File, names []string) ([]*model.Type, error) {
 	b := &builder{records: map[protoreflect.FullName]*model.Type{}, enums: map[protoreflect.FullName]*model.Type{}}
+	b.extensions = extensionsOf(file)
+	resolver := linker.ResolverFromFile(file)
 	types := make([]*model.Type, len(names))
 	for i, name := range names {
-		found, _ := file.FindDescriptorByName(protoreflect.FullName(name)) // nil, with an error
+		found, _ := resolver.FindDescriptorByName(protoreflect.FullName(name)) // nil, with an error
 		descriptor, ok := found.(protoreflect.MessageDescriptor)
 		if !ok {
 			return nil, fmt.Errorf("message %s cannot be written as .proto text", name)
@@ -54,7 +58,14 @@ func (b *builder) record(descriptor protoreflect.MessageDescriptor) *model.Type 
 
 func (b *builder) fill(descriptor protoreflect.MessageDescriptor) (err error) {
 	t := b.records[descriptor.FullName()]
-	t.Struct.Fields, err = b.message(descriptor, layoutOf(t).message)
+	m := layoutOf(t).message
+	for _, fd := range b.extensions[descriptor.FullName()] {
+		if m.extensions == nil {
+			m.extensions = map[protowire.Number]func() string{}
+		}
+		m.extensions[fd.Number()] = sync.OnceValue(func() string { return signature(fd) })
+	}
+	t.Struct.Fields, err = b.message(descriptor, m)
 	return err
 }
 

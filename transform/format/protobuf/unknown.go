@@ -9,11 +9,12 @@ import (
 	"github.com/migrate/migrate/transform/model"
 )
 
-// Why a field is unknown. Protobuf's own parsers set all three kinds aside.
+// Why a field is unknown. Protobuf's own parsers set the first three kinds aside.
 const (
-	undeclaredField  = iota // extensions too
-	wrongWireType           // its number is declared, with a type that is encoded otherwise
-	undeclaredNumber        // in a closed enum
+	undeclaredField  = iota
+	wrongWireType    // its number is declared, with a type that is encoded otherwise
+	undeclaredNumber // in a closed enum
+	extension        // one that the schema declares; its wire type is added to this
 )
 
 // unknown adds item to the undeclared members of a record.
@@ -74,6 +75,8 @@ func (format) MemberName(tree *codec.Tree, name codec.Ref) string {
 	case undeclaredNumber:
 		number, _ := protowire.ConsumeVarint(tree.Span(n.Next))
 		return fmt.Sprintf("%s (enum number %d)", text, int64(number))
+	case undeclaredField:
+		return text
 	}
-	return text
+	return text + " (an extension)"
 }

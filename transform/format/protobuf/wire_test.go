@@ -26,7 +26,7 @@ func TestUndeclaredMembers(t *testing.T) {
 		extend M { optional int32 extra = 9; }`)
 	for _, c := range []struct{ payload, names, kept string }{
 		{"08 01 38 05 43 08 01 44", "#7, #8", "08 01"},
-		{"48 01", "#9", ""},
+		{"48 01", "#9 (an extension)", "48 01"},
 		{"0d 01 00 00 00", "#1 (of another wire type)", ""},
 		{"10 01 10 07", "#2 (enum number 7)", "10 01"},
 		{"1a 03 01 07 00", "#3 (enum number 7)", "1a 02 01 00"},
@@ -77,7 +77,7 @@ func TestWriterRefusesAnInvalidMessage(t *testing.T) {
 
 	tree, ref, err := s.read(s.marshal(t, "h {a: true}"))
 	check(t, err)
-	walk(tree, ref, s.Type(), func(ref codec.Ref, typ *model.Type) {
+	walkTree(tree, ref, s.Type(), func(ref codec.Ref, typ *model.Type) {
 		if takeApart(tree, ref, typ); typ.Kind == model.Bool {
 			tree.Nodes[ref].State = codec.Absent
 		}
@@ -102,7 +102,7 @@ func TestNestingLimit(t *testing.T) {
 	payload := nested(model.MaxDepth, 15000) // so that lengths grow from two bytes to three on the way out
 	tree, ref, err := s.read(payload)
 	check(t, err)
-	walk(tree, ref, s.Type(), func(ref codec.Ref, typ *model.Type) { takeApart(tree, ref, typ) })
+	walkTree(tree, ref, s.Type(), func(ref codec.Ref, typ *model.Type) { takeApart(tree, ref, typ) })
 	if written, err := s.Write([]byte("frame"), tree, ref); err != nil || string(written) != "frame"+string(payload) {
 		t.Errorf("the record changed: %v", err)
 	}
@@ -141,7 +141,7 @@ func transcoder(t tester, s subject, payload []byte) func() {
 		tree.Reset(payload)
 		ref, err := s.Read(&tree)
 		if err == nil {
-			walk(&tree, ref, s.Type(), visit)
+			walkTree(&tree, ref, s.Type(), visit)
 			out, err = s.Write(out[:0], &tree, ref)
 		}
 		if err != nil {

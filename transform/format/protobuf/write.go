@@ -67,6 +67,9 @@ func (w *writer) message(m *message, ref codec.Ref, depth int) error {
 			return codec.Within(f.valuePath, err)
 		}
 	}
+	if m.extensions != nil {
+		w.extensions(nodes[ref].Count)
+	}
 	return nil
 }
 
@@ -152,7 +155,7 @@ func (w *writer) number(l *layout, ref codec.Ref) {
 	if span := w.tree.Span(ref); len(span) > 0 {
 		w.out = append(w.out, span...)
 	} else {
-		w.out = l.appendNumber(w.out, 0)
+		w.out = l.appendNumber(w.out, l.omitted)
 	}
 }
 
