@@ -10,9 +10,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/migrate/migrate/pipeline/dryrun"
+	"github.com/migrate/migrate/pipeline/e2e/registrytest"
 	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/worker"
@@ -30,8 +30,7 @@ func TestAMissingPermissionFailsPlanAsItFailsRun(t *testing.T) {
 	kafka := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "a"))
 	defer kafka.Close()
 	kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.GroupAuthorizationFailed, Count: 2})
-	registry := srfake.New()
-	defer registry.Close()
+	registry := registrytest.Start(t)
 	cluster, err := connect.Open(t.Context(), connect.Config{Brokers: kafka.ListenAddrs(), Registry: registry.URL()})
 	must(err)
 	defer cluster.Close()

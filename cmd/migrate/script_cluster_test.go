@@ -99,6 +99,11 @@ func (c *scriptCluster) register(subject, file string) func(json.RawMessage) []b
 	schema, err := schema.ReadFile(c.MkAbs(file))
 	c.Check(err)
 	id, err := c.box.Register(context.Background(), subject, schema)
+	if err != nil {
+		// A real subject with incompatible versions is at the level NONE.
+		c.Check(c.registry.SetCompatibility(context.Background(), sr.SetCompatibility{Level: sr.CompatNone}, subject)[0].Err)
+		id, err = c.box.Register(context.Background(), subject, schema)
+	}
 	c.Check(err)
 	return func(value json.RawMessage) []byte {
 		framed, err := example.Encode(schema, id, string(value))

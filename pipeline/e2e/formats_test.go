@@ -154,5 +154,5 @@ func (e *env) migrateOrders(source string, to orderFormat) []peerRecord {
 	e.write(plan, reviewLine.ReplaceAllString(string(drafted), ""))
 	e.run(0, "run", plan, "--until-caught-up")
 	e.run(0, "verify", plan)
-	return e.peerConsumeCopies(target, key, value)
+	return e.peerConsume(target, key, value)
 }

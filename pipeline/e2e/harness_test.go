@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
 	"github.com/migrate/migrate/pipeline/e2e/kafkaproxy"
 	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
+	"github.com/migrate/migrate/pipeline/e2e/registrytest"
 )
 
 // patience is how long any one wait may take on a loaded machine.
@@ -81,9 +81,8 @@ type env struct {
 	// brokers and registry are what migrate and the peer are pointed at. A test may put a proxy in between.
 	brokers  []string
 	registry string
-	// kafka is nil on the shared cluster, and fakeRegistry is nil if the environment names a registry.
-	kafka        *localkafka.Cluster
-	fakeRegistry *srfake.Registry
+	// kafka is nil on the shared cluster.
+	kafka *localkafka.Cluster
 	// dir is the working directory of migrate, and config its client.properties, if any.
 	dir    string
 	config string
@@ -116,9 +115,7 @@ func newEnv(t *testing.T, brokers []string, registry string) *env {
 		t:      t, brokers: brokers, registry: registry, dir: t.TempDir(), suffix: strings.ToLower(rand.Text()[:8]),
 	}
 	if registry == "" {
-		e.fakeRegistry = srfake.New()
-		t.Cleanup(e.fakeRegistry.Close)
-		e.registry = e.fakeRegistry.URL()
+		e.registry = registrytest.Start(t).URL()
 	}
 	return e
 }

@@ -131,7 +131,7 @@ func TestTheEdgesOfConfluentsSerializers(t *testing.T) {
 			entry := fmt.Sprintf("{from: [%s], to: %s, steps: [%s]}", e.schemaFile("from", edge.from), e.schemaFile("to", edge.to), edge.steps)
 			e.copyTopic(source, target, "key: "+entry+"\nvalue: "+entry)
 			copies, models := e.ReadCommitted(target), e.ReadCommitted(model)
-			read := e.peerConsumeCopies(target, edge.to, edge.to)
+			read := e.peerConsume(target, edge.to, edge.to)
 			if len(read) != len(after) {
 				t.Fatalf("the target has %d records, want %d", len(read), len(after))
 			}
@@ -176,7 +176,7 @@ func TestKeysOfConfluentsSerializers(t *testing.T) {
 			e.schemaFile("order", order)
 			e.schemaFile("text", text)
 			e.copyTopic(source, target, c.plan)
-			got := e.peerConsumeCopies(target, c.schema, order)
+			got := e.peerConsume(target, c.schema, order)
 			if len(got) != 1 || string(got[0].Key) != cmp.Or(c.wantKey, c.key) || string(got[0].Value) != `{"customer":"`+c.wantInside+`"}` {
 				t.Errorf("the client reads %+v", got)
 			}
@@ -190,14 +190,4 @@ func (e *env) copyTopic(source, target, sections string) {
 	plan := e.write("plan.yaml", fmt.Sprintf("version: 1\nname: %s\nsource: {topic: %s}\ntarget: {topic: %[1]s}\n%[3]s\n", target, source, sections))
 	e.run(0, "run", plan, "--until-caught-up")
 	e.run(0, "verify", plan)
-}
-
-// peerConsumeCopies is peerConsume for records whose schemas migrate has registered.
-func (e *env) peerConsumeCopies(topic string, key, value peerSchema) []peerRecord {
-	e.t.Helper()
-	reader := *e
-	if e.fakeRegistry != nil {
-		reader.registry = e.servingDescriptors()
-	}
-	return reader.peerConsume(topic, key, value)
 }

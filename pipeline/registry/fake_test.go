@@ -4,25 +4,25 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/sr"
-	"github.com/twmb/franz-go/pkg/sr/srfake"
 
+	"github.com/migrate/migrate/pipeline/e2e/registrytest"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/framing"
 )
 
 type fake struct {
-	*srfake.Registry
+	*registrytest.Server
 	t *testing.T
 }
 
 func newFake(t *testing.T) (*fake, *Client) {
-	f := &fake{srfake.New(), t}
-	t.Cleanup(f.Close)
+	f := &fake{registrytest.Start(t), t}
 	return f, newClient(t, f.URL())
 }
 
@@ -40,10 +40,11 @@ func must[T any](v T, err error) func(*testing.T) T {
 	}
 }
 
+// seed adds a version to a subject, which from then on takes any schema.
 func (f *fake) seed(subject, text string, refs ...sr.SchemaReference) framing.ID {
 	f.t.Helper()
-	id, _, err := f.RegisterSchema(subject, sr.Schema{Schema: text, References: refs})
-	return framing.ID{Number: uint32(must(id, err)(f.t))}
+	f.Must("PUT", "/config/"+url.PathEscape(subject), `{"compatibility":"NONE"}`)
+	return framing.ID{Number: uint32(f.Register(subject, sr.Schema{Schema: text, References: refs}))}
 }
 
 // answer gives a fixed answer to the next requests whose "METHOD path" begins with prefix, and counts all such requests.

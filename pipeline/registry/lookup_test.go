@@ -71,7 +71,7 @@ func TestLookupIsCached(t *testing.T) {
 func TestLookupByGUID(t *testing.T) {
 	f, c := newFake(t)
 	f.seed("s", `"long"`)
-	stored, _ := f.GetSchema("s", 1)
+	stored := must(c.replicas[0].api.SchemaByVersion(t.Context(), "s", 1))(t)
 	if text := must(c.Text(t.Context(), framing.ID{GUID: uuid.MustParse(stored.GUID)}))(t); text.Text != `"long"` {
 		t.Errorf("got %+v", text)
 	}
@@ -104,7 +104,8 @@ func TestContextsKeepTheirOwnIDsAndReferences(t *testing.T) {
 
 func TestFaultsOfTheSchemaAreNotFaultsOfTheRecord(t *testing.T) {
 	f, c := newFake(t)
-	if _, err := c.Lookup(t.Context(), "orders-value", f.seed("s", `{"type":"nonsense"}`)); kind(err) != "unreadable-schema" {
+	f.answer("GET /schemas/ids/49", always, http.StatusOK, `{"schema":"{\"type\":\"nonsense\"}"}`)
+	if _, err := c.Lookup(t.Context(), "orders-value", framing.ID{Number: 49}); kind(err) != "unreadable-schema" {
 		t.Errorf("an invalid schema: %v", err)
 	}
 	f.answer("GET /schemas/ids/50", always, http.StatusOK, `{"schema":"\"A\"","references":[{"name":"A","subject":"gone","version":1}]}`)

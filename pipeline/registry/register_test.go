@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/sr"
-
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan"
@@ -47,7 +45,8 @@ func TestRegisterBringsItsReferences(t *testing.T) {
 }
 
 func TestOneNameCanReferToTwoSchemas(t *testing.T) {
-	_, c := newFake(t)
+	f, c := newFake(t)
+	f.Must("PUT", "/config", `{"compatibility":"NONE"}`)
 	refersTo := func(name string) string { return `{"type":"object","properties":{"x":{"$ref":"` + name + `"}}}` }
 	geo := func(text string) schema.Text { return schema.Text{Type: "JSON", Name: "geo.json", Text: text} }
 	order := must(schema.ParseText(schema.Text{
@@ -69,9 +68,7 @@ func TestSchemaThatItsTeamRegisteredKeepsItsID(t *testing.T) {
 	f.seed("common-address", addressText, ref("Money", "common-money", 1))
 	f.seed("common-address", record("Address", "newer", "long"))
 	want := f.seed("orders-value", orderText, ref("Address", "common-address", 1))
-	if err := f.SetMode("", sr.ModeReadOnly); err != nil {
-		t.Fatal(err)
-	}
+	f.Must("PUT", "/mode", `{"mode":"READONLY"}`)
 	if ids := must(c.RegisterAll(t.Context(), []plan.Output{orderOutput(t)}))(t); ids[0] != want.Number {
 		t.Errorf("ids = %v, want %d", ids, want.Number)
 	}
@@ -104,9 +101,7 @@ func TestTestForeseesARefusal(t *testing.T) {
 	if _, err := c.Test(t.Context(), out); kind(err) != "schema-incompatible" || !strings.Contains(err.Error(), "no default") {
 		t.Errorf("an incompatible schema: %v", err)
 	}
-	if err := f.SetMode("", sr.ModeReadOnly); err != nil {
-		t.Fatal(err)
-	}
+	f.Must("PUT", "/mode", `{"mode":"READONLY"}`)
 	if _, err := c.Test(t.Context(), out); kind(err) != "registry-read-only" {
 		t.Errorf("a read-only registry: %v", err)
 	}

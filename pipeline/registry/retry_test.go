@@ -11,8 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/sr/srfake"
-
+	"github.com/migrate/migrate/pipeline/e2e/registrytest"
 	"github.com/migrate/migrate/pipeline/kafka/retry"
 	"github.com/migrate/migrate/transform/format/framing"
 )
@@ -75,10 +74,10 @@ func (f inProcess) RoundTrip(r *http.Request) (*http.Response, error) { return f
 // onFakeClock runs a test against a registry whose answers take no real time, nor do the pauses between them.
 func onFakeClock(t *testing.T, test func(*testing.T, *fake, *Client)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fake{srfake.NewRegistry(), t}
+		f := &fake{registrytest.New(t), t}
 		test(t, f, must(New(Options{URLs: []string{"http://first", "http://second"}, Transport: inProcess(func(r *http.Request) (*http.Response, error) {
 			w := httptest.NewRecorder()
-			f.Handler().ServeHTTP(w, r)
+			f.ServeHTTP(w, httptest.NewRequestWithContext(r.Context(), r.Method, r.URL.String(), r.Body))
 			return w.Result(), r.Context().Err()
 		})}))(t))
 	})

@@ -1,9 +1,10 @@
 // Package sandbox serves an in-memory Kafka broker and schema registry on loopback, to try migrations on.
-// They keep nothing, and the registry calls every schema compatible.
+// They keep nothing.
 package sandbox
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net"
 	"net/http"
@@ -11,9 +12,9 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/sandbox/memregistry"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan"
 )
@@ -49,7 +50,8 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 
 func (s *Sandbox) start(ctx context.Context, options Options) error {
 	const otherPort = "stop what is using that port, or choose another"
-	kafka, err := kfake.NewCluster(kfake.Ports(int(options.KafkaPort)))
+	// A job knows its clusters by their ids, so two sandboxes must not have the same.
+	kafka, err := kfake.NewCluster(kfake.Ports(int(options.KafkaPort)), kfake.ClusterID("sandbox-"+rand.Text()))
 	if err != nil {
 		return fmt.Errorf("starting the sandbox's broker: %w; %s", err, otherPort)
 	}
@@ -59,7 +61,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 	if err != nil {
 		return fmt.Errorf("starting the sandbox's registry: %w; %s", err, otherPort)
 	}
-	server := &http.Server{Handler: srfake.NewRegistry().Handler(), ReadHeaderTimeout: time.Minute}
+	server := &http.Server{Handler: memregistry.New(), ReadHeaderTimeout: time.Minute}
 	go server.Serve(listener) //nolint:errcheck // it returns only when closed
 	s.stops = append(s.stops, func() { server.Close() })
 

@@ -18,10 +18,10 @@ import (
 	"github.com/hamba/avro/v2"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
-	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
+	"github.com/migrate/migrate/pipeline/e2e/registrytest"
 	migration "github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/worker"
@@ -58,8 +58,7 @@ func newEnv(t *testing.T) *env {
 	kafka, err := localkafka.Start(t.Context(), localkafka.Options{JVM: []string{quickJIT}})
 	must(t, err)
 	t.Cleanup(kafka.Close)
-	fake := srfake.New()
-	t.Cleanup(fake.Close)
+	fake := registrytest.Start(t)
 	registry, err := sr.NewClient(sr.URLs(fake.URL()))
 	must(t, err)
 	return &env{kafkatest.Dial(t, kgo.SeedBrokers(kafka.Addresses()...)), t, connect.Config{Brokers: kafka.Addresses(), Registry: fake.URL()}, registry}

@@ -76,19 +76,8 @@ def message_class(schema: Json) -> Any:
 
 
 def serializer(schema: Json, url: str) -> Codec:
-    with_prefix = confluent_serializer(schema, url, {})
-    if not schema["in_header"]:
-        return with_prefix
-    # The in-memory registry tells a GUID only on look-up, so the other serializer registers the schema first.
-    with_header = confluent_serializer(
-        schema, url, {"schema.id.serializer": header_schema_id_serializer, "auto.register.schemas": False}
-    )
-
-    def write(value: Any, context: SerializationContext) -> Any:
-        with_prefix(value, context)
-        return with_header(value, context)
-
-    return write
+    options: Json = {"schema.id.serializer": header_schema_id_serializer} if schema["in_header"] else {}
+    return confluent_serializer(schema, url, options)
 
 
 def with_references(schema: Json, registry: SchemaRegistryClient) -> Schema:

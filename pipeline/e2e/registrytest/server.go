@@ -16,7 +16,7 @@ import (
 // Interceptor sees a request before the registry does, and reports whether it has answered it.
 type Interceptor func(http.ResponseWriter, *http.Request) (answered bool)
 
-// Server is a registry on loopback. It is also the [http.Handler] that it serves, for a test that needs another address.
+// Server is a registry behind interceptors. It is an [http.Handler].
 type Server struct {
 	t        testing.TB
 	registry *memregistry.Registry
@@ -26,9 +26,14 @@ type Server struct {
 	interceptors []Interceptor
 }
 
-// Start serves an empty registry until the test ends.
+// New returns an empty registry that does not listen, for a test that serves it in its own way.
+func New(t testing.TB) *Server {
+	return &Server{t: t, registry: memregistry.New()}
+}
+
+// Start serves an empty registry on loopback until the test ends.
 func Start(t testing.TB) *Server {
-	s := &Server{t: t, registry: memregistry.New()}
+	s := New(t)
 	s.listener = httptest.NewServer(s)
 	t.Cleanup(s.Close)
 	return s

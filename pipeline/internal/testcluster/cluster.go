@@ -3,14 +3,15 @@ package testcluster
 
 import (
 	"log/slog"
+	"net/url"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
+	"github.com/migrate/migrate/pipeline/e2e/registrytest"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan"
@@ -22,7 +23,7 @@ type Cluster struct {
 	*kafkatest.Client
 	// Kafka and Registry are the servers, for injecting faults.
 	Kafka    *kfake.Cluster
-	Registry *srfake.Registry
+	Registry *registrytest.Server
 	// Config reaches them, and Conn is the product's connection, made from it.
 	Config connect.Config
 	Conn   *connect.Cluster
@@ -38,8 +39,7 @@ func New(t testing.TB, options ...kfake.Opt) *Cluster {
 		t.Fatalf("starting the broker: %v", err)
 	}
 	t.Cleanup(kafka.Close)
-	c := &Cluster{Client: kafkatest.Dial(t, kgo.SeedBrokers(kafka.ListenAddrs()...)), Kafka: kafka, Registry: srfake.New(), t: t}
-	t.Cleanup(c.Registry.Close)
+	c := &Cluster{Client: kafkatest.Dial(t, kgo.SeedBrokers(kafka.ListenAddrs()...)), Kafka: kafka, Registry: registrytest.Start(t), t: t}
 	c.Config = connect.Config{Brokers: kafka.ListenAddrs(), Registry: c.Registry.URL(), Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
 	if c.Conn, err = connect.Open(t.Context(), c.Config); err != nil {
 		t.Fatalf("connecting: %v", err)
@@ -63,6 +63,7 @@ func (c *Cluster) Register(subject, avro string) Writer {
 }
 
 // RegisterText registers a schema of any format under a subject, with its references.
+// A subject that does not take it is put at the level NONE, as a real one with that history would be.
 func (c *Cluster) RegisterText(subject string, text schema.Text) Writer {
 	c.t.Helper()
 	schema, err := schema.ParseText(text)
@@ -70,6 +71,10 @@ func (c *Cluster) RegisterText(subject string, text schema.Text) Writer {
 		c.t.Fatalf("parsing the schema for %s: %v", subject, err)
 	}
 	id, err := c.Conn.Registry.Register(c.t.Context(), plan.Output{Subject: subject, Schema: schema})
+	if err != nil {
+		c.Registry.Must("PUT", "/config/"+url.PathEscape(subject), `{"compatibility":"NONE"}`)
+		id, err = c.Conn.Registry.Register(c.t.Context(), plan.Output{Subject: subject, Schema: schema})
+	}
 	if err != nil {
 		c.t.Fatalf("registering: %v", err)
 	}

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/sr/srfake"
+	"github.com/migrate/migrate/pipeline/e2e/registrytest"
 )
 
-// guardedRegistry answers 401 to other credentials, as Confluent's does. srfake's own guard answers 403, which a ping accepts.
-func guardedRegistry(authorization string) *srfake.Registry {
-	fake := srfake.NewRegistry()
+// guardedRegistry answers 401 to other credentials, as Confluent's does.
+func guardedRegistry(t *testing.T, authorization string) *registrytest.Server {
+	fake := registrytest.New(t)
 	fake.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		wrong := r.Header.Get("Authorization") != authorization
 		if wrong {
@@ -23,7 +23,7 @@ func guardedRegistry(authorization string) *srfake.Registry {
 }
 
 func TestRegistryBasicAuth(t *testing.T) {
-	address := serve(t, nil, guardedRegistry("Basic "+base64.StdEncoding.EncodeToString([]byte("app:"+secret))).Handler())
+	address := serve(t, nil, guardedRegistry(t, "Basic "+base64.StdEncoding.EncodeToString([]byte("app:"+secret))))
 	config := Config{Registry: address}
 	attempt(t, config, "", "basic.auth.credentials.source=USER_INFO", "basic.auth.user.info=app:"+secret)
 	attempt(t, config, "", "schema.registry.basic.auth.user.info=app:"+secret)
@@ -35,14 +35,14 @@ func TestRegistryBasicAuth(t *testing.T) {
 }
 
 func TestRegistryBearerAuth(t *testing.T) {
-	fake := guardedRegistry("Bearer " + secret + ".schemas")
+	fake := guardedRegistry(t, "Bearer "+secret+".schemas")
 	fake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		if r.Header.Get("target-sr-cluster") != "lsrc-1" || r.Header.Get("Confluent-Identity-Pool-Id") != "pool-1" {
 			t.Errorf("headers: %v", r.Header)
 		}
 		return false
 	})
-	config := Config{Registry: serve(t, nil, fake.Handler()), Properties: map[string]string{
+	config := Config{Registry: serve(t, nil, fake), Properties: map[string]string{
 		"bearer.auth.logical.cluster": "lsrc-1", "schema.registry.bearer.auth.identity.pool.id": "pool-1",
 	}}
 	endpoint, _ := newTokenEndpoint(t, nil)
@@ -58,7 +58,7 @@ func TestRegistryBearerAuth(t *testing.T) {
 
 func TestRegistryTLS(t *testing.T) {
 	ca := newCA(t)
-	handler := srfake.NewRegistry().Handler()
+	handler := registrytest.New(t)
 	address := serve(t, ca.issue("registry").server(ca), handler)
 	store := writeFile(t, ca.jks(secret, secret, ca.issue("client")))
 	attempt(t, Config{Registry: address}, "", "schema.registry.ssl.truststore.location="+store,
