@@ -8,8 +8,11 @@ import (
 	"github.com/migrate/migrate/transform/plan/mapping"
 )
 
-// ValueVersion describes a record's value to its steps. key is nil if the plan copies keys.
+// ValueVersion describes a record's value to its steps. Each is nil if the plan copies that part.
 func ValueVersion(value, key *Type) mapping.Version {
+	if value == nil {
+		return mapping.Version{Name: "the copied value", Key: key.Model()}
+	}
 	return mapping.Version{Name: value.Name, Source: value.Model(), Key: key.Model(), Value: value.Model()}
 }
 
@@ -33,6 +36,10 @@ func (s *Section) Compile(source *Type, v mapping.Version) (*program.Program, fi
 
 // check holds the steps and conditions against every pairing of a listed value with a listed key.
 func (p *Plan) check() {
+	if len(p.Values) == 0 && len(p.Skipped) > 0 {
+		p.fail(p.Skipped[0].File.Pos, "nothing-copied", "every entry has `skip`, so no record would be copied", "give one of them a `to`")
+		return
+	}
 	keys := []*Type{nil}
 	if p.Key != nil {
 		keys = p.Key.From
@@ -51,13 +58,22 @@ func (p *Plan) check() {
 		p.checkSection(s, versions, func(t *Type) mapping.Version { return ValueVersion(t, p.Key.Latest()) })
 		allValues = append(allValues, versions...)
 	}
+	if p.CopiesValues() {
+		for _, key := range keys {
+			allValues = append(allValues, ValueVersion(nil, key))
+			if key != nil {
+				allKeys = append(allKeys, KeyVersion(nil, key))
+			}
+		}
+	}
 	if p.Key != nil {
-		p.checkSection(p.Key, allKeys, func(t *Type) mapping.Version { return KeyVersion(p.Values[0].Latest(), t) })
+		p.checkSection(p.Key, allKeys, func(t *Type) mapping.Version { return KeyVersion(p.LatestValue(), t) })
 	}
 	var whereFindings, tombstoneFindings finding.List
 	p.Where, whereFindings = mapping.NewCondition("where", p.File.Where, allValues)
 	p.TombstoneIf, tombstoneFindings = mapping.NewCondition("tombstone_if", p.File.TombstoneIf, allValues)
 	p.Findings = append(append(p.Findings, whereFindings...), tombstoneFindings...)
+	p.checkFramings()
 	p.checkRecordTypes()
 	p.checkSubjects()
 }
@@ -70,12 +86,6 @@ func (p *Plan) checkSection(s *Section, versions []mapping.Version, versionOf fu
 		_, findings := s.Compile(s.From[i], versionOf(s.From[i]))
 		p.Findings, sound = append(p.Findings, findings...), len(findings) == 0
 	}
-	for i, t := range s.From {
-		if info := t.Schema.Format.Info(); s.File.Unframed && !info.SelfDelimiting {
-			p.fail(s.File.From[i].Pos, "bad-framing", fmt.Sprintf("%s without a schema id cannot be told from other bytes", info.Name),
-				"`framing: none` is for plain JSON; delete it")
-		}
-	}
 }
 
 // checkRecordTypes makes sure that no record could belong to two value sections.
@@ -85,9 +95,9 @@ func (p *Plan) checkRecordTypes() {
 		unframed          bool
 	}
 	owners := map[identity]*Section{}
-	for _, s := range p.Values {
+	for _, s := range p.ValueReaders() {
 		for i, t := range s.From {
-			id := identity{t.Schema.Fingerprint(), t.Model().Name, s.File.Unframed}
+			id := identity{t.Schema.Fingerprint(), t.Model().Name, s.File.Unframed()}
 			if other := owners[id]; other != nil && other != s {
 				p.fail(s.File.From[i].Pos, "conflicting-entries", fmt.Sprintf("the entry at line %d reads %s too", other.File.Pos.Line, t.Name),
 					"list each record type in one entry")

@@ -35,9 +35,9 @@ func (p *Plan) Hash() string {
 	}
 	m.add("where", strings.TrimSpace(f.Where.Value))
 	m.add("tombstone_if", strings.TrimSpace(f.TombstoneIf.Value))
-	for i, s := range p.Values {
+	for i, s := range p.ValueReaders() {
 		key := "value"
-		if s.File.Unframed && i > 0 {
+		if s.File.Unframed() && i > 0 {
 			key += fmt.Sprint(i) // of entries that fit a record and agree, the first reads it
 		}
 		m.add(key, p.sectionMeaning(s))
@@ -73,14 +73,25 @@ func (p *Plan) sectionMeaning(s *Section) string {
 	if s.To != nil {
 		m.add("to", s.To.Schema.StoredFingerprint()+s.To.Model().Name)
 		// The type's name, and not the record name of the subject: stored hashes have it, and "to" covers both.
+		// A target with no framing is told by having no subject.
 		m.add("subject", p.subjectOf(s, s.To.Model().Name))
 	}
 	for i, t := range s.From {
-		if s.File.Unframed {
+		switch {
+		case s.ReadsAnyBytes():
+			m.add(fmt.Sprint("unframed", i), t.Schema.StoredFingerprint()+t.Model().Name) // a file may declare several messages
+		case s.File.Unframed():
 			m.add(fmt.Sprint("unframed", i), t.Schema.StoredFingerprint())
-		} else if len(p.Values) > 1 && s != p.Key {
+		case len(p.Values)+len(p.Skipped) > 1 && s != p.Key:
 			m.add("type", p.typeMeaning(s, t))
 		}
+	}
+	if s.File.Skip {
+		m.add("skip", "true")
+	}
+	if !s.File.Unframed() {
+		m.add("framing", string(s.File.Framing))
+		m.add("apicurio_id", s.File.ApicurioID)
 	}
 	if s.File.DropUnknown {
 		m.add("unknown", "drop")
@@ -98,7 +109,7 @@ func (p *Plan) typeMeaning(s *Section, t *Type) string {
 	listsName := func(other *Section) bool {
 		return other != s && slices.ContainsFunc(other.From, func(listed *Type) bool { return listed.Model().Name == name })
 	}
-	if name == "" || slices.ContainsFunc(p.Values, listsName) {
+	if name == "" || slices.ContainsFunc(p.ValueReaders(), listsName) {
 		return name + t.Schema.StoredFingerprint()
 	}
 	return name

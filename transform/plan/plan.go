@@ -8,6 +8,7 @@ import (
 
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/plain"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/plan/mapping"
@@ -20,7 +21,8 @@ type Plan struct {
 	planfile.Job
 	File     *planfile.Plan
 	Key      *Section // nil: key bytes are copied
-	Values   []*Section
+	Values   []*Section // none: value bytes are copied
+	Skipped  []*Section // the entries of `value` that have `skip`, and so no To and no Steps
 	Findings finding.List
 
 	Where, TombstoneIf *mapping.Condition
@@ -63,17 +65,23 @@ func Load(path string, text []byte, files schema.Files) *Plan {
 	if doubt := p.Target.Review; doubt.IsSet() {
 		p.Findings = append(p.Findings, finding.Finding{Severity: finding.Review, Rule: "needs-review", Pos: doubt.Pos, Message: doubt.Value})
 	}
-	complete := len(p.File.Values) > 0
+	// A `value` that could not be read must not be taken for none.
+	complete := len(p.File.Values) > 0 || !p.Findings.Has(finding.Error)
 	read := func(entry *planfile.Entry) *Section {
 		s := p.readSection(entry, files)
-		complete = complete && s.To != nil && len(s.From) > 0 && len(s.From) == len(entry.From)
+		complete = complete && (s.To != nil || entry.Skip) && len(s.From) > 0 && len(s.From) == len(entry.From)
 		return s
 	}
 	for _, entry := range p.File.Values {
-		p.Values = append(p.Values, read(entry))
+		if entry.Skip {
+			p.Skipped = append(p.Skipped, read(entry))
+		} else {
+			p.Values = append(p.Values, read(entry))
+		}
 	}
 	if p.File.Key != nil {
 		p.Key = read(p.File.Key)
+		complete = complete && p.Key.To != nil
 	}
 	if complete {
 		p.check()
@@ -94,7 +102,21 @@ func (p *Plan) Ready() bool {
 // Rekeys reports whether the plan migrates keys, and does not copy them.
 func (p *Plan) Rekeys() bool { return p.Key != nil }
 
-// Sections returns the value sections, and then the key's.
+// CopiesValues reports whether the plan has no `value`, so that values are copied as bytes.
+func (p *Plan) CopiesValues() bool { return len(p.Values) == 0 && len(p.Skipped) == 0 }
+
+// ValueReaders returns the sections that a source value can belong to, the skipped ones last.
+func (p *Plan) ValueReaders() []*Section { return slices.Concat(p.Values, p.Skipped) }
+
+// LatestValue stands in for the type of a tombstone's value. It is nil if values are copied.
+func (p *Plan) LatestValue() *Type {
+	if len(p.Values) == 0 {
+		return nil
+	}
+	return p.Values[0].Latest()
+}
+
+// Sections returns the sections that write: those of the values, and then the key's.
 func (p *Plan) Sections() []*Section {
 	if p.Key == nil {
 		return p.Values
@@ -120,21 +142,21 @@ func (s *Section) Latest() *Type {
 }
 
 func (p *Plan) readSection(entry *planfile.Entry, files schema.Files) *Section {
-	s := &Section{File: entry, To: p.readType(entry.To, files)}
+	s := &Section{File: entry, To: p.readType(entry.To, entry.ToFraming, files)}
 	for _, name := range entry.From {
-		if t := p.readType(name, files); t != nil {
+		if t := p.readType(name, entry.Framing, files); t != nil {
 			s.From = append(s.From, t)
 		}
 	}
 	return s
 }
 
-func (p *Plan) readType(name planfile.Text, files schema.Files) *Type {
+func (p *Plan) readType(name planfile.Text, framing planfile.Framing, files schema.Files) *Type {
 	if name.Value == "" {
-		return nil // the parser has said so
+		return nil // the parser has said so, unless the entry has `skip`
 	}
 	path := filepath.FromSlash(name.Value)
-	if !filepath.IsAbs(path) {
+	if !filepath.IsAbs(path) && !plain.IsName(path) {
 		path = filepath.Join(filepath.Dir(p.File.File), path)
 	}
 	t := &Type{Name: name.Value}
@@ -147,8 +169,13 @@ func (p *Plan) readType(name planfile.Text, files schema.Files) *Type {
 			Severity: finding.Review, Rule: "guessed-reference", Pos: name.Pos, Message: guess.Cause(), Remedy: guess.Remedy(),
 		})
 	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case framing == planfile.RegistryFraming:
 		t.Codec, err = t.Schema.Codec()
+	default:
+		// Only Confluent's serializers depart from a format's own encoding.
+		t.Codec, err = t.Schema.Document.Root(t.Schema.Root)
 	}
 	if err != nil {
 		p.fail(name.Pos, "bad-schema", err.Error(), "")

@@ -3,11 +3,12 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/migrate/migrate/transform/format/codec"
 )
 
-// Subject names the registry subject of a section's target schema.
+// Subject names the registry subject of a section's target schema. It is empty if that is not registered.
 func (p *Plan) Subject(s *Section) string { return p.subjectOf(s, s.To.RecordName()) }
 
 // RecordName is what the subject name strategies of Confluent's serializers call the type.
@@ -21,6 +22,8 @@ func (t *Type) RecordName() string {
 func (p *Plan) subjectOf(s *Section, recordName string) string {
 	target := p.File.Target
 	switch {
+	case !s.File.Registered():
+		return ""
 	case s == p.Key:
 		return target.Topic + "-key"
 	case target.Subject != "":
@@ -36,8 +39,9 @@ func (p *Plan) subjectOf(s *Section, recordName string) string {
 func (p *Plan) checkSubjects() {
 	target := p.File.Target
 	byName := target.Subject == "" && target.SubjectStrategy != "" && target.SubjectStrategy != "topic"
-	first := p.Values[0]
-	for _, s := range p.Values {
+	registered := slices.DeleteFunc(slices.Clone(p.Values), func(s *Section) bool { return !s.File.Registered() })
+	for _, s := range registered {
+		first := registered[0]
 		switch {
 		case byName && s.To.RecordName() == "":
 			p.fail(s.File.To.Pos, "bad-subject", fmt.Sprintf("%s has no record name to make a subject of", s.To.Name),

@@ -64,7 +64,7 @@ func Compile(p *plan.Plan, b Binding) (*Program, error) {
 	}
 	for i, s := range sections {
 		out.prefixes[s] = append(framing.Append(nil, b.OutputIDs[i]), s.To.Codec.Selector()...)
-		if !s.File.Unframed {
+		if !s.File.Unframed() {
 			continue
 		}
 		list := &out.unframedValues

@@ -130,7 +130,7 @@ func (p *Program) writer(doc *document, root int) (*writer, error) {
 
 // SectionFor finds the value section for a type: the one that lists it, else the only one that lists a type of that name.
 func SectionFor(p *plan.Plan, t *plan.Type) *plan.Section {
-	framed := slices.DeleteFunc(slices.Clone(p.Values), func(s *plan.Section) bool { return s.File.Unframed })
+	framed := slices.DeleteFunc(slices.Clone(p.Values), func(s *plan.Section) bool { return s.File.Unframed() })
 	if len(framed) == 0 {
 		framed = p.Values // producers have begun to frame the same JSON
 	}

@@ -190,7 +190,7 @@ func (r *runner) encodeAs(l *planfile.Literal, s *plan.Section, t *plan.Type) ([
 		return nil, err
 	}
 	payload, err := datum.Encode(t.Schema.Format, t.Codec, datum.Fill(v, t.Model()))
-	if err != nil || s.File.Unframed {
+	if err != nil || s.File.Unframed() {
 		return payload, err
 	}
 	return slices.Concat(framing.Append(nil, uint32(slices.Index(r.listed, t)+1)), t.Codec.Selector(), payload), nil

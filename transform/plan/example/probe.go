@@ -21,7 +21,7 @@ const probeFields = 1000
 // with no schema id. It tries one made-up record of each, so it can miss what a job will refuse.
 func (r *runner) probeVersions() {
 	for _, s := range r.plan.Values {
-		if !s.File.Unframed || len(s.From) == 1 && len(r.plan.Values) == 1 {
+		if !s.File.Unframed() || len(s.From) == 1 && len(r.plan.Values) == 1 {
 			continue
 		}
 		for i, t := range s.From {

@@ -82,9 +82,12 @@ func entryBlock(e *Entry) block {
 	var b block
 	b.nest("from", listOf(e.From, fileBlock))
 	b.text("to", e.To.Value)
-	if e.Unframed {
-		b.put("framing", "none")
+	if e.Skip {
+		b.put("skip", "true")
 	}
+	b.text("framing", string(e.Framing))
+	b.text("apicurio_id", e.ApicurioID)
+	b.text("to_framing", string(e.ToFraming))
 	if e.DropUnknown {
 		b.put("unknown", "drop")
 	}

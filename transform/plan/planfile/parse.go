@@ -13,7 +13,7 @@ var (
 	planKeys    = []string{"version", "name", "reverses", "source", "target", "key", "value", "where", "tombstone_if", "on_error", "max_dead_letters", "ignore_rules", "examples"}
 	sourceKeys  = []string{"topic", "since", "until"}
 	targetKeys  = []string{"topic", "cluster", "partitions", "replication", "configs", "dlq_configs", "state_configs", "subject", "subject_strategy", "shared", "partitioner", "review"}
-	entryKeys   = []string{"from", "to", "framing", "unknown", "review", "steps"}
+	entryKeys   = []string{"from", "to", "skip", "framing", "apicurio_id", "to_framing", "unknown", "review", "steps"}
 	exampleKeys = []string{"name", "from", "key", "in", "out_key", "out", "expect"}
 )
 
@@ -56,7 +56,6 @@ func (d *document) plan() *Plan {
 	s.require("name", `add "name: NAME"; it names the job and its consumer group`)
 	s.require("source", "add it, with the topic to read")
 	s.require("target", "add it, with the topic to write")
-	s.require("value", "add it, with the schema files as from and to")
 	s.choice("version", strconv.Itoa(Version))
 
 	p := &Plan{File: d.file}
@@ -107,6 +106,9 @@ func (s section) kafkaName(key string, check func(string) error) string {
 }
 
 func (s section) checkAcross(p *Plan) {
+	if p.Key != nil && p.Key.Skip {
+		s.fail(s.get("key").member("skip").Pos, "conflict", "skip is for a type of value, not for the key", "to filter by the key, use `where` with $key")
+	}
 	if p.Reverses != "" && p.Reverses == p.Name {
 		s.fail(s.get("reverses").Pos, "conflict", "a plan cannot reverse itself", "give the name of the plan that this one undoes, and this one a name of its own")
 	}
@@ -165,28 +167,6 @@ func (s section) configs(key string) map[string]string {
 	return configs
 }
 
-func (d *document) entry(l *Literal, name string) *Entry {
-	s := d.section(l, name, entryKeys)
-	if s.node == nil {
-		return nil
-	}
-	s.require("from", "list the source's schema files")
-	s.require("to", "name the target's schema file")
-	e := &Entry{
-		Pos:         l.Pos,
-		From:        s.texts("from", d.textOf),
-		To:          s.text("to"),
-		Unframed:    s.choice("framing", "registry", "none") == "none",
-		DropUnknown: s.choice("unknown", "fail", "drop") == "drop",
-		Review:      s.text("review"),
-	}
-	for _, item := range s.list("steps") {
-		if step := d.step(item); step != nil {
-			e.Steps = append(e.Steps, step)
-		}
-	}
-	return e
-}
 
 func (d *document) example(l *Literal) (Example, bool) {
 	s := d.section(l, "an example", exampleKeys)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/plain"
 )
 
 // Version is the version of the file format.
@@ -17,7 +18,7 @@ type Plan struct {
 	Job
 
 	Key    *Entry   // nil: key bytes are copied
-	Values []*Entry // one for each record type
+	Values []*Entry // one for each record type; none if values are copied
 
 	Where       Text
 	TombstoneIf Text
@@ -71,14 +72,42 @@ type Target struct {
 // Entry is the `key` section, or the `value` section for one record type.
 type Entry struct {
 	Pos         finding.Pos
-	From        []Text // schema files, relative to the plan, each with an optional "#Root"
-	To          Text
-	Unframed    bool // framing is none, not registry
+	From []Text // schema files, relative to the plan, each with an optional "#Root"; or one plain type
+	To   Text
+	// Skip says that records of this type are filtered. The entry then has no To and no Steps.
+	Skip bool
+
+	Framing, ToFraming Framing
+	// ApicurioID is "global" or "content", if the plan says which of Apicurio's ids a prefix holds.
+	ApicurioID string
+
 	DropUnknown bool // unknown is drop, not fail
 	Steps       []*Step
 	// Review marks a doubt about the entry as a whole, such as a new key that could merge two keys.
 	Review Text
 }
+
+// Unframed reports whether the source's records neither name nor hold their schema.
+func (e *Entry) Unframed() bool { return e.Framing == NoFraming || e.ReadsPlain() }
+
+// ReadsPlain reports whether the source is a plain type.
+func (e *Entry) ReadsPlain() bool { return len(e.From) > 0 && plain.IsName(e.From[0].Value) }
+
+// Registered reports whether the target's schema goes in the registry, and its id in each record.
+func (e *Entry) Registered() bool {
+	return !e.Skip && e.ToFraming == RegistryFraming && !plain.IsName(e.To.Value)
+}
+
+// Framing says how a record tells its schema.
+type Framing string
+
+// The framings. Only the first two can be written. A plain type has no framing, and needs no key to say so.
+const (
+	RegistryFraming Framing = "" // a plan leaves it out, or writes "registry"
+	NoFraming       Framing = "none"
+	ConnectFraming  Framing = "connect"
+	ApicurioFraming Framing = "apicurio"
+)
 
 // Op is the kind of a step, and the key that introduces it.
 type Op string

@@ -77,12 +77,12 @@ func sharesAFile(versions []version) bool {
 
 func (s *section) takeSource(v version) error {
 	if slices.ContainsFunc(s.types, func(t *recordType) bool {
-		return slices.ContainsFunc(t.from, v.is) && (t.entry.Unframed || !s.unframed)
+		return slices.ContainsFunc(t.from, v.is) && (t.entry.Unframed() || !s.unframed)
 	}) {
 		return nil
 	}
 	i := slices.IndexFunc(s.types, func(t *recordType) bool {
-		return t.entry.Unframed == s.unframed && (!s.byName || t.likeness(v) >= aliased)
+		return t.entry.Unframed() == s.unframed && (!s.byName || t.likeness(v) >= aliased)
 	})
 	if i < 0 {
 		if info := v.Format.Info(); s.unframed && !info.SelfDelimiting {

@@ -109,7 +109,7 @@ func Sections(forward *plan.Plan) []*plan.Section {
 		switch {
 		case i < 0:
 			sections = append(sections, s)
-		case !s.File.Unframed || sections[i].File.Unframed:
+		case !s.File.Unframed() || sections[i].File.Unframed():
 			sections[i] = s
 		}
 	}
@@ -158,7 +158,7 @@ func (in *Input) undo(s *plan.Section) (*entry, error) {
 	} else {
 		in.doubtMergedTypes(s, &e.doubts)
 	}
-	if s.File.Unframed {
+	if s.File.Unframed() {
 		e.doubts.gap(fmt.Sprintf("%s holds plain JSON, but a job puts a registry header of 5 bytes before each value, which a plain JSON parser refuses; "+
 			"first make every consumer of it take both, or else move all consumers before any producer and do without this plan", forward.Source.Topic))
 	}

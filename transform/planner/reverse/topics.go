@@ -67,7 +67,7 @@ func (in *Input) nameSubjects(target *planfile.Target, entries []*entry, d *doub
 	}
 
 	switch {
-	case found || values[0].File.Unframed && len(values) == 1: // plain JSON has no subject, and a gap of its own
+	case found || values[0].File.Unframed() && len(values) == 1: // plain JSON has no subject, and a gap of its own
 	case in.Topics != nil:
 		d.gap(fmt.Sprintf("the old schemas are not all registered as %s or its like, so a run would register them; "+
 			"name their subject with target.subject, or make `to` the schema that producers use", planner.List(Subjects(forward, values[0]))))
