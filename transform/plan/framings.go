@@ -43,13 +43,19 @@ func (p *Plan) checkFramings() {
 }
 
 func (p *Plan) checkFormats(s *Section) {
-	if !s.ReadsAnyBytes() {
-		return
+	if s.To != nil && s.To.Schema.IsConnect() {
+		p.fail(s.File.To.Pos, "bad-framing", "Kafka Connect's JSON is only read, and cannot be a target", "name an Avro, Protobuf or JSON Schema file")
 	}
-	first := s.From[0]
+	first, isConnect := s.From[0], s.File.Framing == planfile.ConnectFraming
 	for i, t := range s.From {
-		if t.Schema.Format != first.Schema.Format {
-			p.fail(s.File.From[i].Pos, "bad-framing",
+		switch pos := s.File.From[i].Pos; {
+		case t.Schema.IsConnect() && !isConnect:
+			p.fail(pos, "bad-framing", t.Name+" is a schema of Kafka Connect's JSON", "give the entry `framing: connect`")
+		case !t.Schema.IsConnect() && isConnect:
+			p.fail(pos, "bad-framing", "`framing: connect` reads each record by its own schema, and "+t.Name+" is not one of Kafka Connect's",
+				"list a record's \"schema\" in a file whose name ends in .connect.json, or delete `framing`")
+		case s.ReadsAnyBytes() && t.Schema.Format != first.Schema.Format:
+			p.fail(pos, "bad-framing",
 				fmt.Sprintf("without a schema id, %s cannot be told from %s", t.Schema.Format.Info().Name, first.Schema.Format.Info().Name),
 				"list the versions of one format")
 		}

@@ -9,7 +9,7 @@ import (
 
 // Output is a target schema of a plan, with the way to it.
 type Output struct {
-	Key     bool // it is the key's
+	Key     bool   // it is the key's
 	Subject string // empty if the schema is not registered
 	Schema  *schema.Schema
 

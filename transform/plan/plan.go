@@ -20,7 +20,7 @@ type Plan struct {
 	Path string
 	planfile.Job
 	File     *planfile.Plan
-	Key      *Section // nil: key bytes are copied
+	Key      *Section   // nil: key bytes are copied
 	Values   []*Section // none: value bytes are copied
 	Skipped  []*Section // the entries of `value` that have `skip`, and so no To and no Steps
 	Findings finding.List

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/plain"
 	"github.com/migrate/migrate/transform/format/connectjson"
 	"github.com/migrate/migrate/transform/format/textfile"
 )
@@ -23,11 +24,14 @@ type Files struct{ Overlay map[string]string }
 // ReadFile reads "file" or "file#Root" from the disk.
 func ReadFile(name string) (*Schema, error) { return Files{}.Read(name) }
 
-// Read reads "file" or "file#Root". The format follows from the extension, or from the
+// Read reads "file", "file#Root" or the name of a plain type. The format follows from the extension, or from the
 // file itself if it is a saved reply of the registry. A reference is looked for in the
 // folder file.refs, and then where its name points. If only a file of a like name can
 // stand in for one, the error is a *GuessError.
 func (fs Files) Read(name string) (*Schema, error) {
+	if plain.IsName(name) {
+		return Plain(name)
+	}
 	file, root := name, ""
 	if i := strings.LastIndexByte(name, '#'); i >= 0 && !strings.ContainsAny(name[i:], `/\`) && !fs.exists(name) {
 		file, root = name[:i], name[i+1:]

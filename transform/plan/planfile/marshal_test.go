@@ -39,14 +39,14 @@ func drawLiteral(t *rapid.T, depth int) *Literal {
 	return l
 }
 
-// plain is a literal with every scalar as text.
-func plain(l *Literal) any {
+// withoutPlaces is a literal with every scalar as text.
+func withoutPlaces(l *Literal) any {
 	items := []any{l.Kind, l.Text}
 	for i, item := range l.Items {
 		if l.Kind == Map {
-			items = append(items, plain(&Literal{Kind: Scalar, Text: l.Keys[i].Value}))
+			items = append(items, withoutPlaces(&Literal{Kind: Scalar, Text: l.Keys[i].Value}))
 		}
-		items = append(items, plain(item))
+		items = append(items, withoutPlaces(item))
 	}
 	return items
 }
@@ -81,14 +81,14 @@ func TestMarshalRoundTripsAnyText(t *testing.T) {
 		}
 		texts := func(p *Plan) []any {
 			s := p.Values[0].Steps
-			return []any{p.Where.Value, s[0].Path.Value, plain(s[0].Value), s[0].Review.Value, s[1].Path.Value, s[1].From[0].Value,
+			return []any{p.Where.Value, s[0].Path.Value, withoutPlaces(s[0].Value), s[0].Review.Value, s[1].Path.Value, s[1].From[0].Value,
 				s[1].From[1].Value, s[2].Path.Value, s[2].To.Value, s[2].Symbols[0].From.Value, s[2].Symbols[0].To.Value}
 		}
 		if !reflect.DeepEqual(texts(read), texts(p)) {
 			rt.Fatalf("read %q from\n%s", texts(read), written)
 		}
 		var other yaml.Node
-		if err := yaml.Unmarshal(written, &other); err != nil || !reflect.DeepEqual(plainNode(other.Content[0]), plain(load("", string(written)).root)) {
+		if err := yaml.Unmarshal(written, &other); err != nil || !reflect.DeepEqual(plainNode(other.Content[0]), withoutPlaces(load("", string(written)).root)) {
 			rt.Fatalf("yaml.v3 reads something else (%v) from\n%s", err, written)
 		}
 	})

@@ -167,7 +167,6 @@ func (s section) configs(key string) map[string]string {
 	return configs
 }
 
-
 func (d *document) example(l *Literal) (Example, bool) {
 	s := d.section(l, "an example", exampleKeys)
 	s.require("in", "give the source record")

@@ -71,7 +71,7 @@ type Target struct {
 
 // Entry is the `key` section, or the `value` section for one record type.
 type Entry struct {
-	Pos         finding.Pos
+	Pos  finding.Pos
 	From []Text // schema files, relative to the plan, each with an optional "#Root"; or one plain type
 	To   Text
 	// Skip says that records of this type are filtered. The entry then has no To and no Steps.

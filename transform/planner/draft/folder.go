@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/migrate/migrate/transform/format/plain"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
@@ -37,7 +38,7 @@ func safeName(name string) string {
 }
 
 func (f *folder) path(name string) string {
-	if filepath.IsAbs(name) {
+	if filepath.IsAbs(name) || plain.IsName(name) {
 		return name
 	}
 	return filepath.Join(f.dir, filepath.FromSlash(name))
@@ -63,6 +64,9 @@ func (f *folder) load(e *planfile.Entry) (*recordType, error) {
 // add returns the name of a file for the schema: the first of base-1, base-2 and so on that
 // is free, or that already holds the same. Unless numbered, the first is plain base.
 func (f *folder) add(v version, base string, numbered bool) planfile.Text {
+	if v.IsPlain() {
+		return planfile.Text{Value: v.Source.Name}
+	}
 	id := base + v.fingerprint
 	for n := 1; f.named[id] == ""; n++ {
 		name := f.name + "/" + base

@@ -88,7 +88,11 @@ func (s *section) takeSource(v version) error {
 		if info := v.Format.Info(); s.unframed && !info.SelfDelimiting {
 			return fmt.Errorf("%s: %s cannot be read without registry framing; describe plain JSON with a JSON Schema", v.Source.Name, info.Name)
 		}
-		i, s.types = len(s.types), append(s.types, &recordType{entry: &planfile.Entry{Unframed: s.unframed}})
+		entry := &planfile.Entry{}
+		if s.unframed {
+			entry.Framing = planfile.NoFraming
+		}
+		i, s.types = len(s.types), append(s.types, &recordType{entry: entry})
 	}
 	t := s.types[i]
 	t.from = append(t.from, v)
