@@ -19,6 +19,7 @@ func canonical(main protoreflect.FileDescriptor) (string, error) {
 	var lines []string
 	for _, f := range withImports(main) {
 		descriptor := protodesc.ToFileDescriptorProto(f)
+		descriptor.SourceCodeInfo = nil
 		descriptor.Service = nil // no record depends on one
 		sortImports(descriptor)
 		dropUninterpreted(descriptor)

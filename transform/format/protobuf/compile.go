@@ -78,7 +78,11 @@ type linkage struct {
 
 // link tries protoc's rules first: they also interpret custom options, which stored fingerprints count.
 func (s fileSet) link() (linkage, error) {
-	compiler := protocompile.Compiler{Resolver: maps.Clone(s), MaxParallelism: 1} // a failed compiler may still be reading
+	compiler := protocompile.Compiler{
+		Resolver:       maps.Clone(s), // a failed compiler may still be reading
+		MaxParallelism: 1,
+		SourceInfoMode: protocompile.SourceInfoStandard,
+	}
 	if linked, err := compiler.Compile(context.Background(), mainFile); err == nil {
 		return linkage{file: linked[0]}, nil
 	}

@@ -26,7 +26,7 @@ func enumType(descriptor protoreflect.EnumDescriptor) *model.Type {
 		l.omitted = uint64(descriptor.Values().Get(0).Number())
 	}
 	l.decode, l.encode = l.decodeEnum, l.encodeEnum
-	t := &model.Type{Kind: model.Enum, Name: string(descriptor.FullName()), OpenEnum: !e.closed, Wire: l}
+	t := &model.Type{Kind: model.Enum, Name: string(descriptor.FullName()), Doc: commentOn(descriptor), OpenEnum: !e.closed, Wire: l}
 	for symbol := range each(descriptor.Values()) {
 		number := int32(symbol.Number())
 		if _, taken := e.symbols[number]; !taken {

@@ -66,6 +66,7 @@ func parseFile(name, text string) (*file, error) {
 		return nil, fmt.Errorf("the schema is neither .proto text nor a file descriptor in base64: %w", err)
 	}
 	descriptor.Name = &name
+	descriptor.SourceCodeInfo = nil // the printer would order the declarations by it
 	eachMessage(descriptor.GetMessageType(), fillJSONNames)
 	return &file{descriptor: descriptor, binary: true, text: text}, nil
 }

@@ -50,7 +50,7 @@ func (b *builder) record(descriptor protoreflect.MessageDescriptor) *model.Type 
 	name := descriptor.FullName()
 	if b.records[name] == nil {
 		l := &layout{kind: protoreflect.MessageKind, wire: protowire.BytesType, message: new(message)}
-		b.records[name] = &model.Type{Kind: model.Record, Name: string(name), Struct: new(model.Struct), Wire: l}
+		b.records[name] = &model.Type{Kind: model.Record, Name: string(name), Doc: commentOn(descriptor), Struct: new(model.Struct), Wire: l}
 		b.unfilled = append(b.unfilled, descriptor)
 	}
 	return b.records[name]
@@ -132,7 +132,7 @@ func (b *builder) field(fd protoreflect.FieldDescriptor) (*model.Field, *field, 
 		f.tag = protowire.AppendTag(nil, f.number, protowire.BytesType)
 	}
 	described := &model.Field{
-		Name: string(fd.Name()), Doc: metaOf(fd).doc, Type: t, Presence: f.presence, Number: int(f.number), Oneof: f.oneofName,
+		Name: string(fd.Name()), Doc: cmp.Or(metaOf(fd).doc, commentOn(fd)), Type: t, Presence: f.presence, Number: int(f.number), Oneof: f.oneofName,
 		Tags: metaOf(fd).tags,
 	}
 	if f.presence == model.Implicit || fd.HasDefault() {
