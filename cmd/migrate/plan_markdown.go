@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/migrate/migrate/transform/plan/mapping"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 // All that comes from a plan, a schema or a record stands in a code span or a code block,
@@ -33,6 +34,9 @@ func (r *planReport) writeMarkdown(w io.Writer) {
 		codeBlock(w, "", "diff", append([]string{r.title(), ""}, r.changeLines()...))
 	}
 	codeBlock(w, "Findings", "text", r.findingLines())
+	codeBlock(w, "To do", "text", r.questionLines(planfile.ToDo))
+	codeBlock(w, "Unsure", "text", r.questionLines(planfile.Unsure))
+	codeBlock(w, "Guesses", "text", r.questionLines(planfile.Guess))
 	codeBlock(w, "Loses data", "text", r.changesThat(func(c mapping.Change) bool { return c.LosesData }))
 	codeBlock(w, "Can fail", "text", r.changesThat(func(c mapping.Change) bool { return c.CanFail }))
 	if d := r.DryRun; d != nil {
@@ -65,7 +69,7 @@ func (r *planReport) changesThat(keep func(mapping.Change) bool) []string {
 
 // codeBlock writes lines, if there are any, under a heading, if there is one.
 func codeBlock(w io.Writer, heading, language string, lines []string) {
-	const room = 12_000 // GitHub takes 65,536 characters in a comment
+	const room = 6_000 // for each block, as GitHub takes 65,536 characters in a comment
 	if len(lines) == 0 {
 		return
 	}

@@ -42,6 +42,7 @@ type planReport struct {
 	TombstoneIf string            `json:"tombstone_if,omitempty"`
 	Examples    int               `json:"examples"`
 	Findings    []finding.Finding `json:"findings"`
+	Questions   []questionReport  `json:"questions,omitempty"`
 
 	DryRun    *dryrun.Report    `json:"dry_run,omitempty"`
 	RoundTrip *dryrun.RoundTrip `json:"round_trip,omitempty"`
@@ -98,6 +99,7 @@ func newPlanReport(plan *plan.Plan) *planReport {
 	r.Valid, r.Ready, r.OK = plan.Valid(), plan.Ready(), plan.Ready()
 	r.Where, r.TombstoneIf, r.Examples = plan.File.Where.Value, plan.File.TombstoneIf.Value, len(plan.File.Examples)
 	r.Findings = append(r.Findings, plan.Findings...)
+	r.Questions = questionReports(plan.File, plan.Findings)
 	if !r.Valid {
 		return r // its changes would be only a part
 	}
@@ -134,6 +136,10 @@ func unsavedPlanReport(draft *draft.Draft) *planReport {
 	var nowhere finding.Finding
 	for i := range r.Findings {
 		r.Findings[i].Pos = nowhere.Pos
+	}
+	for i := range r.Questions {
+		r.Questions[i].Pos = nowhere.Pos
+		r.Questions[i].finding.Pos = nowhere.Pos
 	}
 	for _, entry := range r.Entries {
 		for i := range entry.Changes {
@@ -193,7 +199,7 @@ func (r *planReport) verdict() string {
 	case r.Error != "":
 		return "Not fully checked"
 	case counts["review"] > 0:
-		return "Not ready: " + thousands(counts["review"]) + " to review"
+		return "Not ready: " + thousands(counts["review"]) + " to review" + r.toDoSuffix()
 	case r.Preflight != nil && len(r.Preflight.Refusals) > 0:
 		return "Not ready: a run would be refused"
 	case !r.OK:

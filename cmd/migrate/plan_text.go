@@ -8,6 +8,7 @@ import (
 
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan/mapping"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 func (all planReports) writeText(w io.Writer) {
@@ -38,7 +39,8 @@ func (r *planReport) writeText(w io.Writer) {
 	if t := r.RoundTrip; t != nil {
 		paragraphs = append(paragraphs, append([]string{"There and back: " + roundTripSummary(t)}, indented(roundTripLines(t))...))
 	}
-	paragraphs = append(paragraphs, r.preflightLines(), r.findingLines(), r.closingLines())
+	paragraphs = append(paragraphs, r.preflightLines(),
+		r.questionLines(planfile.Guess), r.questionLines(planfile.Unsure), r.questionLines(planfile.ToDo), r.findingLines(), r.closingLines())
 	gap := ""
 	for _, lines := range paragraphs {
 		if len(lines) > 0 {
@@ -137,7 +139,7 @@ func changeMarks(c mapping.Change) []string {
 		marks = append(marks, "can fail")
 	}
 	if c.Review != "" {
-		marks = append(marks, "needs review")
+		marks = append(marks, reviewMarks[c.ReviewKind])
 	}
 	return marks
 }
@@ -156,14 +158,6 @@ func (r *planReport) preflightLines() []string {
 	}
 	add("A run would be refused: ", r.Preflight.Refusals)
 	add("Notice: ", r.Preflight.Notices)
-	return lines
-}
-
-func (r *planReport) findingLines() []string {
-	var lines []string
-	for _, f := range r.Findings {
-		lines = append(lines, f.String())
-	}
 	return lines
 }
 

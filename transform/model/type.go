@@ -143,6 +143,8 @@ type Field struct {
 	// Default is a value as package value describes them. It counts only if HasDefault is set.
 	Default    any
 	HasDefault bool
+	// DefaultFault says which of the field's own rules its Default breaks. No record can be written with such a default.
+	DefaultFault string
 
 	Number int    // the field's tag, in formats that have them
 	Oneof  string // at most one field of the record with this Oneof is set

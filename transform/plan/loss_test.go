@@ -93,6 +93,42 @@ func TestRiskFlags(t *testing.T) {
 	}
 }
 
+func TestDropIsALossUnlessASetCarriesTheField(t *testing.T) {
+	items := func(fields ...string) string { return "l " + array(record("I", fields...)) }
+	for name, c := range map[string]struct {
+		plantest.Plan
+		want string
+	}{
+		"scaled":             {change(record("R", "a long"), record("R", "b long", "c int = 1"), "set: b, expr: a * 1000\ndrop: a"), "b, a, c"},
+		"in its own element": {change(record("R", items("a long")), record("R", items("b long")), "set: 'l[].b', expr: $item.a * 2\ndrop: 'l[].a'"), "l[].b, l[].a"},
+		"only in part":       {change(record("R", "a long"), record("R", "b long", "c int = 1"), "set: b, expr: a % 10\ndrop: a"), "b, c, a loses"},
+		"into elements, of which there may be none": {
+			change(record("R", "a long", items()), record("R", items("b long")), "set: 'l[].b', expr: a\ndrop: a"), "l[].b, a loses",
+		},
+	} {
+		changes, _ := c.Load().Values[0].Steps.Changes()
+		var got []string
+		for _, change := range changes {
+			got = append(got, change.Path)
+			if change.LosesData {
+				got[len(got)-1] += " loses"
+			}
+		}
+		if strings.Join(got, ", ") != c.want {
+			t.Errorf("%s: got %q, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestDefaultThatBreaksItsOwnRulesIsReported(t *testing.T) {
+	for _, steps := range []string{"", "add: code, value: ''"} {
+		p := change(`{"type":"object","properties":{"id":{"type":"string"}}}`,
+			`{"type":"object","required":["code"],"properties":{"id":{"type":"string"},"code":{"type":"string","pattern":"^[A-Z]+$","default":""}}}`, steps)
+		p.Extension = ".json"
+		wantFindings(t, p, `6 bad-default: every record without code fails: it gets "", the default, which breaks the schema's rule pattern`)
+	}
+}
+
 func TestHashTellsPlansApart(t *testing.T) {
 	object := func(name string) string {
 		return fmt.Sprintf(`{"type":"object","properties":{%q:{"type":"integer"}}}`, name)

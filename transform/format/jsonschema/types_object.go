@@ -12,6 +12,7 @@ import (
 	lib "github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 )
@@ -25,6 +26,7 @@ type record struct {
 
 type fieldDefault struct {
 	field *model.Field
+	parts parts
 	text  []byte
 }
 
@@ -178,7 +180,7 @@ func (b *builder) addFields(r *record) {
 			field.Presence = model.Optional
 		}
 		if text := ps.annotation("default"); text != nil {
-			b.defaults = append(b.defaults, fieldDefault{field, text.appendCompact(nil)})
+			b.defaults = append(b.defaults, fieldDefault{field, ps, text.appendCompact(nil)})
 		}
 		if position, err := strconv.Atoi(ps.annotation("connect.index").text()); err == nil {
 			positions[field] = position
@@ -202,8 +204,26 @@ func (b *builder) setDefaults() {
 	for _, d := range b.defaults {
 		if v, err := datum.DecodeValue(format{}, &root{typ: d.field.Type}, d.text); err == nil {
 			d.field.Default, d.field.HasDefault = v, true
+			d.field.DefaultFault = b.brokenRule(d)
 		}
 	}
+}
+
+// brokenRule says why a default could not be written to its own field, or returns "".
+func (b *builder) brokenRule(d fieldDefault) string {
+	var tree codec.Tree
+	tree.Reset(d.text)
+	c := checkerOf(&tree)
+	if c.load(d.text, d.field.Type) != nil {
+		return ""
+	}
+	for _, p := range d.parts {
+		// A part that is only a $ref has no location, and no rule of its own.
+		if p.Location != "" && !c.check(b.rules.of(p.Schema), 0) {
+			return c.describe(c.fault).Reason
+		}
+	}
+	return ""
 }
 
 var plainName = regexp.MustCompile(`^[\pL\pN_$-]+([. ][\pL\pN_$-]+)*$`)

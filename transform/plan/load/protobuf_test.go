@@ -167,6 +167,16 @@ func TestProtobufPresence(t *testing.T) {
 	j.want(`kept: 1 unwrapped {value: 2} gains: 3 loses: 4 wrapped: "5"`, `kept: 1 unwrapped: 2 gains: 3 loses: 4 wrapped {value: "5"}`)
 }
 
+func TestProtobufMoveCreatesItsMessageWithZeros(t *testing.T) {
+	const kind = "enum Kind { NONE = 0; CRATE = 1; }"
+	j := newProtobufJob(t,
+		"message M { string colour = 1; Box box = 2; } message Box { string label = 1; int32 n = 2; Kind kind = 3; repeated string tags = 4; }"+kind,
+		"message M { Box box = 2; } message Box { string label = 1; int64 count = 2; Kind kind = 3; repeated string tags = 4; string colour = 5; }"+kind,
+		"", "steps: [{rename: colour, to: box.colour}, {rename: box.n, to: box.count}]")
+	j.want(`colour: "red"`, `box {colour: "red"}`)
+	j.want(`colour: "red" box {label: "a" n: 2 kind: CRATE tags: "t"}`, `box {label: "a" count: 2 kind: CRATE tags: "t" colour: "red"}`)
+}
+
 func TestProtobufOneof(t *testing.T) {
 	j := newProtobufJob(t, "message M { optional int32 a = 1; optional string b = 2; }", "message M { oneof o { int32 a = 1; string b = 2; } }", "", "")
 	j.want("a: 0", "a: 0")

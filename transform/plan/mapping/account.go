@@ -2,7 +2,10 @@ package mapping
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/plan/planfile"
@@ -67,7 +70,60 @@ func (b *binder) dropped(p *place, by *step) {
 	if p.touched {
 		summary = "the rest of it dropped"
 	}
-	b.changes.note(Dropped, path, by, summary).LosesData = !p.whole
+	if p.carrier != nil {
+		summary = "carried by the set of " + p.carrier.Path.Value
+		b.changes.beside[path] = p.carrier.Path.Value
+	} else if successor := successorOf(by.Step); successor != "" {
+		b.changes.beside[path] = successor
+	}
+	change := b.changes.note(Dropped, path, by, summary)
+	change.LosesData = change.LosesData || !p.whole && p.carrier == nil
+}
+
+// successorOf returns the target field that the notes of a drop name as its possible replacement, or "".
+func successorOf(drop *planfile.Step) string {
+	if _, path, ok := strings.Cut(drop.Note(planfile.NoteAskedWith), " "); ok {
+		return path
+	}
+	path, _, _ := strings.Cut(drop.Note(planfile.NoteNow), " (")
+	return path
+}
+
+// markCarried marks the source places whose values a set keeps, so that their drop is not called a loss.
+func (b *binder) markCarried(s *step, o *origin) {
+	if s.Op != planfile.Set || o.expr == nil {
+		return
+	}
+	for _, read := range o.expr.Carries() {
+		start := b.frames[0].source
+		if read.Root == expression.Item {
+			start = b.item
+		} else if read.Root != expression.Source {
+			continue
+		}
+		if start == nil {
+			continue
+		}
+		end := follow(start, memberSegments(read), (*place).member)
+		if end != nil && b.runsWhenever(end) {
+			end.carrier = s
+		}
+	}
+}
+
+// runsWhenever reports whether the slot being bound is filled for every value at a source place.
+// One inside an array or a nullable record is not, for a value from outside that.
+func (b *binder) runsWhenever(p *place) bool {
+	for _, f := range slices.Backward(b.frames) {
+		switch {
+		case f.source == nil:
+		case p.within(f.source):
+			return true
+		case f.partial || f.creatable != nil:
+			return false
+		}
+	}
+	return true
 }
 
 func (b *binder) lost(p *place) {

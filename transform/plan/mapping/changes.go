@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 // ChangeKind is the way in which a field changes.
@@ -26,6 +27,8 @@ type Change struct {
 	CanFail   bool   `json:"can_fail"`
 	LosesData bool   `json:"loses_data"`
 	Review    string `json:"review,omitempty"`
+	// ReviewKind is set with Review, which may be that of another step that this one is asked with.
+	ReviewKind planfile.ReviewKind `json:"review_kind,omitempty"`
 	// Pos is that of the step; it is empty for a change that needs none.
 	finding.Pos
 }
@@ -42,10 +45,25 @@ type changeSet struct {
 	notes   map[changeKey][]string
 	carried map[string]bool // target paths that some version gives a source value
 	plain   map[string]bool // fields that some version carries; false if an anchored step changes them
+
+	beside map[string]string                 // for a dropped path, the target path that may replace it
+	asked  map[*planfile.Step]*planfile.Step // for a step in an open question, the one that has the review
 }
 
 func newChangeSet() *changeSet {
-	return &changeSet{changes: map[changeKey]*Change{}, notes: map[changeKey][]string{}, carried: map[string]bool{}, plain: map[string]bool{}}
+	return &changeSet{
+		changes: map[changeKey]*Change{}, notes: map[changeKey][]string{}, carried: map[string]bool{}, plain: map[string]bool{},
+		beside: map[string]string{}, asked: map[*planfile.Step]*planfile.Step{},
+	}
+}
+
+func (c *changeSet) ask(questions []planfile.Question) {
+	for _, q := range questions {
+		c.asked[q.Step] = q.Step
+		for _, s := range q.With {
+			c.asked[s] = q.Step
+		}
+	}
 }
 
 // note records one fact about a field, and returns its Change for flags to be set on it.
@@ -62,8 +80,17 @@ func (c *changeSet) note(kind ChangeKind, path string, by *step, summary string)
 	if summary != "" && !slices.Contains(c.notes[key], summary) {
 		c.notes[key] = append(c.notes[key], summary)
 	}
-	if by != nil && (change.Line == 0 || change.Review == "" && by.Review.IsSet()) {
-		change.Pos, change.Review = by.Path.Pos, by.Review.Value
+	if by == nil {
+		return change
+	}
+	if change.Line == 0 {
+		change.Pos = by.Path.Pos
+	}
+	// Of a field's steps, a to-do is shown before a guess.
+	if q := c.asked[by.Step]; q != nil && (change.Review == "" || change.ReviewKind != planfile.ToDo && q.ReviewKind() == planfile.ToDo) {
+		change.Pos = by.Path.Pos
+		change.Review = q.Review.Value
+		change.ReviewKind = q.ReviewKind()
 	}
 	return change
 }
@@ -87,5 +114,24 @@ func (c *changeSet) list() (changes []Change, unchanged int) {
 			unchanged++
 		}
 	}
-	return append(changes, dropped...), unchanged
+	return c.placeDrops(changes, dropped), unchanged
+}
+
+// placeDrops puts each drop after the field that may replace it, or else at the end.
+func (c *changeSet) placeDrops(changes, dropped []Change) []Change {
+	after := map[string][]Change{}
+	var all, last []Change
+	for _, drop := range dropped {
+		successor, named := c.beside[drop.Path]
+		if named && c.changes[changeKey{path: successor}] != nil {
+			after[successor] = append(after[successor], drop)
+		} else {
+			last = append(last, drop)
+		}
+	}
+	for _, change := range changes {
+		all = append(all, change)
+		all = append(all, after[change.Path]...)
+	}
+	return append(all, last...)
 }

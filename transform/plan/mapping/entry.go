@@ -52,6 +52,7 @@ func (r *Reads) note(e *expression.Expression) {
 // New checks a section of a plan. The same source may stand in several versions, with different keys or values.
 func New(section *planfile.Entry, versions []Version, target *model.Type) *Entry {
 	e := &Entry{pos: section.Pos, target: target, sources: newPatterns(), targets: newPatterns(), changes: newChangeSet()}
+	e.changes.ask(section.Questions())
 	for _, raw := range section.Steps {
 		e.addStep(raw)
 	}

@@ -61,6 +61,7 @@ func (b *binder) computed(f *filling, s *step) {
 	for i, o := range s.origins {
 		l := b.locateOrigin(o, s)
 		b.used.origins[o] = b.used.origins[o] || l != nil
+		b.markCarried(s, o)
 		switch {
 		case l != nil && o.as == nil:
 			b.warnIfAlwaysSet(l, s, i)

@@ -26,6 +26,7 @@ type place struct {
 	rule    *Rule // converts it part by part
 	touched bool  // something inside it reaches the target
 	husk    bool  // only an expression reads it
+	carrier *step // a set whose result holds all of it
 
 	choice choice // of a target place: what its origin is one alternative of
 	// inherited is the cast of a target place that has none of its own.

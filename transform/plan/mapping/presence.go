@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -53,6 +54,48 @@ func readAs(f *model.Field) any {
 		return f.Default
 	}
 	return datum.Zero(f.Type)
+}
+
+// zeroImplicitFields prepares a record that a move may have to create. A field without presence, as in
+// proto3, reads as zero also where its message is missing, so that is what the created record holds.
+func zeroImplicitFields(r *Rule) {
+	if r.Inbound == nil {
+		return
+	}
+	for _, s := range r.Fields {
+		if len(s.Arms) != 1 || s.IfNull != nil || s.Optional || s.Type.HoldsNull() {
+			continue
+		}
+		route := s.Arms[0].Route
+		if route == nil || route.Base != FromTop || route.Frame != 0 || len(route.Hops) != 1 || route.Hops[0].Kind != fieldpath.Field {
+			continue
+		}
+		if from := r.From.Struct.Fields[route.Hops[0].Index]; from.Presence == model.Implicit && sharesZero(from, s) {
+			s.IfNull = &Constant{datum.Zero(s.Type)}
+		}
+	}
+}
+
+// sharesZero reports whether the slot's rule would turn the zero of a source field into the slot's own.
+func sharesZero(from *model.Field, s *Slot) bool {
+	a, b := from.Type, s.Type
+	if a.Kind != model.Enum || b.Kind != model.Enum {
+		return a.Kind == b.Kind && !a.IsTime() && b.Size == 0 || a.IsNumber() && b.IsNumber()
+	}
+	first := a.Symbols[0]
+	for _, c := range s.Arms[0].Rule.Casts {
+		first = cmp.Or(c.Options.Symbols[first], first)
+	}
+	return len(b.Symbols) > 0 && first == b.Symbols[0]
+}
+
+// warnIfDefaultBreaks covers a field that is given its default, although its own schema refuses that.
+func (b *binder) warnIfDefaultBreaks(at *place, given any, change *Change) {
+	if f := at.field; f != nil && f.DefaultFault != "" && datum.Diff(given, f.Default) == nil {
+		change.CanFail = true
+		b.report(finding.Warning, "bad-default", at, nil, "give it another value, with an `add` or a `set`",
+			"every record without %s fails: it gets %s, the default, which %s", at, value.Show(given), f.DefaultFault)
+	}
 }
 
 // noteCreation flags a record that a move may have to create, with nothing to put in a required field.

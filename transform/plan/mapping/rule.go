@@ -99,6 +99,7 @@ func (b *binder) recordRule(l *located, at *place) *Rule {
 		b.report(finding.Error, "recursive-move", at, top.tied, "copy the value with `set`, by its path from the root, and `drop` the source",
 			"%s contains itself, so this `%s` cannot bring a value from outside it to every level", at, top.tied.Op)
 	}
+	zeroImplicitFields(r)
 	b.noteCreation(r, at)
 	return b.newRule(r)
 }

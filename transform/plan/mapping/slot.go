@@ -197,7 +197,11 @@ func (b *binder) lacking(f *filling) {
 		b.added(f, add)
 	case field != nil && field.HasDefault && field.Oneof == "":
 		b.addConstant(f, field.Default)
-		b.note(Added, f.at, nil, value.Show(field.Default)+", the default")
+		origin := ", the default"
+		if field.Presence == model.Implicit {
+			origin = ", as unset"
+		}
+		b.warnIfDefaultBreaks(f.at, field.Default, b.note(Added, f.at, nil, value.Show(field.Default)+origin))
 		b.warnIfPlaceholder(f.at)
 	case f.Optional:
 		b.note(Added, f.at, nil, "absent")
@@ -226,7 +230,7 @@ func (b *binder) added(f *filling, add *step) {
 	v, ok := b.literal(add.Value, f.at)
 	if f.reported = !ok; ok {
 		b.addConstant(f, v)
-		b.note(Added, f.at, add, value.Show(v))
+		b.warnIfDefaultBreaks(f.at, v, b.note(Added, f.at, add, value.Show(v)))
 	}
 }
 

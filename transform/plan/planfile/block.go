@@ -58,6 +58,10 @@ func listOf[T any](items []T, write func(T) block) block {
 	var b block
 	for _, item := range items {
 		lines := write(item)
+		for strings.HasPrefix(lines[0], "#") { // comments stand above the dash
+			b = append(b, lines[0])
+			lines = lines[1:]
+		}
 		b = append(append(b, "- "+lines[0]), lines[1:].indented(2)...)
 	}
 	return b

@@ -46,6 +46,14 @@ func meaning(p *Plan) []byte {
 	if read == nil {
 		return nil
 	}
+	for _, entry := range append(read.Values, read.Key) {
+		if entry == nil {
+			continue
+		}
+		for _, step := range entry.Steps {
+			step.Notes = nil // flow style has no room for them
+		}
+	}
 	return Marshal(read)
 }
 

@@ -120,7 +120,7 @@ func stepBlock(s *Step) block {
 	if s.Comment != "" && commented >= 0 {
 		b[commented] += "  # " + oneLine(s.Comment)
 	}
-	return b
+	return append(notesBlock(s.Notes), b...)
 }
 
 // armBlock leaves a bare path unquoted, so that the expressions among the arms stand out.

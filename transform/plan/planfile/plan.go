@@ -140,6 +140,7 @@ type Step struct {
 	Review Text
 	// Comment is written beside the step. It is not read back.
 	Comment string
+	Notes   []Note
 }
 
 // Text is a scalar as its source text, with its place. The zero Text is a key that is not there.

@@ -28,7 +28,7 @@ func (d *document) step(l *Literal) *Step {
 		return nil
 	}
 	s := d.section(l, fmt.Sprintf("the %s step", op), slices.Concat([]string{string(op)}, stepKeys[op], []string{"review"}))
-	step := &Step{Op: op, Path: s.text(string(op)), Review: s.text("review")}
+	step := &Step{Op: op, Path: s.text(string(op)), Review: s.text("review"), Notes: d.notesAbove(l)}
 	complete := true
 	switch op {
 	case Rename:

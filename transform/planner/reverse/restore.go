@@ -39,7 +39,7 @@ func (v *inverter) add(p *place) {
 	case !p.canBeEmpty() && hasOneValue(p.typ, map[*model.Struct]bool{}):
 		s.Value = datum.ToLiteral(datum.Zero(p.typ))
 		s.note("it has no other value")
-	case f != nil && f.HasDefault && f.Oneof == "" && !connect.HasPlaceholder(f):
+	case f != nil && f.HasDefault && f.DefaultFault == "" && f.Oneof == "" && !connect.HasPlaceholder(f):
 		s.Value = datum.ToLiteral(f.Default)
 		s.guess(why + ", so it does not return; the target's default is a guess")
 	case p.canBeEmpty() && p.parent != nil:
