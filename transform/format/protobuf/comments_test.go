@@ -35,3 +35,16 @@ func TestCommentsAreDocumentationAndNoPartOfTheCanonicalForm(t *testing.T) {
 		t.Errorf("comments change the canonical form (%v)", err)
 	}
 }
+
+func TestCommentsAreReadWhereAnImportIsMissing(t *testing.T) {
+	d, err := parseDocument(codec.Source{Text: `syntax = "proto3"; import "rules.proto";
+		message Parcel {
+			int64 weight = 1 [(rules.range).min = 1]; // In grams.
+		}`})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := d.types[0].Struct.Fields[0].Doc; got != "In grams." {
+		t.Errorf("got %q", got)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/bufbuild/protocompile/options"
 	"github.com/bufbuild/protocompile/parser"
 	"github.com/bufbuild/protocompile/reporter"
+	"github.com/bufbuild/protocompile/sourceinfo"
 	"github.com/bufbuild/protocompile/walk"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -124,8 +125,13 @@ func (l *lenientLinker) link(parsed parser.Result) (linker.File, error) {
 		return nil, err
 	}
 	restoreSymbols()
-	if _, err := options.InterpretOptions(linked, reporter.NewHandler(nil)); err != nil {
+	interpreted, err := options.InterpretOptions(linked, reporter.NewHandler(nil))
+	if err != nil {
 		return nil, err
+	}
+	if syntax := parsed.AST(); syntax != nil { // for the comments
+		linked.FileDescriptorProto().SourceCodeInfo = sourceinfo.GenerateSourceInfo(syntax, interpreted)
+		linked.PopulateSourceCodeInfo()
 	}
 	if _, err := tolerant(func(h *reporter.Handler) error { return linked.ValidateOptions(h, &l.symbols) }); err != nil {
 		return nil, err
