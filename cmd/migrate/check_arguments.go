@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform/finding"
@@ -80,15 +81,20 @@ func (s schemaArgument) topic() string {
 // readSchemas reads the connection's settings only if a subject is named, and never contacts Kafka.
 func (a *app) readSchemas(ctx context.Context, named []schemaArgument) ([]*schema.Schema, error) {
 	var (
-		schemas []*schema.Schema
-		cluster *connect.Cluster
-		err     error
+		schemas  []*schema.Schema
+		clusters *job.Clusters
+		err      error
 	)
-	for _, s := range named {
-		if s.subject != "" && cluster == nil {
+	for i, s := range named {
+		var cluster *connect.Cluster
+		if s.subject != "" {
 			a.config.RegistryOnly = true
-			if cluster, err = a.connect(ctx); err != nil {
+			if clusters, err = a.connect(ctx); err != nil {
 				return nil, err
+			}
+			cluster = clusters.Source
+			if i == len(named)-1 && i > 0 {
+				cluster = clusters.Target.Cluster // the new schema
 			}
 		}
 		versions, err := s.read(ctx, cluster)

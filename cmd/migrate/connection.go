@@ -15,6 +15,8 @@ import (
 type connectionFlags struct {
 	brokers, registry, file string
 	properties              []string
+
+	targetBrokers, targetRegistry, targetFile string
 }
 
 func (f *connectionFlags) register(flags *pflag.FlagSet) {
@@ -22,6 +24,9 @@ func (f *connectionFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.registry, "registry", "", "schema registry `URL` ($MIGRATE_REGISTRY; default http://localhost:8081)")
 	flags.StringVar(&f.file, "config", "", "client.properties `file`, for Java or librdkafka ($MIGRATE_CONFIG)")
 	flags.StringArrayVarP(&f.properties, "property", "X", nil, "one connection setting as `key=value`; may be repeated")
+	flags.StringVar(&f.targetBrokers, "target-brokers", "", "as --brokers, for a target on another cluster: `host:port,...` ($MIGRATE_TARGET_BROKERS)")
+	flags.StringVar(&f.targetRegistry, "target-registry", "", "`URL` of the target's schema registry ($MIGRATE_TARGET_REGISTRY)")
+	flags.StringVar(&f.targetFile, "target-config", "", "client.properties `file` for the target's cluster and registry ($MIGRATE_TARGET_CONFIG)")
 }
 
 // config applies the precedence: a flag beats a variable, which beats the file. -X counts as a flag.
@@ -43,25 +48,57 @@ func (f *connectionFlags) config(getenv func(string) string) (connect.Config, er
 	return config, nil
 }
 
-// connect reaches the cluster that the flags name, once for all of a command's work.
-func (a *app) connect(ctx context.Context) (_ *connect.Cluster, err error) {
-	if a.cluster == nil {
-		a.cluster, err = connect.Open(ctx, a.config)
+// targetConfig is like config for the target. -X is for the source alone, as it may hold credentials.
+func (f *connectionFlags) targetConfig(getenv func(string) string) connect.Config {
+	config := connect.Config{
+		File:     cmp.Or(f.targetFile, getenv("MIGRATE_TARGET_CONFIG")),
+		Registry: cmp.Or(f.targetRegistry, getenv("MIGRATE_TARGET_REGISTRY")),
 	}
-	return a.cluster, err
+	if brokers := cmp.Or(f.targetBrokers, getenv("MIGRATE_TARGET_BROKERS")); brokers != "" {
+		config.Brokers = strings.Split(brokers, ",")
+	}
+	return config
+}
+
+// connect reaches the clusters that the flags name, once for all of a command's work.
+func (a *app) connect(ctx context.Context) (*job.Clusters, error) {
+	if a.clusters != nil {
+		return a.clusters, nil
+	}
+	source, err := connect.Open(ctx, a.config)
+	if err != nil {
+		return nil, err
+	}
+	a.targetConfig.RegistryOnly = a.config.RegistryOnly
+	target, err := source.OpenTarget(ctx, a.targetConfig)
+	if err != nil {
+		source.Close()
+		return nil, err
+	}
+	a.clusters = &job.Clusters{Source: source, Target: target}
+	a.reached = map[string]*job.Job{}
+	return a.clusters, nil
 }
 
 // reach returns the job of a plan.
 func (a *app) reach(ctx context.Context, p *plan.Plan) (*job.Job, error) {
-	cluster, err := a.connect(ctx)
+	clusters, err := a.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return job.New(p, cluster, cluster), nil
+	if forward := a.reached[p.Reverses]; forward != nil && p.Target.OtherCluster == forward.Plan.Target.OtherCluster {
+		return job.New(p, forward.To.Cluster, forward.From.Cluster), nil
+	}
+	j, err := clusters.Job(ctx, p)
+	if err == nil {
+		a.reached[p.Name] = j
+	}
+	return j, err
 }
 
 func (a *app) disconnect() {
-	if a.cluster != nil {
-		a.cluster.Close()
+	if a.clusters != nil {
+		a.clusters.Target.Close()
+		a.clusters.Source.Close()
 	}
 }

@@ -16,7 +16,7 @@ func TestFlagsBeatVariables(t *testing.T) {
 		"nothing set leaves it to the file": {want: "||"},
 		"variables":                         {variables: variables, want: "v1:1 v2:1|http://v|v.properties"},
 		"-X":                                {connectionFlags{properties: properties}, variables, "x:1|http://x|v.properties"},
-		"named flags":                       {connectionFlags{"f:1", "http://f", "f.properties", properties}, variables, "f:1|http://f|f.properties"},
+		"named flags":                       {connectionFlags{brokers: "f:1", registry: "http://f", file: "f.properties", properties: properties}, variables, "f:1|http://f|f.properties"},
 	} {
 		config, err := tc.flags.config(func(name string) string { return tc.variables[name] })
 		if got := strings.Join(config.Brokers, " ") + "|" + config.Registry + "|" + config.File; err != nil || got != tc.want {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/migrate/migrate/pipeline/dryrun"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/transform/planner/draft"
 )
 
@@ -31,6 +31,11 @@ The exit code is 3 if a plan is invalid or needs review, or if a job would stop 
   migrate plan plans/orders-v2.yaml --reverse --out plans/orders-v2-back.yaml
   migrate plan plans/*.yaml --offline --format markdown`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			target, err := a.targetConfig.TargetEndpoints()
+			if err != nil {
+				return err
+			}
+			flags.draft.OtherCluster = target.Brokers != nil
 			if err := flags.check(cmd.Flags(), paths); err != nil {
 				return err
 			}
@@ -50,13 +55,13 @@ type planning struct {
 	connectErr error
 }
 
-func (p *planning) open(ctx context.Context) (*connect.Cluster, error) {
-	if p.cluster == nil && p.connectErr == nil {
+func (p *planning) open(ctx context.Context) (*job.Clusters, error) {
+	if p.clusters == nil && p.connectErr == nil {
 		if _, p.connectErr = p.connect(ctx); p.connectErr != nil {
 			p.connectErr = fmt.Errorf("%w\n  to work from files alone, add --offline", p.connectErr)
 		}
 	}
-	return p.cluster, p.connectErr
+	return p.clusters, p.connectErr
 }
 
 // run reports on every plan that it can, also after a failure with one of them.
@@ -102,7 +107,17 @@ func (p *planning) draft(ctx context.Context, _ string) (*planReport, error) {
 	if in.Schemas, err = p.flags.schemas(); err != nil {
 		return nil, err
 	}
-	if err := p.sampling(ctx, func(c *connect.Cluster, o dryrun.Options) error { return dryrun.Complete(ctx, c, &in, o) }); err != nil {
+	if in.OtherCluster && !p.flags.offline {
+		// The target's brokers may be the source's under another address, or with another login.
+		clusters, err := p.open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if in.OtherCluster, err = clusters.Differ(ctx, in.Source); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.sampling(ctx, func(c *job.Clusters, o dryrun.Options) error { return dryrun.Complete(ctx, c.Source, &in, o) }); err != nil {
 		return nil, err
 	}
 	drafted, err := draft.New(in)
@@ -127,7 +142,9 @@ func (p *planning) load(ctx context.Context, path string) (*planReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.sampling(ctx, func(c *connect.Cluster, o dryrun.Options) error { return dryrun.CompleteUpdate(ctx, c, plan, &in, o) }); err != nil {
+	if err := p.sampling(ctx, func(c *job.Clusters, o dryrun.Options) error {
+		return dryrun.CompleteUpdate(ctx, c.Source, plan, &in, o)
+	}); err != nil {
 		return nil, err
 	}
 	drafted, err := draft.Update(path, in)
@@ -147,22 +164,28 @@ func writeDraft(draft *draft.Draft) (*planReport, error) {
 }
 
 // sampling does work that reads a sample of the source, with a progress bar. Offline it does nothing.
-func (p *planning) sampling(ctx context.Context, work func(*connect.Cluster, dryrun.Options) error) error {
+func (p *planning) sampling(ctx context.Context, work func(*job.Clusters, dryrun.Options) error) error {
 	if p.flags.offline {
 		return nil
 	}
-	cluster, err := p.open(ctx)
+	clusters, err := p.open(ctx)
 	if err != nil {
 		return err
 	}
 	bar := p.newProgress("sampling")
 	defer bar.finish()
-	return work(cluster, dryrun.Options{Sample: int64(p.flags.sample), Progress: func(done, total int64) { bar.update(done, total, "") }})
+	return work(clusters, dryrun.Options{Sample: int64(p.flags.sample), Progress: func(done, total int64) { bar.update(done, total, "") }})
 }
 
 func (p *planning) tryOnCluster(ctx context.Context, report *planReport) error {
 	if !report.Valid {
 		return nil
 	}
-	return p.sampling(ctx, func(c *connect.Cluster, o dryrun.Options) error { return report.try(ctx, c, p.named, o) })
+	return p.sampling(ctx, func(_ *job.Clusters, o dryrun.Options) error {
+		j, err := p.reach(ctx, report.plan)
+		if err != nil {
+			return err
+		}
+		return report.try(ctx, j, p.named, o)
+	})
 }

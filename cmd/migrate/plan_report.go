@@ -8,7 +8,6 @@ import (
 
 	"github.com/migrate/migrate/pipeline/dryrun"
 	"github.com/migrate/migrate/pipeline/job"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/preflight"
 	"github.com/migrate/migrate/transform/compat"
 	"github.com/migrate/migrate/transform/finding"
@@ -150,8 +149,7 @@ func unsavedPlanReport(draft *draft.Draft) *planReport {
 }
 
 // try adds what the cluster has to say about a valid plan.
-func (r *planReport) try(ctx context.Context, cluster *connect.Cluster, named []string, options dryrun.Options) (err error) {
-	j := job.New(r.plan, cluster, cluster)
+func (r *planReport) try(ctx context.Context, j *job.Job, named []string, options dryrun.Options) (err error) {
 	if r.plan.Reverses != "" {
 		if err := r.tryRoundTrip(ctx, j, named, options); err != nil {
 			return err

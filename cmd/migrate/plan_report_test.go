@@ -42,7 +42,7 @@ func TestAMissingPermissionFailsPlanAsItFailsRun(t *testing.T) {
 	must(err)
 
 	_, ran := worker.Run(t.Context(), job.New(plan, cluster, cluster), worker.Options{UntilCaughtUp: true})
-	for command, err := range map[string]error{"run": ran, "plan": newPlanReport(plan).try(t.Context(), cluster, nil, dryrun.Options{})} {
+	for command, err := range map[string]error{"run": ran, "plan": newPlanReport(plan).try(t.Context(), job.New(plan, cluster, cluster), nil, dryrun.Options{})} {
 		if _, refused := errors.AsType[*finding.Refusal](err); err == nil || refused || !strings.Contains(err.Error(), "Read on group migrate.job") {
 			t.Errorf("%s: got %v", command, err)
 		}

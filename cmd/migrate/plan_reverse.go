@@ -6,7 +6,6 @@ import (
 
 	"github.com/migrate/migrate/pipeline/dryrun"
 	"github.com/migrate/migrate/pipeline/job"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan/load"
 	"github.com/migrate/migrate/transform/planner/reverse"
@@ -22,8 +21,12 @@ func (p *planning) reverse(ctx context.Context, path string) (*planReport, error
 	if err := in.Check(); err != nil {
 		return nil, err
 	}
-	err = p.sampling(ctx, func(c *connect.Cluster, o dryrun.Options) (err error) {
-		in.Topics, err = dryrun.SurveyTopics(ctx, job.New(forward, c, c), o)
+	err = p.sampling(ctx, func(_ *job.Clusters, o dryrun.Options) error {
+		j, err := p.reach(ctx, forward)
+		if err != nil {
+			return err
+		}
+		in.Topics, err = dryrun.SurveyTopics(ctx, j, o)
 		return err
 	})
 	if err != nil {

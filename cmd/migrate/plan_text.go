@@ -55,6 +55,9 @@ func (r *planReport) writeText(w io.Writer) {
 
 func (r *planReport) title() string {
 	title := r.Source + " → " + r.Target
+	if r.plan != nil && r.plan.Target.OtherCluster {
+		title += " on another cluster"
+	}
 	if len(r.Entries) == 1 {
 		title += "   " + r.Entries[0].schemas()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
@@ -32,10 +33,12 @@ func (a *app) commands() []*cobra.Command {
 type app struct {
 	stdout io.Writer
 	stderr *console
-	// log and config are set from the flags just before a command's RunE is called.
-	log     *slog.Logger
-	config  connect.Config
-	cluster *connect.Cluster // nil until a command needs it
+	// log and the configs are set from the flags just before a command's RunE is called.
+	log          *slog.Logger
+	config       connect.Config
+	targetConfig connect.Config
+	clusters     *job.Clusters       // nil until a command needs them
+	reached      map[string]*job.Job // by name
 
 	connection connectionFlags
 	logging    logFlags
@@ -105,6 +108,7 @@ func (a *app) prepare(cmd *cobra.Command) {
 			return err
 		}
 		a.config.Log = a.log
+		a.targetConfig = a.connection.targetConfig(os.Getenv)
 		a.started = true
 		return run(cmd, args)
 	}

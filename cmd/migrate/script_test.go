@@ -32,6 +32,7 @@ func TestScripts(t *testing.T) {
 func scriptParams(t *testing.T, dir string) testscript.Params {
 	commands := map[string]scriptCommand{"exits": exits}
 	maps.Copy(commands, clusterCommands)
+	maps.Copy(commands, targetCommands)
 	nowhere := hangUp(t)
 	return testscript.Params{
 		Dir:                 dir,
@@ -44,6 +45,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			env.Setenv("NOWHERE", nowhere)
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Values[scriptClusterKey{}] = &scriptCluster{}
+			env.Values[idleClusterKey{}] = &scriptCluster{}
 			return nil
 		},
 	}

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/sql/flink"
@@ -19,7 +21,22 @@ func (a *app) flinkDialect(cmd *cobra.Command) dialect {
 		if err != nil {
 			return "", nil, err
 		}
-		o.Brokers, o.Registry, o.Protocol, o.Compression = at.Brokers, at.Registry, at.Protocol, at.Compression
+		to, err := a.targetConfig.TargetEndpoints()
+		if err != nil {
+			return "", nil, err
+		}
+		if err := job.CheckEndpoints(plan, at, to); err != nil {
+			return "", nil, err
+		}
+		o.Source = flink.Cluster{Brokers: at.Brokers, Registry: at.Registry, Protocol: at.Protocol}
+		o.Target = o.Source
+		o.Compression = at.Compression
+		if to.Brokers != nil {
+			o.Target.Brokers = to.Brokers
+			o.Target.Protocol = to.Protocol
+			o.Compression = to.Compression
+		}
+		o.Target.Registry = cmp.Or(to.Registry, at.Registry)
 		if given := cmd.Flags().Changed; !given("compacted") && (given("brokers") || given("config")) {
 			if o.Compacted, err = a.askCompacted(cmd.Context(), plan); err != nil {
 				return "", nil, err

@@ -104,7 +104,7 @@ func commitMove(ctx context.Context, all []*cutover, groups namedGroups, index i
 		return nil
 	}
 	first := moving[0]
-	oneCluster := first.Of.From.Cluster == first.Of.To.Cluster
+	oneCluster := first.Of.OneConnection()
 	if oneCluster {
 		onSource.Each(onTarget.Add)
 	}

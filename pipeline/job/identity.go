@@ -18,10 +18,10 @@ const (
 
 const remedyStartOver = "pass --accept-recreated-topic to copy the source again from its start, after what the target holds now"
 
-// CheckName refuses a plan that has the name of a stored job, and other topics.
+// CheckName refuses a plan that has the name of a stored job, and other topics, clusters or registries.
 func (j *Job) CheckName(stored *state.Job) error {
 	if stored.Source.Topic == j.From.Topic && stored.Target.Topic == j.To.Topic {
-		return nil
+		return j.checkEnds(stored)
 	}
 	return finding.Refuse("name-taken", fmt.Sprintf("job %s copies %s to %s, and this plan copies %s to %s",
 		j.Plan.Name, stored.Source.Topic, stored.Target.Topic, j.From.Topic, j.To.Topic), "use the plan that the job runs, or give this plan another name")

@@ -109,5 +109,6 @@ func (j *Job) Opposite(name string) *Job {
 	other.Name = name
 	other.Source.Topic = j.To.Topic
 	other.Target.Topic = j.From.Topic
+	other.Target.OtherCluster = j.Plan.Target.OtherCluster
 	return New(other, j.To.Cluster, j.From.Cluster)
 }

@@ -2,9 +2,11 @@ package job
 
 import (
 	"cmp"
-	"maps"
 	"math"
+	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/migrate/migrate/pipeline/kafka"
 )
@@ -17,62 +19,152 @@ const (
 	Unlimited           = "9223372036854775807"
 )
 
-// inherited are the settings that a new target takes from the source.
-var inherited = []string{
-	"cleanup.policy", "retention.ms", "retention.bytes",
-	"delete.retention.ms", "min.compaction.lag.ms", "max.compaction.lag.ms", "min.cleanable.dirty.ratio",
+// TopicSpec is what a job wants of a topic that it creates. The cluster may not allow all of it.
+type TopicSpec struct {
+	Name        string
+	Partitions  int32
+	Replication int16
+	Settings    map[string]Setting
+	// PlanKey is where a plan gives this topic's settings.
+	PlanKey string
 }
 
-// newTopic describes a topic that is as durable as the source.
-func (j *Job) newTopic(source *kafka.Topic, name string, partitions int32, configs kafka.Configs) *kafka.Topic {
-	replication := cmp.Or(j.Plan.Target.Replication, source.Replication)
-	if inSync := source.Configs.Int("min.insync.replicas", 0); inSync > 0 {
-		configs["min.insync.replicas"] = strconv.FormatInt(min(inSync, int64(replication)), 10)
+// Setting is what a job wants of one topic config.
+type Setting struct {
+	// Values are those that will do, the best first.
+	Values []string
+	// Essential says that the topic must not be created without it. The others only tune, or have a check of their own.
+	Essential bool
+	// AtLeast says that a larger default will do too.
+	AtLeast bool
+	// Planned says that the plan gives it, so it is asked for even if it is the default.
+	Planned bool
+}
+
+func essential(value string) Setting { return Setting{Values: []string{value}, Essential: true} }
+
+func tuning(values ...string) Setting { return Setting{Values: values} }
+
+// Topic describes the topic as it will be if the cluster allows all.
+func (s *TopicSpec) Topic() *kafka.Topic {
+	configs := kafka.Configs{}
+	for name, setting := range s.Settings {
+		configs[name] = setting.Values[0]
 	}
-	return &kafka.Topic{Name: name, Partitions: partitions, Replication: replication, Configs: configs}
+	return &kafka.Topic{Name: s.Name, Partitions: s.Partitions, Replication: s.Replication, Configs: configs}
 }
 
-// copyConfigs are the settings of a topic that must take any record of the source as it is.
-func copyConfigs(source *kafka.Topic) kafka.Configs {
-	limit := source.Configs.MaxMessageBytes()
+// plan lays the plan's settings over the job's. A null there leaves a setting to the cluster.
+func (s *TopicSpec) plan(key string, configs map[string]string) {
+	s.PlanKey = key
+	for name, value := range configs {
+		if LeavesToCluster(value) {
+			delete(s.Settings, name)
+		} else {
+			s.Settings[name] = Setting{Values: []string{value}, Essential: true, Planned: true}
+		}
+	}
+}
+
+// LeavesToCluster reports whether a setting of a plan is YAML's null.
+func LeavesToCluster(value string) bool { return value == "~" || strings.EqualFold(value, "null") }
+
+// newSpec describes a topic that is as durable as the source, if it has that many replicas.
+func newSpec(source *kafka.Topic, name string, partitions int32, replication int16) *TopicSpec {
+	s := &TopicSpec{Name: name, Partitions: partitions, Replication: replication, Settings: map[string]Setting{}}
+	if inSync := source.Configs.Int(minInSync, 0); inSync > 0 {
+		setting := tuning(strconv.FormatInt(min(inSync, int64(replication)), 10))
+		// A stricter default is welcome where there are the replicas for it.
+		setting.AtLeast = source.Own[minInSync] == "" && replication >= 3
+		s.Settings[minInSync] = setting
+	}
+	return s
+}
+
+// takeAnyRecord adds the settings of a topic that must take any record of the source as it is.
+func (s *TopicSpec) takeAnyRecord(source *kafka.Topic) {
+	s.Settings["message.timestamp.type"] = essential("CreateTime")
+	// A broker knows either the first two names or the last, or all three.
+	for _, name := range []string{TimestampBefore, TimestampAfter, TimestampDifference} {
+		s.Settings[name] = tuning(Unlimited)
+	}
+
+	// A copy has our header, and its value may grow. Hosted clusters cap the size, so less room will do too.
 	const leastRoom = 64 << 10
-	configs := kafka.Configs{
-		"message.timestamp.type": "CreateTime",
-		"max.message.bytes":      strconv.FormatInt(min(limit+max(limit/4, leastRoom), math.MaxInt32), 10),
+	limit := source.Configs.MaxMessageBytes()
+	size := Setting{AtLeast: true}
+	for _, room := range []int64{max(limit/4, leastRoom), leastRoom, 0} {
+		size.Values = append(size.Values, strconv.FormatInt(min(limit+room, math.MaxInt32), 10))
 	}
-	// Only the names that this broker knows, as it rejects any other.
-	for _, key := range []string{TimestampBefore, TimestampAfter, TimestampDifference} {
-		if _, known := source.Configs[key]; known {
-			configs[key] = Unlimited
-		}
-	}
-	return configs
+	size.Values = slices.Compact(size.Values)
+	s.Settings["max.message.bytes"] = size
 }
 
-// NewTarget describes the target that a run would create for this source.
+const minInSync = "min.insync.replicas"
+
+// notInherited matches a source's settings that would alter or reject copies, or that name brokers and racks.
+var notInherited = regexp.MustCompile(`^message\.(timestamp\.|format\.version$)|\.throttled\.replicas$|placement|leaders\.preference`)
+
+// tiering are the settings that turn on tiered storage, in Kafka, Confluent Platform and Redpanda.
+var tiering = []string{"remote.storage.enable", "confluent.tier.enable", "redpanda.remote.write", "redpanda.remote.read"}
+
+// TargetSpec describes the target for this source.
+func (j *Job) TargetSpec(source *kafka.Topic, replication int16) *TopicSpec {
+	s := newSpec(source, j.To.Topic, cmp.Or(j.Plan.Target.Partitions, source.Partitions), replication)
+	for name, value := range source.Own {
+		if !notInherited.MatchString(name) && name != minInSync {
+			s.Settings[name] = tuning(value)
+		}
+	}
+	s.takeAnyRecord(source)
+
+	// These decide which records the topic keeps. They hold even where the source has them from its cluster, which may be another.
+	kept := []string{"cleanup.policy"}
+	policy := kafka.Configs{"cleanup.policy": cmp.Or(j.Plan.Target.Configs["cleanup.policy"], source.Configs["cleanup.policy"])}
+	if policy.Deletes() {
+		kept = append(kept, "retention.ms", "retention.bytes")
+	}
+	if policy.Compacted() {
+		kept = append(kept, "delete.retention.ms", "min.compaction.lag.ms", "max.compaction.lag.ms")
+	}
+	for _, name := range kept {
+		if value, ok := source.Configs[name]; ok {
+			s.Settings[name] = essential(value)
+		}
+	}
+	// Without tiering, an endless topic fills the brokers' disks. Kafka cannot tier a compacted one.
+	for _, name := range tiering {
+		if source.Own[name] == "true" && !policy.Compacted() {
+			s.Settings[name] = essential("true")
+		}
+	}
+	s.plan("target.configs", j.Plan.Target.Configs)
+	return s
+}
+
+// NewTarget describes the target that a run would create for this source, if the cluster allows all.
 func (j *Job) NewTarget(source *kafka.Topic) *kafka.Topic {
-	configs := copyConfigs(source)
-	for _, key := range inherited {
-		if value, ok := source.Configs[key]; ok {
-			configs[key] = value
-		}
-	}
-	t := j.newTopic(source, j.Plan.Target.Topic, cmp.Or(j.Plan.Target.Partitions, source.Partitions), configs)
-	maps.Copy(t.Configs, j.Plan.Target.Configs)
-	return t
+	return j.TargetSpec(source, cmp.Or(j.Plan.Target.Replication, source.Replication)).Topic()
 }
 
-// NewLetters is like NewTarget for the dead-letter topic.
-func (j *Job) NewLetters(source *kafka.Topic) *kafka.Topic {
-	configs := copyConfigs(source)
-	maps.Copy(configs, kafka.Configs{"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"})
-	return j.newTopic(source, j.Letters().Topic, 1, configs)
+// LettersSpec is like TargetSpec for the dead-letter topic.
+func (j *Job) LettersSpec(source *kafka.Topic, replication int16) *TopicSpec {
+	s := newSpec(source, j.Letters().Topic, 1, replication)
+	s.takeAnyRecord(source)
+	s.Settings["cleanup.policy"] = essential("delete")
+	s.Settings["retention.ms"] = essential("-1")
+	s.Settings["retention.bytes"] = essential("-1")
+	s.plan("target.dlq_configs", j.Plan.Target.DLQConfigs)
+	return s
 }
 
-// NewState is like NewTarget for the state topic.
-func (j *Job) NewState(source *kafka.Topic) *kafka.Topic {
-	// The newest segment is never compacted, and every start reads it. These are
-	// small, yet within what hosted clusters allow.
-	configs := kafka.Configs{"cleanup.policy": "compact", "segment.bytes": "52428800", "segment.ms": "600000"}
-	return j.newTopic(source, j.State().Topic, 1, configs)
+// StateSpec is like TargetSpec for the state topic.
+func (j *Job) StateSpec(source *kafka.Topic, replication int16) *TopicSpec {
+	s := newSpec(source, j.State().Topic, 1, replication)
+	s.Settings["cleanup.policy"] = essential("compact")
+	// The newest segment is never compacted, and every start reads it. Confluent Cloud allows no less than 50 MiB and 4 hours.
+	s.Settings["segment.bytes"] = tuning("52428800")
+	s.Settings["segment.ms"] = tuning("600000", "14400000")
+	s.plan("target.state_configs", j.Plan.Target.StateConfigs)
+	return s
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/kafka/retry"
@@ -27,6 +28,8 @@ type Topic struct {
 	// Allowed lists what this client may do to it. It is empty if the broker does not say.
 	Allowed []kadm.ACLOperation
 	Configs Configs
+	// Own holds those of the Configs that are set on the topic itself, and are not the cluster's defaults.
+	Own Configs
 
 	cluster *connect.Cluster
 	uuid    [16]byte
@@ -76,9 +79,14 @@ func Describe(ctx context.Context, c *connect.Cluster, name string) (*Topic, err
 		return nil, fmt.Errorf("describe the configs of topic %s: %w", name, err)
 	}
 	info.Configs = Configs{}
+	info.Own = Configs{}
 	for _, config := range described.Configs {
-		if config.Value != nil {
-			info.Configs[config.Key] = *config.Value
+		if config.Value == nil {
+			continue
+		}
+		info.Configs[config.Key] = *config.Value
+		if config.Source == kmsg.ConfigSourceDynamicTopicConfig {
+			info.Own[config.Key] = *config.Value
 		}
 	}
 	return info, nil
@@ -97,3 +105,9 @@ func Await(ctx context.Context, c *connect.Cluster, name string) (t *Topic, err 
 
 // Now identifies the topic that has this one's name now.
 func (t *Topic) Now(ctx context.Context) (*Topic, error) { return Identify(ctx, t.cluster, t.Name) }
+
+// IsDenied reports whether a broker refused a request for lack of a permission.
+func IsDenied(err error) bool {
+	return errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.GroupAuthorizationFailed) ||
+		errors.Is(err, kerr.TransactionalIDAuthorizationFailed) || errors.Is(err, kerr.ClusterAuthorizationFailed)
+}

@@ -12,11 +12,7 @@ import (
 
 func (s *Survey) checkIdentity(context.Context) error {
 	stored := s.State.Job
-	if s.stateTopic != nil && (!s.stateTopic.Configs.Compacted() || s.stateTopic.Configs.Retention("retention.ms") >= 0 ||
-		s.stateTopic.Configs.Retention("retention.bytes") >= 0) {
-		s.refuse("state-topic", "set its cleanup.policy to compact", "topic %s would not keep the job's progress for good: its cleanup.policy is %s",
-			s.stateTopic.Name, s.stateTopic.Configs["cleanup.policy"])
-	}
+	s.checkStateTopic(s.stateTopic)
 	if stored == nil {
 		return nil
 	}

@@ -2,11 +2,9 @@ package preflight
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/state"
@@ -16,11 +14,6 @@ import (
 const rulePermission = "permission"
 
 var operationNames = map[kadm.ACLOperation]string{kadm.OpRead: "Read", kadm.OpWrite: "Write"}
-
-func isDenied(err error) bool {
-	return errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.GroupAuthorizationFailed) ||
-		errors.Is(err, kerr.TransactionalIDAuthorizationFailed) || errors.Is(err, kerr.ClusterAuthorizationFailed)
-}
 
 func (s *Survey) lacks(operation, resource string) {
 	s.refuse(rulePermission, "grant it with an ACL", "missing permission: %s on %s", operation, resource)
@@ -46,7 +39,7 @@ func (s *Survey) checkPermissions(ctx context.Context) error {
 	name := state.Group(s.plan.Name)
 	group, err := s.describeGroup(ctx)
 	switch {
-	case isDenied(err):
+	case kafka.IsDenied(err):
 		s.lacks("Read", "group "+name)
 	case err != nil:
 		return err
@@ -57,7 +50,7 @@ func (s *Survey) checkPermissions(ctx context.Context) error {
 	// Kafka has no way to ask for Write on a transactional id without using it,
 	// but a client that may not even describe one surely may not write with it.
 	id := state.TransactionalID(s.plan.Name, lane.Name(0))
-	if isDenied(s.job.To.Admin.FindTxnCoordinators(ctx, id).Error()) {
+	if kafka.IsDenied(s.job.To.Admin.FindTxnCoordinators(ctx, id).Error()) {
 		s.lacks("Write", "transactional id "+id)
 	}
 	return nil

@@ -66,6 +66,8 @@ type Survey struct {
 	source                      *kafka.Log
 	target, letters, stateTopic *kafka.Topic
 	startsOver                  bool
+	// toCreate holds a request for each missing topic.
+	toCreate []*topicRequest
 	// partnerID is in the stamps of the other job of a pair, or is empty.
 	partnerID stamp.JobID
 	// copiedKey is the schema of the copied keys, if the target's key subject lacks it.
@@ -122,6 +124,7 @@ func (s *Survey) check(ctx context.Context) error {
 	s.checkPartitions()
 	s.checkTarget(sample)
 	s.checkDeadLetterTopic()
+	s.checkStateTopic(s.willBe(s.job.State(), nil))
 	return s.checkKeys(ctx, sample)
 }
 
@@ -152,7 +155,7 @@ func (s *Survey) describe(ctx context.Context) error {
 	for i, end := range s.ends() {
 		t, err := end.Describe(ctx)
 		switch {
-		case isDenied(err):
+		case kafka.IsDenied(err):
 			s.lacks("Describe and DescribeConfigs", "topic "+end.Topic)
 		case err != nil:
 			return err

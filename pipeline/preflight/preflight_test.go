@@ -177,7 +177,7 @@ func TestRegistryThatRefusesTheSchema(t *testing.T) {
 
 func TestMissingPermissionsAreNamed(t *testing.T) {
 	for text, fault := range map[string]kfake.Fault{
-		"Create on topic orders-v2":                     {Keys: []kmsg.Key{kmsg.CreateTopics}, Topic: target, Err: kerr.TopicAuthorizationFailed},
+		"Create on topic orders-v2":                     {Keys: []kmsg.Key{kmsg.CreateTopics}, Topic: target, Err: kerr.TopicAuthorizationFailed, Count: -1},
 		"DescribeConfigs on topic orders":               {Keys: []kmsg.Key{kmsg.DescribeConfigs}, Err: kerr.TopicAuthorizationFailed},
 		"Read on group migrate.orders-job":              {Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.GroupAuthorizationFailed},
 		"Write on transactional id migrate.orders-job.": {Keys: []kmsg.Key{kmsg.FindCoordinator}, TxnID: state.TransactionalID(testjob.Name, lane.Name(0)), Err: kerr.TransactionalIDAuthorizationFailed},

@@ -50,6 +50,7 @@ func (s *Survey) Changed(ctx context.Context, stored *state.Job) (state.Job, err
 	if err != nil {
 		return state.Job{}, err
 	}
+	from, to := s.job.Identities(s.source.Topic, target)
 	generation := 0
 	if stored != nil {
 		generation = stored.Generation + 1
@@ -57,12 +58,8 @@ func (s *Survey) Changed(ctx context.Context, stored *state.Job) (state.Job, err
 	return state.Job{
 		Revision: stored.RevisionOrZero() + 1, Generation: generation,
 		ID: stamp.NewJobID(s.plan.Name, s.source.Name, generation), PlanHash: s.plan.Hash(),
-		Source: identify(s.source.Topic), Target: identify(target), TargetStarts: ends,
+		Source: from, Target: to, TargetStarts: ends,
 		Routing:   route.NewRouting(s.plan, s.source.Partitions, target.Partitions),
 		CreatedAt: time.Now().UTC(), Lanes: lane.Count, Reverses: s.plan.Reverses,
 	}, nil
-}
-
-func identify(t *kafka.Topic) state.Identity {
-	return state.Identity{Topic: t.Name, ID: t.ID, Partitions: t.Partitions}
 }

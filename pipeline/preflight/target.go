@@ -13,10 +13,7 @@ import (
 
 func (s *Survey) checkPartitions() {
 	source, wanted := s.source, s.plan.Target.Partitions
-	target := s.target
-	if target == nil {
-		target = s.job.NewTarget(s.source.Topic)
-	}
+	target := s.willBe(s.job.To, s.target)
 	if wanted != 0 && wanted != target.Partitions && (!s.resumes() || s.State.Job.Routing != nil) {
 		s.refuse(job.RulePartitions, "make target.partitions and the topic agree",
 			"the plan wants %d partitions, and topic %s has %d", wanted, target.Name, target.Partitions)
@@ -33,25 +30,25 @@ func (s *Survey) checkPartitions() {
 		s.refuse(job.RulePartitions, "give the target as many, or confirm the count with target.partitions in the plan, and records are placed by key",
 			"topic %s has %d partitions, and %s has %d", source.Name, source.Partitions, target.Name, target.Partitions)
 	default:
-		s.notice("repartitioned", "the target's producers must use the same partitioner; target.partitioner chooses murmur2 (Java) or crc32 (librdkafka)",
+		s.notice("repartitioned", "the target's producers must use the same partitioner; target.partitioner chooses murmur2 (Java), crc32 (librdkafka) or fnv1a (Sarama)",
 			"records are placed by the %s hash of their keys, in %d partitions", routing.Partitioner, routing.Partitions)
 	}
 }
 
 // checkTarget looks for settings by which the target would not keep the copy as it is.
 func (s *Survey) checkTarget(sample *sourceSample) {
-	target := s.target
-	if target == nil {
-		target = s.job.NewTarget(s.source.Topic)
-	}
+	target := s.willBe(s.job.To, s.target)
 	for _, key := range slices.Sorted(maps.Keys(s.plan.Target.Configs)) {
-		if want := s.plan.Target.Configs[key]; target.Configs[key] != want {
+		if want := s.plan.Target.Configs[key]; target.Configs[key] != want && !job.LeavesToCluster(want) {
 			s.notice("target-config", "target.configs apply only when migrate creates the topic; alter it yourself",
 				"the plan sets %s to %s, and topic %s has %q", key, want, target.Name, target.Configs[key])
 		}
 	}
 	s.checkTimestamps(target, sample)
 	s.checkRetention(target, sample)
+	if s.source.Configs.Tiered() && !target.Configs.Tiered() && !target.Configs.Compacted() {
+		s.notice("not-tiered", "", "topic %s uses tiered storage and %s does not, so all of the copy will be on the brokers' disks", s.source.Name, target.Name)
+	}
 
 	if limit, sourceLimit := target.Configs.MaxMessageBytes(), s.source.Configs.MaxMessageBytes(); limit < sourceLimit {
 		// With either of these, the plan has said what is to become of a large record.
@@ -126,7 +123,7 @@ func (s *Survey) checkRetention(target *kafka.Topic, sample *sourceSample) {
 }
 
 func (s *Survey) checkDeadLetterTopic() {
-	t := s.letters
+	t := s.willBe(s.job.Letters(), s.letters)
 	if t == nil {
 		return
 	}
@@ -137,5 +134,15 @@ func (s *Survey) checkDeadLetterTopic() {
 	}
 	if limit := t.Configs.MaxMessageBytes(); limit < s.source.Configs.MaxMessageBytes() {
 		s.notice("size-limit", "raise its max.message.bytes", "topic %s takes %d bytes at most, so a larger dead letter would stop the job", t.Name, limit)
+	}
+}
+
+func (s *Survey) checkStateTopic(t *kafka.Topic) {
+	if t == nil {
+		return
+	}
+	if !t.Configs.Compacted() || t.Configs.Retention("retention.ms") >= 0 || t.Configs.Retention("retention.bytes") >= 0 {
+		s.refuse("state-topic", "set its cleanup.policy to compact", "topic %s would not keep the job's progress for good: its cleanup.policy is %s",
+			t.Name, t.Configs["cleanup.policy"])
 	}
 }

@@ -137,7 +137,7 @@ func (a *assignment) beat(ctx context.Context) {
 // setGroupOffsets is for the tools that watch lag. Nothing depends on it, and the next call makes up for a failure.
 func (a *assignment) setGroupOffsets(ctx context.Context) {
 	positions := a.status.ownPositions()
-	if len(positions) == 0 || maps.Equal(positions, a.offsetsSet) || a.job.From.Cluster != a.job.To.Cluster {
+	if len(positions) == 0 || maps.Equal(positions, a.offsetsSet) || !a.job.OneConnection() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)

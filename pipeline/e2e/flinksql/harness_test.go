@@ -67,7 +67,8 @@ func newEnv(t *testing.T) *env {
 func (e *env) prepare(path string) *job {
 	plan, err := load.File(path)
 	must(e.t, err)
-	sql, refused := flink.Export(plan, flink.Options{Brokers: e.config.Brokers, Registry: e.config.Registry, Bounded: true})
+	at := flink.Cluster{Brokers: e.config.Brokers, Registry: e.config.Registry}
+	sql, refused := flink.Export(plan, flink.Options{Source: at, Target: at, Bounded: true})
 	if err != nil || refused != nil {
 		e.t.Fatal(err, refused, plan.Findings)
 	}

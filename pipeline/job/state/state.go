@@ -68,6 +68,9 @@ type Identity struct {
 	ID string `json:"id"`
 	// Partitions is the count when the generation began.
 	Partitions int32 `json:"partitions"`
+	// Cluster is Kafka's cluster id, and Registry the registry's URL. Each is set only if the job's two ends differ in it.
+	Cluster  string `json:"cluster,omitempty"`
+	Registry string `json:"registry,omitempty"`
 }
 
 // Is reports whether a topic, which may be nil, is the one that the job knows.

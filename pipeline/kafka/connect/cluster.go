@@ -4,6 +4,7 @@ package connect
 import (
 	"context"
 	"log/slog"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -29,6 +30,17 @@ type Config struct {
 	HideValues bool
 	// Log gets notices and warnings. Nil discards them.
 	Log *slog.Logger
+
+	// forTarget makes messages name the target's flags.
+	forTarget bool
+}
+
+// flag spells one of the flags that give an address.
+func (c Config) flag(name string) string {
+	if c.forTarget {
+		return "--target-" + name
+	}
+	return "--" + name
 }
 
 // Value returns text, which shows some of a record's contents, or a placeholder if HideValues is set.
@@ -42,12 +54,16 @@ func (c Config) Value(text string) string {
 
 // Cluster is a Kafka cluster with its schema registry. It is safe for concurrent use.
 type Cluster struct {
+	// ID is Kafka's cluster id.
+	ID string
 	// Admin and Client share their connections, which carry all reading and writing too.
 	Admin  *kadm.Client
 	Client *kgo.Client
 	// Registry has not been contacted yet: work that needs no schemas does not need it to be up.
 	Registry *registry.Client
-	Log      *slog.Logger
+	// RegistryURL holds its addresses, with commas between and no credentials.
+	RegistryURL string
+	Log         *slog.Logger
 	// Rack is client.rack, and Compression is compression.type.
 	Rack, Compression string
 	// Value is [Config.Value].
@@ -58,36 +74,54 @@ type Cluster struct {
 
 // Open reads the settings and checks that Kafka answers.
 func Open(ctx context.Context, config Config) (*Cluster, error) {
-	log := config.Log
-	if log == nil {
-		log = slog.New(slog.DiscardHandler)
+	if config.Log == nil {
+		config.Log = slog.New(slog.DiscardHandler)
 	}
-	kafka, schemas, err := config.read(log)
+	kafka, schemas, err := config.read()
 	if err != nil {
 		return nil, err
 	}
-
-	c := &Cluster{Log: log, Value: config.Value, Rack: kafka.rack, Compression: kafka.compression, kafka: kafka}
-	if c.Registry, err = registry.New(schemas); err != nil {
+	c := &Cluster{Log: config.Log, Value: config.Value}
+	if err := c.openRegistry(schemas); err != nil {
 		return nil, err
 	}
-	if !config.RegistryOnly {
-		if err := c.reach(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if c.Client, err = c.NewClient(kgo.MaxVersions(firstTransactionProtocol())); err != nil {
+	if err := c.openKafka(ctx, kafka, !config.RegistryOnly); err != nil {
 		return nil, err
 	}
-	c.Admin = kadm.NewClient(c.Client)
 	return c, nil
 }
 
-func (c Config) read(log *slog.Logger) (kafka kafkaSettings, schemas registry.Options, err error) {
-	s, err := loadSettings(c, log)
-	if err != nil {
-		return kafka, schemas, err
+func (c *Cluster) openRegistry(options registry.Options) (err error) {
+	c.RegistryURL = strings.Join(options.URLs, ",")
+	c.Registry, err = registry.New(options)
+	return err
+}
+
+func (c *Cluster) openKafka(ctx context.Context, kafka kafkaSettings, check bool) (err error) {
+	c.kafka = kafka
+	c.Rack = kafka.rack
+	c.Compression = kafka.compression
+	if check {
+		if c.ID, err = c.reach(ctx); err != nil {
+			return err
+		}
 	}
+	if c.Client, err = c.NewClient(kgo.MaxVersions(firstTransactionProtocol())); err != nil {
+		return err
+	}
+	c.Admin = kadm.NewClient(c.Client)
+	return nil
+}
+
+func (c Config) read() (kafkaSettings, registry.Options, error) {
+	s, err := loadSettings(c)
+	if err != nil {
+		return kafkaSettings{}, registry.Options{}, err
+	}
+	return s.readAll()
+}
+
+func (s *settings) readAll() (kafka kafkaSettings, schemas registry.Options, err error) {
 	if kafka, err = readKafka(s); err != nil {
 		return kafka, schemas, err
 	}

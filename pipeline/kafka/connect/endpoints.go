@@ -15,7 +15,16 @@ type Endpoints struct {
 
 // Endpoints reads the settings, and contacts nothing.
 func (c Config) Endpoints() (Endpoints, error) {
-	kafka, schemas, err := c.read(slog.New(slog.DiscardHandler))
+	c.Log = slog.New(slog.DiscardHandler)
+	s, err := loadSettings(c)
+	if err != nil {
+		return Endpoints{}, err
+	}
+	return s.endpoints()
+}
+
+func (s *settings) endpoints() (Endpoints, error) {
+	kafka, schemas, err := s.readAll()
 	if err != nil {
 		return Endpoints{}, err
 	}

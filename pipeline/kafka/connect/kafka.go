@@ -22,6 +22,7 @@ const (
 
 // kafkaSettings are all that the settings can say about Kafka. Nothing here bears on delivery.
 type kafkaSettings struct {
+	flag        string // the one that gives the brokers, for messages
 	brokers     []string
 	protocol    string
 	tls         *tls.Config    // nil without TLS
@@ -32,13 +33,16 @@ type kafkaSettings struct {
 	compression string
 }
 
+var brokersNames = []string{"bootstrap.servers", "metadata.broker.list"}
+
 func readKafka(s *settings) (k kafkaSettings, err error) {
+	k.flag = s.flag("brokers")
 	k.clientID = cmp.Or(s.get("client.id"), "migrate")
 	k.rack = s.get("client.rack")
 	if k.compression, err = s.choice([]string{"snappy", "none", "gzip", "lz4", "zstd"}, "compression.type", "compression.codec"); err != nil {
 		return k, err
 	}
-	if k.brokers, err = parseBrokers(cmp.Or(s.get("bootstrap.servers", "metadata.broker.list"), defaultBroker)); err != nil {
+	if k.brokers, err = parseBrokers(cmp.Or(s.get(brokersNames...), defaultBroker), s.flag); err != nil {
 		return k, err
 	}
 	if k.protocol, err = s.choice([]string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}, "security.protocol"); err != nil {
@@ -58,11 +62,11 @@ func readKafka(s *settings) (k kafkaSettings, err error) {
 // listenerName is the prefix that cloud consoles put before an address. Kafka's own clients skip it, too.
 var listenerName = regexp.MustCompile(`^\w+://`)
 
-func parseBrokers(text string) ([]string, error) {
+func parseBrokers(text string, flag func(string) string) ([]string, error) {
 	var brokers []string
 	for i, address := range list(text) {
 		if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
-			return nil, fmt.Errorf("broker address %d is a URL; give brokers as host:port, and the registry's URL with --registry", i+1)
+			return nil, fmt.Errorf("broker address %d is a URL; give brokers as host:port, and the registry's URL with %s", i+1, flag("registry"))
 		}
 		address = listenerName.ReplaceAllString(address, "")
 		if !strings.Contains(address, ":") {
@@ -70,12 +74,12 @@ func parseBrokers(text string) ([]string, error) {
 		}
 		host, port, err := net.SplitHostPort(address)
 		if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil || host == "" || strings.ContainsAny(host, "@=") {
-			return nil, fmt.Errorf("broker address %d is not host:port; check --brokers or bootstrap.servers", i+1)
+			return nil, fmt.Errorf("broker address %d is not host:port; check %s or bootstrap.servers", i+1, flag("brokers"))
 		}
 		brokers = append(brokers, address)
 	}
 	if len(brokers) == 0 {
-		return nil, fmt.Errorf("no broker address in %q; check --brokers or bootstrap.servers", text)
+		return nil, fmt.Errorf("no broker address in %q; check %s or bootstrap.servers", text, flag("brokers"))
 	}
 	return brokers, nil
 }

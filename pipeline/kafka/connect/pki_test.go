@@ -29,10 +29,12 @@ func newCA(t *testing.T) party {
 	return party{t: t}.sign(&x509.Certificate{Subject: pkix.Name{CommonName: "CA"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign})
 }
 
-// issue makes a certificate for a name, and for loopback unless the name is "elsewhere".
+// issue makes a certificate for a name, and for 127.0.0.1 unless the name is "elsewhere".
 func (ca party) issue(name string) party {
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}}
-	if name != "elsewhere" {
+	if name == "elsewhere" {
+		template.IPAddresses = []net.IP{net.IPv4(127, 0, 0, 2)}
+	} else {
 		template.IPAddresses = []net.IP{net.IPv4(127, 0, 0, 1)}
 	}
 	return ca.sign(template)

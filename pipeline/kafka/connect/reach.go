@@ -20,20 +20,24 @@ import (
 var reachTimeout = 10 * time.Second
 
 // reach checks that a bootstrap address lets us in, and then that a broker which it advertises does.
-// Left to the first real request, either fault would be retried at length and reported vaguely.
-func (c *Cluster) reach(parent context.Context) error {
+// Left to the first real request, either fault would be retried at length and reported vaguely. It returns the cluster's id.
+func (c *Cluster) reach(parent context.Context) (string, error) {
 	k := c.kafka
 	ctx, cancel := context.WithTimeout(parent, reachTimeout)
 	defer cancel()
-	advertised, err := c.askAny(ctx, k.brokers)
+	metadata, err := c.askAny(ctx, k.brokers)
 	if err != nil {
-		return failure(parent, fmt.Sprintf("cannot connect to Kafka at %s", strings.Join(k.brokers, ",")), err, k.advice(err))
+		return "", failure(parent, fmt.Sprintf("cannot connect to Kafka at %s", strings.Join(k.brokers, ",")), err, k.advice(err))
+	}
+	var advertised []string
+	for _, b := range metadata.Brokers {
+		advertised = append(advertised, net.JoinHostPort(b.Host, fmt.Sprint(b.Port)))
 	}
 	if _, err := c.askAny(ctx, advertised); err != nil {
 		what := fmt.Sprintf("Kafka at %s answers, but sends clients to %s, where they cannot connect", strings.Join(k.brokers, ","), strings.Join(advertised, ","))
-		return failure(parent, what, err, "check the brokers' advertised.listeners, or connect through another listener")
+		return "", failure(parent, what, err, "check the brokers' advertised.listeners, or connect through another listener")
 	}
-	return nil
+	return metadata.Cluster, nil
 }
 
 func failure(ctx context.Context, what string, cause error, advice string) error {
@@ -47,25 +51,25 @@ func failure(ctx context.Context, what string, cause error, advice string) error
 }
 
 // askAny asks all addresses at once for the list of brokers, so that a dead one does not use up the time of the rest.
-func (c *Cluster) askAny(ctx context.Context, addresses []string) ([]string, error) {
+func (c *Cluster) askAny(ctx context.Context, addresses []string) (kadm.Metadata, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type answer struct {
-		brokers []string
-		err     error
+		metadata kadm.Metadata
+		err      error
 	}
 	answers := make(chan answer, len(addresses))
 	for _, address := range addresses {
 		// The slower questions outlive this call, so they must not touch the cluster.
 		client, err := c.NewClient(kgo.SeedBrokers(address), kgo.WithContext(ctx), kgo.RequestRetries(0))
 		if err != nil {
-			answers <- answer{nil, err}
+			answers <- answer{err: err}
 			continue
 		}
 		go func() {
 			defer client.Close()
-			brokers, err := askForBrokers(ctx, client)
-			answers <- answer{brokers, err}
+			metadata, err := kadm.NewClient(client).BrokerMetadata(ctx)
+			answers <- answer{metadata, err}
 		}()
 	}
 	failed := errors.New("no broker is listed")
@@ -77,26 +81,14 @@ func (c *Cluster) askAny(ctx context.Context, addresses []string) ([]string, err
 			a.err = ctx.Err()
 		}
 		if a.err == nil {
-			return a.brokers, nil
+			return a.metadata, nil
 		}
 		// A broker that turned us away says more than one that is down.
 		if i == 0 || isUnreachable(failed) && !isUnreachable(a.err) {
 			failed = a.err
 		}
 	}
-	return nil, failed
-}
-
-func askForBrokers(ctx context.Context, client *kgo.Client) ([]string, error) {
-	metadata, err := kadm.NewClient(client).BrokerMetadata(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var brokers []string
-	for _, b := range metadata.Brokers {
-		brokers = append(brokers, net.JoinHostPort(b.Host, fmt.Sprint(b.Port)))
-	}
-	return brokers, nil
+	return kadm.Metadata{}, failed
 }
 
 func isUnreachable(err error) bool {
@@ -113,6 +105,8 @@ func (k kafkaSettings) advice(err error) string {
 	switch {
 	case noCredentials:
 		return "check the sasl settings"
+	case hasOnlyCommonName(err):
+		return commonNameAdvice("")
 	case untrusted:
 		return "name the brokers' CA in ssl.truststore.location or ssl.ca.location, and use a host name that their certificate holds"
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
@@ -122,9 +116,9 @@ func (k kafkaSettings) advice(err error) string {
 	case strings.Contains(err.Error(), "remote error: tls"):
 		return "if the listener wants a client certificate, set ssl.keystore.location or ssl.certificate.location to one that it trusts"
 	case errors.Is(err, context.DeadlineExceeded):
-		return "check that --brokers or bootstrap.servers names a Kafka port that this host can reach; " + protocol
+		return "check that " + k.flag + " or bootstrap.servers names a Kafka port that this host can reach; " + protocol
 	case isUnreachable(err):
-		return "check --brokers or bootstrap.servers, and that Kafka is running"
+		return "check " + k.flag + " or bootstrap.servers, and that Kafka is running"
 	case hungUp && k.mechanism != nil:
 		return "check the credentials; " + protocol
 	}

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	defaultRegistry = "http://localhost:8081"
+	// DefaultRegistry is the URL of a registry that no setting names.
+	DefaultRegistry = "http://localhost:8081"
 	registryPrefix  = "schema.registry."
 )
 
@@ -28,10 +29,11 @@ func readRegistry(s *settings, saslTokens tokenSource) (registry.Options, error)
 	options := registry.Options{Log: s.log}
 	auth := &authorizer{headers: http.Header{}}
 	secure := false
-	for i, address := range list(cmp.Or(s.get(registryPrefix+"url"), defaultRegistry)) {
+	for i, address := range list(cmp.Or(s.get(registryPrefix+"url"), DefaultRegistry)) {
 		u, ok := parseRegistryURL(address)
 		if !ok {
-			return options, fmt.Errorf("registry address %d is not an http:// or https:// URL; check --registry or schema.registry.url, and percent-encode a password in it", i+1)
+			return options, fmt.Errorf("registry address %d is not an http:// or https:// URL; check %s or schema.registry.url, and percent-encode a password in it",
+				i+1, s.flag("registry"))
 		}
 		auth.user, u.User = cmp.Or(auth.user, u.User), nil
 		secure = secure || u.Scheme == "https"
@@ -84,7 +86,11 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	return a.next.RoundTrip(req)
+	response, err := a.next.RoundTrip(req)
+	if hasOnlyCommonName(err) {
+		return nil, fmt.Errorf("%w; %s", err, commonNameAdvice(registryPrefix))
+	}
+	return response, err
 }
 
 func (a *authorizer) readBasic(s *settings) error {
@@ -119,14 +125,9 @@ func (a *authorizer) readBearer(s *settings, saslTokens tokenSource) error {
 	}
 	switch source {
 	case "OAUTHBEARER":
-		a.tokens, err = readTokenSource(tlsSettings{s, registryPrefix}, tokenSettings{
-			url: registryNames("bearer.auth.issuer.endpoint.url"), id: registryNames("bearer.auth.client.id"),
-			secret: registryNames("bearer.auth.client.secret"), scope: registryNames("bearer.auth.scope"),
-		})
+		a.tokens, err = readTokenSource(tlsSettings{s, registryPrefix}, registryTokenSettings)
 	case "SASL_OAUTHBEARER_INHERIT":
-		if a.tokens = saslTokens; a.tokens == nil {
-			err = errors.New("bearer.auth.credentials.source=SASL_OAUTHBEARER_INHERIT needs sasl.mechanism=OAUTHBEARER with a token endpoint")
-		}
+		a.tokens, err = inheritTokens(s, saslTokens)
 	default:
 		if token := s.get(registryNames("bearer.auth.token")...); token != "" {
 			a.tokens = func(context.Context) (string, error) { return token, nil }
@@ -141,4 +142,37 @@ func (a *authorizer) readBearer(s *settings, saslTokens tokenSource) error {
 		}
 	}
 	return err
+}
+
+var registryTokenSettings = tokenSettings{
+	url:    registryNames("bearer.auth.issuer.endpoint.url"),
+	id:     registryNames("bearer.auth.client.id"),
+	secret: registryNames("bearer.auth.client.secret"),
+	scope:  registryNames("bearer.auth.scope"),
+}
+
+// inheritTokens does as Confluent's Java client: Kafka's OAuth settings hold, but for those that the registry has of its own.
+func inheritTokens(s *settings, saslTokens tokenSource) (tokenSource, error) {
+	if saslTokens == nil {
+		return nil, errors.New("bearer.auth.credentials.source=SASL_OAUTHBEARER_INHERIT needs sasl.mechanism=OAUTHBEARER with a token endpoint")
+	}
+	if pool := registryNames("bearer.auth.identity.pool.id"); s.get(pool...) == "" {
+		s.alias(pool[0], jaas+"extension_identityPoolId")
+	}
+	names := saslTokenSettings
+	differs := false
+	prefer := func(inherited *[]string, own []string) {
+		if s.get(own...) != "" {
+			*inherited = own
+			differs = true
+		}
+	}
+	prefer(&names.url, registryTokenSettings.url)
+	prefer(&names.id, registryTokenSettings.id)
+	prefer(&names.secret, registryTokenSettings.secret)
+	prefer(&names.scope, registryTokenSettings.scope)
+	if !differs {
+		return saslTokens, nil
+	}
+	return readTokenSource(tlsSettings{s, jaas}, names)
 }

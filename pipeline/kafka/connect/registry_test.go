@@ -2,6 +2,7 @@ package connect
 
 import (
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -66,4 +67,28 @@ func TestRegistryTLS(t *testing.T) {
 	attempt(t, Config{Registry: address}, "name its CA in schema.registry.ssl")
 	attempt(t, Config{Registry: strings.Replace(address, "https", "http", 1)}, "with its scheme")
 	attempt(t, Config{Registry: strings.Replace(serve(t, nil, handler), "http", "https", 1)}, "does not speak TLS")
+}
+
+func TestInheritedTokenTakesThePoolAndTheRegistrysOwnScope(t *testing.T) {
+	var got http.Header
+	address := serve(t, nil, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		got = r.Header
+		fmt.Fprint(w, "[]")
+	}))
+	endpoint, _ := newTokenEndpoint(t, nil)
+	kafka := []string{
+		useSASL, "sasl.mechanism=OAUTHBEARER", "sasl.oauthbearer.token.endpoint.url=" + endpoint, "bearer.auth.credentials.source=SASL_OAUTHBEARER_INHERIT",
+		`sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required clientId="app" clientSecret="` + secret +
+			`" scope="kafka" extension_identityPoolId="pool-1";`,
+	}
+	for own, want := range map[string]string{
+		"": "kafka pool-1",
+		"bearer.auth.scope=schemas\nbearer.auth.identity.pool.id=pool-2": "schemas pool-2",
+	} {
+		attempt(t, Config{Registry: address}, "", append(kafka, own)...)
+		scope := strings.TrimPrefix(got.Get("Authorization"), "Bearer "+secret+".")
+		if sent := scope + " " + got.Get("Confluent-Identity-Pool-Id"); sent != want {
+			t.Errorf("with %q: sent %q, want %q", own, sent, want)
+		}
+	}
 }

@@ -88,6 +88,13 @@ func passwordMechanism(s *settings, name string) (sasl.Mechanism, error) {
 	return auth.AsSha512Mechanism(), nil
 }
 
+var saslTokenSettings = tokenSettings{
+	url:    []string{"sasl.oauthbearer.token.endpoint.url"},
+	id:     []string{"sasl.oauthbearer.client.id", "sasl.oauthbearer.client.credentials.client.id", jaas + "clientId"},
+	secret: []string{"sasl.oauthbearer.client.secret", "sasl.oauthbearer.client.credentials.client.secret", jaas + "clientSecret"},
+	scope:  []string{"sasl.oauthbearer.scope", jaas + "scope"},
+}
+
 func (k *kafkaSettings) readOAuth(s *settings) error {
 	if _, err := s.choice([]string{"oidc"}, "sasl.oauthbearer.method"); err != nil {
 		return err
@@ -95,12 +102,7 @@ func (k *kafkaSettings) readOAuth(s *settings) error {
 	s.alias(jaas+"ssl.ca.location", "https.ca.location")
 	s.alias(jaas+"ssl.ca.pem", "https.ca.pem")
 	var err error
-	k.tokens, err = readTokenSource(tlsSettings{s, jaas}, tokenSettings{
-		url:    []string{"sasl.oauthbearer.token.endpoint.url"},
-		id:     []string{"sasl.oauthbearer.client.id", "sasl.oauthbearer.client.credentials.client.id", jaas + "clientId"},
-		secret: []string{"sasl.oauthbearer.client.secret", "sasl.oauthbearer.client.credentials.client.secret", jaas + "clientSecret"},
-		scope:  []string{"sasl.oauthbearer.scope", jaas + "scope"},
-	})
+	k.tokens, err = readTokenSource(tlsSettings{s, jaas}, saslTokenSettings)
 	if err != nil {
 		return err
 	}

@@ -20,10 +20,11 @@ type settings struct {
 	layers []map[string]string // the strongest first
 	given  map[string]string   // the layer that was typed for this program alone
 	read   map[string]bool
+	flag   func(name string) string
 	log    *slog.Logger
 }
 
-func loadSettings(config Config, log *slog.Logger) (*settings, error) {
+func loadSettings(config Config) (*settings, error) {
 	direct := map[string]string{}
 	if len(config.Brokers) > 0 {
 		direct["bootstrap.servers"] = strings.Join(config.Brokers, ",")
@@ -31,7 +32,7 @@ func loadSettings(config Config, log *slog.Logger) (*settings, error) {
 	if config.Registry != "" {
 		direct["schema.registry.url"] = config.Registry
 	}
-	s := &settings{layers: []map[string]string{direct, config.Properties}, given: config.Properties, read: map[string]bool{}, log: log}
+	s := &settings{layers: []map[string]string{direct, config.Properties}, given: config.Properties, read: map[string]bool{}, flag: config.flag, log: config.Log}
 	if config.File == "" {
 		return s, nil
 	}
@@ -46,7 +47,7 @@ func loadSettings(config Config, log *slog.Logger) (*settings, error) {
 		return nil, fmt.Errorf(`%s: %w; write each backslash in a value as \\`, config.File, err)
 	}
 	s.layers = append(s.layers, file.Map())
-	return s, nil
+	return s, s.addPrefixed()
 }
 
 // lookup returns a setting that goes by any of several names, and the name under which it was found.
@@ -117,54 +118,4 @@ func (s *settings) unread() []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
-}
-
-var (
-	securityName = regexp.MustCompile(`(?i)(^|[._])(ssl|sasl|security|auth|oauthbearer|kerberos|proxy|https)[._]|^config\.providers`)
-	// loginTiming settings pace the Java client's logins, and make nothing more or less safe.
-	loginTiming = regexp.MustCompile(`^sasl\.login\.(refresh|retry|connect|read)\.|bearer\.auth\.cache\.expiry\.buffer\.seconds$`)
-	settingName = regexp.MustCompile(`^[a-z][a-z0-9]*(\.[a-z0-9_]+)+$`)
-)
-
-// fixed are the settings that the guarantees depend on, with the values that agree with them.
-var fixed = map[string][]string{
-	"acks":                  {"all", "-1"},
-	"request.required.acks": {"all", "-1"},
-	"enable.idempotence":    {"true"},
-	"isolation.level":       {"read_committed"},
-	"enable.auto.commit":    {"false"},
-	"auto.offset.reset":     nil,
-	"group.id":              nil,
-	"group.instance.id":     nil,
-	"transactional.id":      nil,
-	"partitioner":           nil,
-	"partitioner.class":     nil,
-}
-
-// checkRest deals with the settings that nothing read. A shared client.properties holds many that are meant for other programs.
-func (s *settings) checkRest() error {
-	var unsupported []string
-	for _, name := range s.unread() {
-		agreeing, isFixed := fixed[name]
-		switch {
-		case loginTiming.MatchString(name):
-		case securityName.MatchString(name) && word.MatchString(name):
-			unsupported = append(unsupported, name)
-		case isFixed && !slices.Contains(agreeing, strings.ToLower(s.get(name))):
-			s.log.Warn("ignoring a setting that migrate decides itself", "setting", name)
-		case isFixed:
-		case !settingName.MatchString(name):
-			// The rest of a secret that was broken over two lines looks like a name.
-			s.log.Debug("ignoring a line of the settings that does not begin with a setting's name")
-		case s.given[name] != "":
-			s.log.Warn("ignoring an unknown setting", "setting", name)
-		default:
-			s.log.Debug("ignoring an unknown setting", "setting", name)
-		}
-	}
-	if len(unsupported) > 0 {
-		return fmt.Errorf("security settings that are not supported, or have no effect with this protocol and mechanism: %s; mend or remove them (docs/connecting.md lists those that work)",
-			strings.Join(unsupported, ", "))
-	}
-	return nil
 }

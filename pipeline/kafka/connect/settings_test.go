@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"log/slog"
 	"strings"
 	"testing"
 
@@ -40,7 +39,7 @@ func TestPrecedenceHoldsAcrossDialects(t *testing.T) {
 		"property:1":               {File: file, Properties: properties},
 		"direct:1":                 {File: file, Properties: properties, Brokers: []string{"direct:1"}},
 	} {
-		s, err := loadSettings(config, slog.Default())
+		s, err := loadSettings(config)
 		check(t, err)
 		if k, err := readKafka(s); err != nil || strings.Join(k.brokers, " ") != want {
 			t.Errorf("brokers = %v, %v; want %s", k.brokers, err, want)
@@ -55,10 +54,12 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 		{"security.protocol=TLS", "security.protocol=TLS is not supported; use one of: PLAINTEXT, SSL"},
 		{"security.protocol=SASL_SSL \\\nsasl.password=" + secret, "security.protocol=(not one word)"},
 		{"sasl.username=app\nsasl.password=" + secret, "no effect with this protocol and mechanism: sasl.password, sasl.username"},
-		{"security.protocol=SSL\nssl.crl.location=/revoked\nssl.cipher.suites=X", "ssl.cipher.suites, ssl.crl.location"},
-		{"producer.security.protocol=SSL", "producer.security.protocol"},
+		{"security.protocol=SSL\nssl.crl.location=/revoked\nssl.truststore.locaton=/ca.pem", "ssl.crl.location, ssl.truststore.locaton"},
+		{"security.protocol=SSL\nssl.cipher.suites=X", "ssl.cipher.suites lists no suite"},
+		{"producer.security.protocol=SSL\nconsumer.security.protocol=PLAINTEXT", "consumer.security.protocol and producer.security.protocol differ"},
+		{"spring.kafka.security.protocol=SSL", "spring.kafka.security.protocol"},
 		{"SECURITY_PROTOCOL=SSL", "SECURITY_PROTOCOL"},
-		{"config.providers=file", "config.providers"},
+		{"config.providers=file\nbasic.auth.user.info=${file:/secrets:login}", "config.providers"},
 		{"security.protocol=SSL\nssl.enabled.protocols=TLSv1.1", "leave no supported version"},
 		{"security.protocol=SSL\nssl.keystore.type=PKCS11", "ssl.keystore.type=PKCS11 is not supported"},
 		{sasl, "needs sasl.mechanism"},

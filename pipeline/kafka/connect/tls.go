@@ -42,7 +42,10 @@ func (t tlsSettings) config(alsoSystem bool) (*tls.Config, error) {
 	if err := t.versions(config); err != nil {
 		return nil, err
 	}
-	return config, t.verification(config)
+	if err := t.verification(config); err != nil {
+		return nil, err
+	}
+	return config, t.cipherSuites(config)
 }
 
 func (t tlsSettings) trusted() ([]*x509.Certificate, error) {
@@ -186,4 +189,16 @@ func verifyChain(roots *x509.CertPool) func(tls.ConnectionState) error {
 		}
 		return nil
 	}
+}
+
+// hasOnlyCommonName reports whether a server was refused because its certificate has no subject alternative name.
+// Java then goes by the common name, and Go does not.
+func hasOnlyCommonName(err error) bool {
+	wrong, ok := errors.AsType[x509.HostnameError](err)
+	return ok && len(wrong.Certificate.DNSNames) == 0 && len(wrong.Certificate.IPAddresses) == 0
+}
+
+func commonNameAdvice(prefix string) string {
+	return "the certificate has a common name and no subject alternative name, which Java accepts and migrate does not; " +
+		"issue it again with one, or set " + prefix + "ssl.endpoint.identification.algorithm=none to check only its CA"
 }

@@ -3,9 +3,12 @@ package connect
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -99,4 +102,51 @@ func TestProtocolMismatch(t *testing.T) {
 	_, secured := newBroker(t, kfake.TLS(server))
 	attempt(t, secured, "security.protocol, now PLAINTEXT")
 	attempt(t, secured, "protocol version", useTLS, "ssl.ca.pem="+continued(ca.certificatePEM()), "ssl.enabled.protocols=TLSv1.3")
+}
+
+func TestCertificateWithOnlyACommonName(t *testing.T) {
+	ca := newCA(t)
+	server := ca.sign(&x509.Certificate{Subject: pkix.Name{CommonName: "127.0.0.1"}}).server()
+	_, config := newBroker(t, kfake.TLS(server))
+	trust := "ssl.ca.pem=" + continued(ca.certificatePEM())
+	attempt(t, config, "a common name and no subject alternative name", useTLS, trust)
+	attempt(t, config, "", useTLS, trust, "ssl.endpoint.identification.algorithm=none")
+
+	registry := Config{Registry: serve(t, server, http.NotFoundHandler())}
+	attempt(t, registry, "set schema.registry.ssl.endpoint.identification.algorithm=none", "schema.registry."+trust)
+}
+
+func TestOnlyTheListedCipherSuitesAreUsed(t *testing.T) {
+	ca := newCA(t)
+	var used atomic.Uint32
+	server := ca.issue("broker").server()
+	server.VerifyConnection = func(state tls.ConnectionState) error {
+		used.Store(uint32(state.CipherSuite))
+		return nil
+	}
+	_, config := newBroker(t, kfake.TLS(server))
+	trust := "ssl.ca.pem=" + continued(ca.certificatePEM())
+
+	attempt(t, config, "", useTLS, trust, "ssl.cipher.suites=TLS_DHE_RSA_WITH_AES_256_GCM_SHA384, TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384")
+	if got := uint16(used.Load()); got != tls.TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384 {
+		t.Errorf("the suite is %s", tls.CipherSuiteName(got))
+	}
+	attempt(t, config, "", useTLS, trust, "ssl.cipher.suites=TLS_AES_128_GCM_SHA256,TLS_CHACHA20_POLY1305_SHA256")
+	// A server of Go's never prefers this one.
+	attempt(t, config, "add it to ssl.cipher.suites", useTLS, trust, "ssl.cipher.suites=TLS_AES_256_GCM_SHA384")
+	attempt(t, config, "unknown authority", useTLS, "ssl.endpoint.identification.algorithm=", "ssl.cipher.suites=TLS_AES_128_GCM_SHA256,TLS_CHACHA20_POLY1305_SHA256")
+}
+
+func TestHarmlessSettingsOfJavaAreTaken(t *testing.T) {
+	ca := newCA(t)
+	_, config := newBroker(t, kfake.TLS(ca.issue("broker").server()))
+	trust := "ssl.ca.pem=" + continued(ca.certificatePEM())
+	attempt(t, config, "", useTLS, trust,
+		"ssl.trustmanager.algorithm=PKIX", "ssl.keymanager.algorithm=SunX509", "sasl.kerberos.service.name=kafka", "config.providers=file",
+		"confluent.monitoring.interceptor.sasl.mechanism=PLAIN", "value.converter.basic.auth.user.info=app:"+secret,
+		"producer.security.protocol=SASL_SSL", "consumer.max.poll.records=5", "producer.client.id=a", "consumer.client.id=b")
+	attempt(t, config, "", "producer."+useTLS, "consumer."+useTLS, "producer."+trust, "consumer."+trust)
+	if log := attempt(t, config, "", useTLS, trust, "sasl.mechanism=PLAIN", "sasl.password="+secret); !strings.Contains(log, "setting=sasl.password") {
+		t.Errorf("no warning of the password that is not used:\n%s", log)
+	}
 }

@@ -20,6 +20,8 @@ type Input struct {
 	// Name names the job. The default is Target.
 	Name           string
 	Source, Target string // topics
+	// OtherCluster says that the target is not on the source's cluster.
+	OtherCluster bool
 	// Subject and SubjectStrategy are as in a plan's `target`. One at most is set.
 	Subject, SubjectStrategy string
 	Schemas
@@ -47,8 +49,8 @@ func (in *Input) Check() error {
 	if err := planfile.CheckName(cmp.Or(in.Name, in.Target)); err != nil {
 		return fmt.Errorf("a job cannot be called %q; it needs %w", cmp.Or(in.Name, in.Target), err)
 	}
-	if in.Source == in.Target {
-		return fmt.Errorf("the target is the source, %s; name a new topic", in.Source)
+	if in.Source == in.Target && !in.OtherCluster {
+		return fmt.Errorf("the target is the source, %s; name a new topic, or another cluster with --target-brokers", in.Source)
 	}
 	return nil
 }
@@ -73,7 +75,7 @@ func New(in Input) (*Draft, error) {
 		Job: planfile.Job{
 			Name:   cmp.Or(in.Name, in.Target),
 			Source: planfile.Source{Topic: in.Source},
-			Target: planfile.Target{Topic: in.Target, Subject: in.Subject, SubjectStrategy: in.SubjectStrategy},
+			Target: planfile.Target{Topic: in.Target, OtherCluster: in.OtherCluster, Subject: in.Subject, SubjectStrategy: in.SubjectStrategy},
 		},
 	}
 	if in.Compact {

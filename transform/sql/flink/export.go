@@ -21,15 +21,24 @@ import (
 
 // Options hold what a plan leaves to its environment. They are printed, so none may hold a secret.
 type Options struct {
-	Brokers  []string
-	Registry string
-	// Protocol and Compression are Kafka's security.protocol and compression.type. Empty leaves Kafka's default.
-	Protocol, Compression string
+	Source, Target Cluster
+	// Compression is Kafka's compression.type. Empty leaves Kafka's default.
+	Compression string
 	// Compacted asks for upsert tables. So does a cleanup.policy with compact in the plan's target.
 	Compacted bool
 	// Bounded ends the job at the offsets that the source has when it starts.
 	Bounded bool
 }
+
+// Cluster is where a topic is.
+type Cluster struct {
+	Brokers  []string
+	Registry string
+	// Protocol is Kafka's security.protocol. Empty leaves Kafka's default.
+	Protocol string
+}
+
+func (c Cluster) secured() bool { return c.Protocol != "" && c.Protocol != "PLAINTEXT" }
 
 // exporter holds one plan's translation.
 type exporter struct {

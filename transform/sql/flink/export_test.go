@@ -15,7 +15,10 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-var local = Options{Brokers: []string{"localhost:9092"}, Registry: "http://localhost:8081"}
+var (
+	here  = Cluster{Brokers: []string{"localhost:9092"}, Registry: "http://localhost:8081"}
+	local = Options{Source: here, Target: here}
+)
 
 // export returns the script, or else the refusals.
 func export(t *testing.T, p *plan.Plan, options Options) string {
@@ -109,7 +112,7 @@ func TestRefusesByName(t *testing.T) {
 func TestTextStaysInsideItsQuotes(t *testing.T) {
 	p := plantest.Plan{From: []string{row("a int")}, To: row("a int", "b string"), Steps: `add: b, value: "x'\n; DROP"`}.Load()
 	p.Values[0].From[0].Name = "v1\nDROP.avsc"
-	got := export(t, p, Options{Brokers: []string{"it's:1"}})
+	got := export(t, p, Options{Source: Cluster{Brokers: []string{"it's:1"}}})
 	for _, want := range []string{`U&'x''\000A; DROP'`, `'it''s:1'`} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %s in:\n%s", want, got)

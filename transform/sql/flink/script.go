@@ -73,7 +73,7 @@ func (e *exporter) writeSource(b *strings.Builder) {
 		partitionColumn+" INT METADATA FROM 'partition' VIRTUAL",
 		offsetColumn+" BIGINT METADATA FROM 'offset' VIRTUAL",
 		fmt.Sprintf("%s AS ', at partition ' || CAST(%s AS STRING) || ' offset ' || CAST(%s AS STRING)", placeColumn, partitionColumn, offsetColumn))
-	e.writeTable(b, "source", e.plan.File.Source.Topic, columns, []option{
+	e.writeTable(b, "source", e.options.Source, e.plan.File.Source.Topic, columns, []option{
 		{"properties.group.id", e.jobName()},
 		{"properties.isolation.level", "read_committed"},
 		{"scan.startup.mode", when(!e.options.Compacted, "earliest-offset")},
@@ -84,7 +84,7 @@ func (e *exporter) writeSource(b *strings.Builder) {
 
 func (e *exporter) writeSink(b *strings.Builder) {
 	schema, _ := hujson.Minimize([]byte(e.section.To.Schema.Document.Text())) // it was parsed in this way
-	e.writeTable(b, "target", e.plan.File.Target.Topic, sinkColumns(e.section.To.Model(), true), []option{
+	e.writeTable(b, "target", e.options.Target, e.plan.File.Target.Topic, sinkColumns(e.section.To.Model(), true), []option{
 		{"properties.compression.type", e.options.Compression},
 		{"properties.transaction.timeout.ms", "900000"}, // a broker's default limit, which Flink's default exceeds
 		{"sink.delivery-guarantee", "exactly-once"},
@@ -94,7 +94,7 @@ func (e *exporter) writeSink(b *strings.Builder) {
 	})
 }
 
-func (e *exporter) writeTable(b *strings.Builder, role, topic string, columns []string, own []option) {
+func (e *exporter) writeTable(b *strings.Builder, role string, at Cluster, topic string, columns []string, own []option) {
 	upsert := e.options.Compacted
 	columns = slices.Concat([]string{
 		keyColumn + " " + notNull("BYTES", upsert),
@@ -108,23 +108,19 @@ func (e *exporter) writeTable(b *strings.Builder, role, topic string, columns []
 	for _, o := range append([]option{
 		{"connector", when(upsert, "upsert-") + "kafka"},
 		{"topic", topic},
-		{"properties.bootstrap.servers", strings.Join(e.options.Brokers, ",")},
-		{"properties.security.protocol", when(e.secured(), e.options.Protocol)},
+		{"properties.bootstrap.servers", strings.Join(at.Brokers, ",")},
+		{"properties.security.protocol", when(at.secured(), at.Protocol)},
 		{"key.format", "raw"},
 		{"key.fields", when(!upsert, "$key")},
 		{"value.format", "avro-confluent"},
 		{"value.fields-include", "EXCEPT_KEY"},
-		{"value.avro-confluent.url", e.options.Registry},
+		{"value.avro-confluent.url", at.Registry},
 	}, own...) {
 		if o.value != "" {
 			options = append(options, o.String())
 		}
 	}
 	fmt.Fprintf(b, "\nCREATE TEMPORARY TABLE %s (\n  %s\n) WITH (\n  %s\n);\n", e.table(role), strings.Join(columns, ",\n  "), strings.Join(options, ",\n  "))
-}
-
-func (e *exporter) secured() bool {
-	return e.options.Protocol != "" && e.options.Protocol != "PLAINTEXT"
 }
 
 func (e *exporter) writeInsert(b *strings.Builder, s statement) {
