@@ -93,7 +93,9 @@ func (a *app) cutOver(ctx context.Context, plans *planSet, asked cutover.Options
 	return nil
 }
 
-func printCutover(w io.Writer, r *cutover.Report, o cutover.Options) {
+func printCutover(w io.Writer, report *cutover.Report, o cutover.Options) {
+	r := new(*report)
+	r.Source, r.Target = sideNames(r.Source, r.Target)
 	fmt.Fprintf(w, "%s → %s   %s\n\n", r.Source, r.Target, cutoverVerdict(r, o))
 	for _, c := range r.Checks {
 		switch {

@@ -61,3 +61,11 @@ func counted[N int | int64](n N, noun string) string {
 	}
 	return thousands(n) + " " + noun
 }
+
+// sideNames tells a job's topics apart where they have one name on two clusters.
+func sideNames(source, target string) (string, string) {
+	if source != target {
+		return source, target
+	}
+	return source + " (source)", target + " (target)"
+}

@@ -60,7 +60,9 @@ func verifyPlan(ctx context.Context, p *namedPlan, progress *progress) {
 	p.answer(report, report.OK, func(w io.Writer) { printVerify(w, report) })
 }
 
-func printVerify(w io.Writer, r *verify.Report) {
+func printVerify(w io.Writer, report *verify.Report) {
+	r := new(*report)
+	r.Source, r.Target = sideNames(r.Source, r.Target)
 	var faults int64
 	for _, f := range r.Faults {
 		faults += f.Count

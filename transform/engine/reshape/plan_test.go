@@ -31,7 +31,7 @@ func TestSQLRefusesWhatItCannotMatch(t *testing.T) {
 			t.Errorf("%s: %v", name, p.Findings)
 			continue
 		}
-		if script, found := flink.Export(p, flink.Options{Brokers: []string{"localhost:9092"}, Registry: "http://localhost:8081"}); len(found) == 0 {
+		if script, found := flink.Export(p, flink.Options{Source: flink.Cluster{Brokers: []string{"localhost:9092"}, Registry: "http://localhost:8081"}}); len(found) == 0 {
 			t.Errorf("%s: Flink gets\n%s", name, script)
 		}
 		if script, found := iceberg.Export(p, iceberg.Options{Table: iceberg.Table{"t"}, Source: p.Values[0].Latest()}); !found.Has(finding.Error) {
