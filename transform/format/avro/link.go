@@ -133,7 +133,7 @@ func (l *linker) reference(n node, name, namespace string) (any, error) {
 	case isNamed(name) || contentKeys[name] != "":
 		return nil, n.errorf(`%q needs an object of its own: write {"type": %[1]q, …} here`, name)
 	}
-	return nil, n.errorf("unknown type %q; check its spelling, define it, or add the schema that does as a reference", full)
+	return nil, n.errorf("unknown type %q; check its spelling, define it, or put the schema that does beside this one or on an --import-path", full)
 }
 
 func (l *linker) named(name string) (any, error) {

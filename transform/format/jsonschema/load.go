@@ -124,7 +124,7 @@ func (b *bundle) link(f *file) {
 		if target == nil {
 			if b.missing[l.url] == nil {
 				b.missing[l.url] = b.inFile(f, l.place.errorHere(fmt.Sprintf(
-					"%q is not among the schema's references, and nothing is fetched; add it as a reference", l.name)))
+					"%q is not among the schema's references, and nothing is fetched; add it as a reference, or name its folder with --import-path", l.name)))
 			}
 			continue
 		}

@@ -28,6 +28,15 @@ func (format) Imports(text string) []string {
 	return slices.DeleteFunc(file.imports(), isBuiltIn)
 }
 
+// Package returns the package that a schema declares, or "".
+func Package(text string) string {
+	file, err := parseFile(mainFile, text)
+	if err != nil {
+		return ""
+	}
+	return file.descriptor.GetPackage()
+}
+
 func (format) Parse(src codec.Source) (codec.Document, error) {
 	doc, err := parseDocument(src)
 	if err != nil {

@@ -1,16 +1,13 @@
 package schema
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/format/plain"
-	"github.com/migrate/migrate/transform/format/connectjson"
 	"github.com/migrate/migrate/transform/format/textfile"
 )
 
@@ -19,7 +16,11 @@ import (
 const refsSuffix = ".refs"
 
 // Files is where schema files are read from: the disk, under those that Overlay holds by clean path.
-type Files struct{ Overlay map[string]string }
+type Files struct {
+	Overlay map[string]string
+	// ImportPaths are further folders in which references are looked for.
+	ImportPaths []string
+}
 
 // ReadFile reads "file" or "file#Root" from the disk.
 func ReadFile(name string) (*Schema, error) { return Files{}.Read(name) }
@@ -44,21 +45,7 @@ func (fs Files) Read(name string) (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	r := resolver{files: fs, format: format, file: filepath.Clean(file), loaded: map[string]*codec.Source{}}
-	src := codec.Source{Name: file, Text: text}
-	if src.Refs, err = r.all(text); err != nil {
-		return nil, err
-	}
-	s, err := parse(format, src)
-	if err == nil {
-		s.stored = r.storedFingerprint(text)
-		s, err = s.WithRoot(root)
-	}
-	if r.guess != nil {
-		r.guess.Schema = s
-		return nil, r.guess
-	}
-	return s, err
+	return fs.resolve(format, file, text, root)
 }
 
 // loneReturns turns a carriage return that ends a line alone into a line feed, without which a // comment has no end.
@@ -94,27 +81,4 @@ func (fs Files) list(dir string) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// identify returns a file's format and the schema's own text.
-func identify(file, text string) (codec.Format, string, error) {
-	if isConnectFile(file) {
-		return connectjson.Format, text, nil
-	}
-	var reply struct {
-		Schema     *string `json:"schema"`
-		SchemaType string  `json:"schemaType"`
-	}
-	if json.Unmarshal([]byte(text), &reply) == nil && reply.Schema != nil {
-		format, err := formatOf(reply.SchemaType)
-		return format, *reply.Schema, err
-	}
-	var known []string
-	for _, f := range formats {
-		if strings.EqualFold(filepath.Ext(file), f.Info().Extension) {
-			return f, text, nil
-		}
-		known = append(known, fmt.Sprintf("%s for %s", f.Info().Extension, f.Info().Name))
-	}
-	return nil, "", fmt.Errorf("the name does not tell the schema's format; end it in %s", strings.Join(known, ", "))
 }

@@ -3,7 +3,6 @@ package schema
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -30,46 +29,11 @@ func (r *resolver) namesakes(name string) []string {
 
 // byTypeName serves references that are the full names of types. A file's name is
 // only a hint there: the parser takes from it no type but the one that is named.
-func byTypeName(r *resolver, _ importer, name string) (string, error) {
+func byTypeName(r *resolver, from importer, name string) (string, error) {
+	if r.searches() {
+		return r.searchType(from, name)
+	}
 	return r.firstOf(r.namesakes(name)...), nil
-}
-
-// byImportPath serves references that are paths from the root of a source tree.
-// That root is the schema's own folder or, for a path with folders in it, one above.
-func byImportPath(r *resolver, from importer, name string) (string, error) {
-	if !filepath.IsLocal(name) {
-		return "", nil
-	}
-	dir := filepath.Dir(r.file)
-	if file := r.firstOf(filepath.Join(dir, name), filepath.Join(dir, name+r.format.Info().Extension)); file != "" {
-		return file, nil
-	}
-	if !strings.Contains(name, "/") {
-		return "", nil
-	}
-	absolute, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	var found, foundText string
-	for ; absolute != filepath.Dir(absolute); absolute = filepath.Dir(absolute) {
-		dir = filepath.Join(dir, "..")
-		file := filepath.Join(dir, name)
-		if !r.files.exists(file) {
-			continue
-		}
-		text, err := r.files.text(file)
-		switch {
-		case err != nil:
-			return "", err
-		case found == "":
-			found, foundText = file, text
-		case text != foundText:
-			return "", fmt.Errorf("%s: the import %q could be %s or %s; copy the right one to %s",
-				from.file, name, found, file, filepath.Join(r.file+refsSuffix, referenceFile(name, r.format.Info().Extension)))
-		}
-	}
-	return found, nil
 }
 
 // byURL serves references that are URLs. A relative one is a path from the file that holds it.
@@ -85,6 +49,12 @@ func byURL(r *resolver, from importer, name string) (string, error) {
 	}
 	if !reference.IsAbs() && !strings.HasPrefix(name, "/") {
 		if file := r.firstOf(append(at(reference.Path), at(name)...)...); file != "" {
+			return file, nil
+		}
+	}
+	if reference.Scheme == "file" && r.searches() && reference.Host+reference.Opaque != "" {
+		// "file://money.json" and "file:money.json" are written for the file beside this one.
+		if file := r.firstOf(at(reference.Opaque + reference.Host + reference.Path)...); file != "" {
 			return file, nil
 		}
 	}
@@ -107,6 +77,9 @@ func byURL(r *resolver, from importer, name string) (string, error) {
 		if id := declaredID(text); id == name || id == reference.String() {
 			return file, nil
 		}
+	}
+	if r.searches() {
+		return r.searchID(from, name, name, reference.String())
 	}
 	return "", nil
 }

@@ -6,15 +6,18 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/migrate/migrate/transform/format/avro"
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/jsonschema"
 )
 
 // GuessError says that the file which a reference names does not exist, and that one of
-// a like name does. That may be a copy of it, or have nothing to do with it.
+// a like name does. That may be a copy of it, or have nothing to do with it. Or it says that two files have the name.
 type GuessError struct {
 	Importer  string // the file that holds the reference
 	Reference string
 	Candidate string // the file of a like name
+	Other     string // the second file, if two have the name
 	Pinned    string // where a file is taken for the reference without doubt
 	// Schema is what results if the candidate is the right file. It is nil if that does not parse.
 	Schema *Schema
@@ -24,11 +27,17 @@ func (e *GuessError) Error() string { return e.Cause() + "; " + e.Remedy() }
 
 // Cause is the error without its remedy.
 func (e *GuessError) Cause() string {
+	if e.Other != "" {
+		return fmt.Sprintf("%s: the reference %q could be %s or %s", e.Importer, e.Reference, e.Candidate, e.Other)
+	}
 	return fmt.Sprintf("%s: the reference %q names no file, and %s only has a like name", e.Importer, e.Reference, e.Candidate)
 }
 
 // Remedy says how to settle the doubt.
 func (e *GuessError) Remedy() string {
+	if e.Other != "" {
+		return "copy the right one to " + e.Pinned
+	}
 	return "put the right file where the reference points, or copy it to " + e.Pinned
 }
 
@@ -40,7 +49,21 @@ type resolver struct {
 	loaded map[string]*codec.Source // by path; nil while its own references load
 	guess  *GuessError              // the first
 	// renamed says that some file has two names, and flat that this resolver serves storedFingerprint.
-	renamed, flat bool
+	renamed, flat  bool
+	selfReferences []codec.Source
+
+	root          *string              // see packageRoot
+	relative      map[string]candidate // the imports that were taken for paths from their importers
+	searched      map[string]contents  // by path; nil unless the resolver searches
+	onImportPaths []string
+}
+
+// searches reports whether the resolver looks into files that no reference names.
+func (r *resolver) searches() bool { return r.searched != nil }
+
+// pinnedPath is where a file is taken for a reference without doubt.
+func (r *resolver) pinnedPath(name string) string {
+	return filepath.Join(r.file+refsSuffix, referenceFile(name, r.format.Info().Extension))
 }
 
 // importer is a schema that refers to others.
@@ -84,7 +107,11 @@ func (r *resolver) imports(from importer) ([]codec.Source, error) {
 			return nil, err
 		}
 		if ref == nil {
-			continue // a cycle
+			refs = append(refs, r.closeCycle(name, file)...)
+			continue
+		}
+		if r.searches() && r.format == avro.Format && slices.ContainsFunc(refs, func(met codec.Source) bool { return met.Text == ref.Text }) {
+			continue // a file with several types is one reference
 		}
 		refs = append(refs, *ref)
 		// Files in different folders call one file by different names.
@@ -94,6 +121,24 @@ func (r *resolver) imports(from importer) ([]codec.Source, error) {
 		}
 	}
 	return refs, nil
+}
+
+// closeCycle returns what stands for a reference to a file that is still being loaded.
+// A type's name needs nothing. A URL may: the file is known to the parser under another name.
+func (r *resolver) closeCycle(name, file string) []codec.Source {
+	if r.format != jsonschema.Format {
+		return nil
+	}
+	text, _ := r.schemaText(file) // it has been read before
+	copied := codec.Source{Name: name, Text: text}
+	if r.searches() {
+		return []codec.Source{copied}
+	}
+	// A copy keeps its $id, and is found by that.
+	if file == r.file && declaredID(text) == "" {
+		r.selfReferences = append(r.selfReferences, copied)
+	}
+	return nil
 }
 
 func (r *resolver) load(name, file string) (*codec.Source, error) {
@@ -139,7 +184,7 @@ func (r *resolver) find(from importer, name string) (string, error) {
 		return shared, nil
 	}
 	file, err := locators[r.format.Info().RegistryType](r, from, name)
-	if file != "" || err != nil {
+	if file != "" || err != nil || r.searches() {
 		return file, err
 	}
 	// The schema is still read with such a file, so that a plan which has relied on one keeps its hash.
@@ -176,7 +221,7 @@ func (s *Schema) Files(name string) map[string]string {
 		refs []codec.Source
 	}
 	same := comparison{}
-	queue := []holder{{name, s.Source.Refs}}
+	queue := []holder{{name, slices.Concat(s.Source.Refs, s.selfReferences)}}
 	if sharesNames(s.Format) {
 		queue[0].refs = firstMet(nil, s.Source.Refs)
 	}

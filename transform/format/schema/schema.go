@@ -20,6 +20,8 @@ type Schema struct {
 	Root     string // as Document.Root takes it
 
 	stored string // see StoredFingerprint
+	// selfReferences are those that lead back to the schema's own file, by a name that a copy of it will not have.
+	selfReferences []codec.Source
 }
 
 // Parse reads a schema of the format that the registry calls registryType.
