@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ type checkFlags struct {
 	options       compat.Options
 	rules         *choice
 	failOnWarning bool
+	importPaths   importPaths
 	format        reportFormat
 }
 
@@ -40,6 +42,7 @@ The exit code is 0 whatever the verdicts, unless --rules or --fail-on-warning ma
 	set.BoolVar(&flags.options.Key, "key", false, "the schemas are of a key (default: if a subject ends in -key)")
 	set.BoolVar(&flags.options.Upsert, "upsert", false, "the key is that of a topic in upsert mode")
 	set.BoolVar(&flags.options.Lenient, "lenient", false, "the subject's compatibilityPolicy is LENIENT (JSON Schema)")
+	flags.importPaths.register(set)
 	flags.format = formatFlag(cmd)
 	return cmd
 }
@@ -64,9 +67,14 @@ func (a *app) check(ctx context.Context, args []string, flags checkFlags) error 
 	if options.Upsert && !options.Key {
 		return usageErrorf("upsert mode bears only on the key's schema; if these are of the key, add --key")
 	}
-	schemas, err := a.readSchemas(ctx, named)
+	schemas, err := a.readSchemas(ctx, named, flags.importPaths)
 	if err != nil {
 		return err
+	}
+	for _, s := range schemas {
+		for _, warning := range s.Warnings() {
+			fmt.Fprintf(a.stderr, "warning: %s: %s\n", s.Source.Name, warning)
+		}
 	}
 	last := len(schemas) - 1
 	if last == 0 {
@@ -79,7 +87,7 @@ func (a *app) check(ctx context.Context, args []string, flags checkFlags) error 
 	warned := slices.ContainsFunc(report.Comparisons[last-1].Changes, func(c compat.Change) bool { return len(c.Warnings) > 0 })
 	report.OK = (options.Rules == "" || report.Allows(options.Rules)) && (!warned || !flags.failOnWarning)
 	if report.Advice.NeedsPlan() {
-		report.PlanCommand = planCommandFor(named, options.Key)
+		report.PlanCommand = planCommandFor(named, options.Key, flags.importPaths)
 	}
 	if err := flags.format.print(a.stdout, report, report.writeText); err != nil || report.OK {
 		return err

@@ -79,7 +79,7 @@ func (s schemaArgument) topic() string {
 }
 
 // readSchemas reads the connection's settings only if a subject is named, and never contacts Kafka.
-func (a *app) readSchemas(ctx context.Context, named []schemaArgument) ([]*schema.Schema, error) {
+func (a *app) readSchemas(ctx context.Context, named []schemaArgument, paths importPaths) ([]*schema.Schema, error) {
 	var (
 		schemas  []*schema.Schema
 		clusters *job.Clusters
@@ -97,7 +97,7 @@ func (a *app) readSchemas(ctx context.Context, named []schemaArgument) ([]*schem
 				cluster = clusters.Target.Cluster // the new schema
 			}
 		}
-		versions, err := s.read(ctx, cluster)
+		versions, err := s.read(ctx, cluster, paths)
 		if err != nil {
 			return nil, err
 		}
@@ -106,9 +106,9 @@ func (a *app) readSchemas(ctx context.Context, named []schemaArgument) ([]*schem
 	return schemas, nil
 }
 
-func (s schemaArgument) read(ctx context.Context, cluster *connect.Cluster) ([]*schema.Schema, error) {
+func (s schemaArgument) read(ctx context.Context, cluster *connect.Cluster, paths importPaths) ([]*schema.Schema, error) {
 	if s.file != "" {
-		parsed, err := schema.ReadFile(s.file)
+		parsed, err := paths.read(s.file)
 		return []*schema.Schema{parsed}, err
 	}
 	versions, err := cluster.Registry.Schemas(ctx, s.subject, s.version)
@@ -125,7 +125,7 @@ func (s schemaArgument) read(ctx context.Context, cluster *connect.Cluster) ([]*
 }
 
 // planCommandFor writes in capitals what the arguments do not tell.
-func planCommandFor(named []schemaArgument, key bool) string {
+func planCommandFor(named []schemaArgument, key bool, paths importPaths) string {
 	old, new := named[:max(len(named)-1, 1)], named[len(named)-1]
 	source, target, suffix := "TOPIC", "NEW_TOPIC", ""
 	if key {
@@ -146,6 +146,11 @@ func planCommandFor(named []schemaArgument, key bool) string {
 		target = new.topic()
 	default:
 		files = append(files, "--new"+suffix, "NEW_SCHEMA_FILE")
+	}
+	if len(files) > 0 {
+		for _, dir := range paths {
+			files = append(files, "--import-path", finding.ShellPath(dir))
+		}
 	}
 	words := []string{"migrate", "plan", "--source", finding.ShellWord(source), "--target", finding.ShellWord(target)}
 	words = append(append(words, files...), "--out", finding.ShellPath("plans/"+target+".yaml"))

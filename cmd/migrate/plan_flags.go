@@ -19,6 +19,7 @@ type planFlags struct {
 	accept, update, offline  bool
 	reverse                  bool
 	sample                   sampleSize
+	importPaths              importPaths
 	format                   reportFormat
 }
 
@@ -40,6 +41,7 @@ func (f *planFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.draft.Name, "name", "", "the job's `name` (default: the target; with --reverse, the plan's name and -back)")
 	flags.StringVar(&f.draft.Subject, "subject", "", "the `subject` of the target's values")
 	flags.Var(f.strategy, "subject-strategy", "how the target's subjects are named (default: as found in the registry)")
+	f.importPaths.register(flags)
 	flags.BoolVar(&f.accept, "accept", false, "confirm every guess that is complete")
 	flags.BoolVar(&f.update, "update", false, "take new schemas into the plans, keeping every edit")
 	flags.BoolVar(&f.reverse, "reverse", false, "draft the plan that undoes the one that is named")
@@ -57,6 +59,9 @@ func (f *planFlags) check(flags *pflag.FlagSet, paths []string) error {
 			}
 		}
 		return ""
+	}
+	if len(f.importPaths) > 0 && firstSet("old", "new", "old-key", "new-key") == "" {
+		return usageErrorf("--import-path is for the files that --old and --new name; a plan's own FILE has its references in FILE.refs")
 	}
 	schemaFlag := firstSet("old", "new", "old-key", "new-key", "framing")
 	switch {
@@ -125,7 +130,7 @@ func (f *planFlags) schemas() (draft.Schemas, error) {
 	read := func(paths []string) []*schema.Schema {
 		var schemas []*schema.Schema
 		for _, path := range paths {
-			schema, err := schema.ReadFile(path)
+			schema, err := f.importPaths.read(path)
 			schemas, failures = append(schemas, schema), append(failures, err)
 		}
 		return schemas

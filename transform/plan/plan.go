@@ -181,6 +181,11 @@ func (p *Plan) readType(name planfile.Text, framing planfile.Framing, files sche
 		p.fail(name.Pos, "bad-schema", err.Error(), "")
 		return nil
 	}
+	for _, warning := range t.Schema.Warnings() {
+		p.Findings = append(p.Findings, finding.Finding{
+			Severity: finding.Warning, Rule: "schema-fault", Pos: name.Pos, Message: name.Value + ": " + warning,
+		})
+	}
 	return t
 }
 

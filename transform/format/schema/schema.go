@@ -92,6 +92,14 @@ func (s *Schema) Fingerprint() string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// Warnings lists the faults in the schema's text that a registry passes over, and how each was read.
+func (s *Schema) Warnings() []string {
+	if warner, ok := s.Document.(codec.Warner); ok {
+		return warner.Warnings()
+	}
+	return nil
+}
+
 // RecordName is the full name of the schema's record type. It is empty if that has none.
 func (s *Schema) RecordName() string {
 	root, err := s.Codec()
