@@ -79,7 +79,7 @@ func byURL(r *resolver, from importer, name string) (string, error) {
 		}
 	}
 	if r.searches() {
-		return r.searchID(from, name, name, reference.String())
+		return r.searchID(from, name, reference)
 	}
 	return "", nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -174,13 +175,14 @@ func (r *resolver) defining(name string, files []string) []candidate {
 	return nested
 }
 
-// searchID returns the file that has one of ids as its $id, beside the schema or on the import paths.
-// Failing that, it takes the reference for a path from an import path.
-func (r *resolver) searchID(from importer, name string, ids ...string) (string, error) {
-	for _, files := range [][]string{r.schemasIn(filepath.Dir(from.file), filepath.Dir(r.file)), r.schemasOnImportPaths()} {
+// searchID returns the file that has a URL as its $id, beside the schema or on the import paths. Failing that, it
+// takes a file with no id of its own that lies at the URL's path, from an import path or, if the path has folders in it, from a folder above.
+func (r *resolver) searchID(from importer, name string, reference *url.URL) (string, error) {
+	dir := filepath.Dir(from.file)
+	for _, files := range [][]string{r.schemasIn(dir, filepath.Dir(r.file)), r.schemasOnImportPaths()} {
 		var candidates []candidate
 		for _, file := range files {
-			if c := r.contentsOf(file); slices.Contains(ids, c.id) {
+			if c := r.contentsOf(file); c.id == name || c.id == reference.String() {
 				candidates = append(candidates, candidate{file, c.text})
 			}
 		}
@@ -188,9 +190,25 @@ func (r *resolver) searchID(from importer, name string, ids ...string) (string, 
 			return r.choose(from, name, candidates)
 		}
 	}
-	candidates, err := r.existing(under(r.files.ImportPaths, name)...)
+	written, err := url.Parse(name)
+	if err != nil {
+		return "", nil //nolint:nilerr // the parser reports it, with its place
+	}
+	path := strings.TrimPrefix(written.Path, "/")
+	if !filepath.IsLocal(path) {
+		return "", nil
+	}
+	roots := r.files.ImportPaths
+	if strings.Contains(path, "/") {
+		roots = slices.Concat([]string{dir}, ancestors(dir), roots)
+	}
+	candidates, err := r.existing(under(roots, path)...)
 	if err != nil {
 		return "", err
 	}
-	return r.choose(from, name, candidates)
+	hasOtherID := func(c candidate) bool {
+		id := declaredID(c.content)
+		return written.IsAbs() && id != "" && id != name
+	}
+	return r.choose(from, name, slices.DeleteFunc(candidates, hasOtherID))
 }

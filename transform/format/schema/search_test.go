@@ -87,7 +87,13 @@ func TestAFileFindsItsReferencesWhereTheyLie(t *testing.T) {
 			"a/o.json": object("", "to=https://example.com/addr"), "lib/deep/x.json": object("https://example.com/addr", "city"),
 		}, "to.city"},
 		"a path from an import path": {"a/o.json", []string{"lib"}, files{"a/o.json": object("", "to=/common/addr.json"), "lib/common/addr.json": object("", "city")}, "to.city"},
-		"a relative file URL":        {"o.json", nil, files{"o.json": object("", "to=file://addr.json"), "addr.json": object("", "city")}, "to.city"},
+		"a URL whose path the tree has": {"schemas/a/o.json", nil, files{
+			"schemas/a/o.json": object("", "to=https://example.com/schemas/b/addr"), "schemas/b/addr": object("", "city"),
+		}, "to.city"},
+		"a file there with another id": {"schemas/a/o.json", nil, files{
+			"schemas/a/o.json": object("", "to=https://example.com/schemas/b/addr"), "schemas/b/addr": object("https://example.org/x", "city"),
+		}, "!is not among"},
+		"a relative file URL": {"o.json", nil, files{"o.json": object("", "to=file://addr.json"), "addr.json": object("", "city")}, "to.city"},
 		"a file that names itself": {"o.json", nil, files{
 			"o.json": `{"type":"object","properties":{"to":{"$ref":"file://o.json#/definitions/Addr"}},"definitions":{"Addr":` + object("", "city") + `}}`,
 		}, "to.city"},
