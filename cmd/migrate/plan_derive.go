@@ -1,0 +1,53 @@
+package main
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/migrate/migrate/transform/planner/derive"
+	"github.com/migrate/migrate/transform/planner/draft"
+)
+
+// deriveFlags say what should change, in place of a target's schema.
+type deriveFlags struct {
+	request derive.Request
+	format  *choice
+}
+
+func (f *deriveFlags) register(flags *pflag.FlagSet) {
+	f.format = newChoice("", derive.Formats()...)
+	flags.StringArrayVar(&f.request.Renames, "rename", nil, "rename or move a field, as `OLD=NEW`; like the next three, it may be repeated")
+	flags.StringArrayVar(&f.request.Casts, "cast", nil, "give a field of the target another type, as `FIELD=TYPE`")
+	flags.StringArrayVar(&f.request.Drops, "drop", nil, "leave a `FIELD` behind")
+	flags.StringArrayVar(&f.request.Adds, "add", nil, "add a field, as `FIELD:TYPE=VALUE`")
+	flags.BoolVar(&f.request.Flatten, "flatten", false, "make a table's rows of Debezium's change events")
+	flags.Var(f.format, "to-format", "write the target in this format (default: the source's)")
+}
+
+// check gives the draft the means to derive its target, if any of the flags is there.
+func (f *deriveFlags) check(flags *pflag.FlagSet, paths []string, in *draft.Input) error {
+	var first string
+	for _, name := range []string{"rename", "cast", "drop", "add", "to-format"} {
+		if first == "" && flags.Changed(name) {
+			first = "--" + name
+		}
+	}
+	if f.request.Flatten {
+		first = "--flatten"
+	}
+	switch {
+	case first == "":
+		return nil
+	case len(paths) > 0:
+		return usageErrorf("%s is for drafting a new plan; to change %s, edit its steps and its target's schema", first, paths[0])
+	case flags.Changed("new"):
+		return usageErrorf("%s derives the target's schema, and --new names one; give one or the other", first)
+	}
+	f.request.Format = f.format.value
+	f.request.KeepKey = flags.Changed("new-key") || flags.Changed("key-from")
+	change, err := derive.Parse(f.request)
+	if err != nil {
+		return usageError{err}
+	}
+	in.Derive = func(schemas *draft.Schemas) error { return change.Derive(in.Source, schemas) }
+	return nil
+}

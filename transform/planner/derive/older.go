@@ -1,0 +1,58 @@
+package derive
+
+import (
+	"slices"
+
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/format/connect"
+	"github.com/migrate/migrate/transform/format/schemagen"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/model/value"
+	"github.com/migrate/migrate/transform/plan/planfile"
+	"github.com/migrate/migrate/transform/planner"
+)
+
+// olderVersions keeps what the latest version says of the records that lack a field: its aliases
+// and its default. The planner looks for those in the target, and the target may not have them.
+func (w *stepWriter) olderVersions(f *schemagen.Field, got *model.Field, at place) {
+	lacking := false
+	var aliases []string
+	for _, version := range w.older {
+		holder := typeAt(version, parent(at.from))
+		if holder == nil || holder.Kind != model.Record || holder.Struct.Index(f.Source.Name) >= 0 {
+			continue
+		}
+		i := slices.IndexFunc(f.Aliases, func(alias string) bool {
+			return holder.Struct.Index(alias) >= 0 && f.Owner.Struct.Index(alias) < 0
+		})
+		if i >= 0 && !slices.Contains(aliases, f.Aliases[i]) {
+			aliases = append(aliases, f.Aliases[i])
+		}
+		lacking = lacking || i < 0
+	}
+	for _, alias := range aliases {
+		w.rename(parent(at.from).Child(fieldpath.Segment{Name: alias}), at.to, "declared by an alias")
+	}
+	if lacking && f.Source.HasDefault && f.Source.Default != nil && f.Source.Number == 0 {
+		w.addDefault(f, got, at)
+	}
+}
+
+func (w *stepWriter) addDefault(f *schemagen.Field, got *model.Field, at place) {
+	s := &planfile.Step{Op: planfile.Add, Path: text(at.to)}
+	was := value.Show(f.Source.Default)
+	v, fits := f.ConvertedDefault()
+	switch {
+	case fits && got.HasDefault && got.Presence != model.Implicit:
+		return
+	case connect.HasPlaceholder(f.Source):
+		s.Review = planner.Review([]string{"its default, " + was + ", " + connect.PlaceholderDoubt + "; give it a value"}, nil)
+	case fits && !f.Type.Has(func(t *schemagen.Type) bool { return t.Kind == model.Union }):
+		s.Value = datum.ToLiteral(v)
+		s.Comment = "the source's default, for the versions that lack it"
+	default:
+		s.Review = planner.Review([]string{"the source's default, " + was + ", does not fit; give a value for the versions that lack the field"}, nil)
+	}
+	w.write(s)
+}

@@ -1,0 +1,306 @@
+package derive
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/format/schemagen"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/model/value"
+	"github.com/migrate/migrate/transform/plan/planfile"
+	"github.com/migrate/migrate/transform/planner"
+)
+
+// stepWriter walks the type that was meant beside the one that the written schema parses to. It checks
+// that they agree, and writes the steps that the planner would have to guess. Plain casts are the planner's.
+type stepWriter struct {
+	format string
+	older  []*model.Type // the source's other versions
+
+	steps  []*planfile.Step
+	notes  pathsByText
+	doubts pathsByText
+	err    error
+
+	uses                     map[*schemagen.Record]int
+	sourceNames, targetNames map[string]int // how many record types have each short name
+	inside, anchored         map[*schemagen.Record]bool
+	visits                   int
+}
+
+// pathsByText gathers the fields of which the same is to be said.
+type pathsByText map[string][]string
+
+func (p pathsByText) add(text string, path fieldpath.Path) {
+	if text != "" {
+		p[text] = append(p[text], path.String())
+	}
+}
+
+func (p pathsByText) sentences() []string {
+	var sentences []string
+	for _, text := range slices.Sorted(maps.Keys(p)) {
+		sentences = append(sentences, planner.List(p[text])+": "+text)
+	}
+	return sentences
+}
+
+// place is a position in the target, with the one in the source whose values come there.
+type place struct {
+	from, to fieldpath.Path
+	got      *model.Type // as the written schema has it
+}
+
+func (p place) down(from, to fieldpath.Segment, got *model.Type) place {
+	return place{p.from.Child(from), p.to.Child(to), got}
+}
+
+func newStepWriter(format string, source, target *model.Type, root *schemagen.Type, older []*model.Type) *stepWriter {
+	_, uses := root.Records()
+	return &stepWriter{
+		format: format, older: older, notes: pathsByText{}, doubts: pathsByText{}, uses: uses,
+		sourceNames: countNames(source), targetNames: countNames(target),
+		inside: map[*schemagen.Record]bool{}, anchored: map[*schemagen.Record]bool{},
+	}
+}
+
+func countNames(t *model.Type) map[string]int {
+	counts := map[string]int{}
+	if root, err := schemagen.From(t); err == nil {
+		records, _ := root.Records()
+		for _, r := range records {
+			counts[r.Source.ShortName()]++
+			if r.Name != r.Source.ShortName() {
+				counts[r.Name]++
+			}
+		}
+	}
+	delete(counts, "")
+	return counts
+}
+
+func text(p fieldpath.Path) planfile.Text { return planfile.Text{Value: p.String()} }
+
+func (w *stepWriter) write(s *planfile.Step) { w.steps = append(w.steps, s) }
+
+func (w *stepWriter) rename(from, to fieldpath.Path, comment string) {
+	w.write(&planfile.Step{Op: planfile.Rename, Path: text(from), To: text(to), Comment: comment})
+}
+
+func (w *stepWriter) disagree(at place) {
+	if w.err == nil {
+		w.err = fmt.Errorf("the edited text would not have at %s what was asked for", at.to)
+	}
+}
+
+func (w *stepWriter) value(t *schemagen.Type, at place) {
+	if w.visits++; w.visits > schemagen.MaxTypes && w.err == nil {
+		w.err = schemagen.ErrTooLarge
+	}
+	if w.err != nil {
+		return
+	}
+	w.notes.add(t.Note, at.to)
+	if t.Asked != "" && t.Note == "" && t.Asked != at.got.Base() && at.got.IsScalar() && !at.got.IsTime() {
+		w.notes.add(fmt.Sprintf("%s has no %s, and the nearest is %s", w.format, t.Asked, at.got.Base()), at.to)
+	}
+	switch {
+	case t.Kind == model.Any, t.Record != nil && len(t.Record.Fields) == 0:
+		// A format may store the one as a record, and take the other for a map.
+	case t.Kind != at.got.Kind && (!t.IsScalar() || !at.got.IsScalar() || t.Kind != model.Null && t.Asked == "" && !t.New):
+		w.disagree(at)
+	case t.Kind == model.Record:
+		w.record(t, at)
+	case t.Kind == model.Union:
+		w.union(t, at)
+	case t.IsList():
+		w.list(t, at)
+	case len(t.Mended) > 0:
+		s := &planfile.Step{Op: planfile.Cast, Path: text(at.to), Comment: "as " + w.format + " allows them"}
+		for _, symbol := range slices.Sorted(maps.Keys(t.Mended)) {
+			s.Symbols = append(s.Symbols, planfile.Pair{From: planfile.Text{Value: symbol}, To: planfile.Text{Value: t.Mended[symbol]}})
+		}
+		w.write(s)
+	}
+}
+
+func (w *stepWriter) list(t *schemagen.Type, at place) {
+	inner, empty := fieldpath.Segment{Kind: fieldpath.Element}, any([]any{})
+	if t.Kind == model.Map {
+		inner, empty = fieldpath.Segment{Kind: fieldpath.MapValue}, value.Map{}
+	}
+	if t.NoNulls {
+		w.write(&planfile.Step{Op: planfile.Cast, Path: text(at.to), IfNull: datum.ToLiteral(empty), Comment: "empty where the source has none"})
+		if t.Nullable || len(at.from.Segments) > 0 && last(at.from).Kind == fieldpath.Branch {
+			w.doubts.add(w.format+" cannot tell null from an empty list or map, so null becomes empty", at.to)
+		}
+	}
+	if t.Source.Kind != t.Kind {
+		return // a cast builds it whole
+	}
+	at = at.down(inner, inner, at.got.Elem)
+	if !w.asJSON(t.Elem, at, false) {
+		w.value(t.Elem, at)
+	}
+}
+
+func (w *stepWriter) union(t *schemagen.Type, at place) {
+	if len(t.Branches) != len(at.got.Branches) {
+		w.disagree(at)
+		return
+	}
+	matches := model.MatchBranches(t.Source.Branches, at.got.Branches)
+	for j, branch := range t.Branches {
+		i := slices.Index(t.Source.Branches, branch.Source)
+		inner := at.down(branchSegment(t.Source, i), branchSegment(at.got, j), at.got.Branches[j])
+		if matches[i] != j || branch.Source.BranchName() != inner.got.BranchName() && branch.Record != nil {
+			w.rename(inner.from, inner.to, "")
+		}
+		w.value(branch, inner)
+	}
+}
+
+func (w *stepWriter) record(t *schemagen.Type, at place) {
+	r := t.Record
+	if w.inside[r] || w.anchored[r] {
+		return
+	}
+	if len(at.got.Struct.Fields) != len(r.Fields) {
+		w.disagree(at)
+		return
+	}
+	if from, to, ok := w.anchors(r, at.got); ok {
+		w.anchored[r] = true
+		at.from, at.to = from, to
+	}
+	w.inside[r] = true
+	defer delete(w.inside, r)
+	if spreads(t) {
+		w.write(&planfile.Step{Op: planfile.Drop, Path: text(at.from), Comment: "each of its branches has a field"})
+	}
+	got := make(map[string]*model.Field, len(r.Fields))
+	for _, f := range at.got.Struct.Fields {
+		got[f.Name] = f
+	}
+	for _, f := range r.Fields {
+		if got[f.Name] == nil {
+			w.disagree(at)
+			return
+		}
+		w.field(t, f, got[f.Name], at)
+	}
+}
+
+// spreads reports whether t is a record that has a field for each branch of the source's union.
+func spreads(t *schemagen.Type) bool {
+	return t.Record != nil && t.Record.Wraps && t.Source.Kind == model.Union && len(t.Record.Fields) > 1
+}
+
+// anchors returns the paths by which one step speaks of all the uses of a record.
+func (w *stepWriter) anchors(r *schemagen.Record, got *model.Type) (from, to fieldpath.Path, ok bool) {
+	if r.Source == nil || w.uses[r] < 2 && !r.Everywhere {
+		return from, to, false
+	}
+	// An expression cannot start at a type.
+	needsExpression := slices.ContainsFunc(r.Fields, func(f *schemagen.Field) bool { return f.Type.AsJSON })
+	if needsExpression && !r.Everywhere && !isRecursive(r) {
+		return from, to, false
+	}
+	anchor := func(t *model.Type, counts map[string]int) string {
+		for _, name := range []string{t.ShortName(), t.Name} {
+			if counts[name] == 1 && !strings.ContainsAny(name, "<>") {
+				return name
+			}
+		}
+		return ""
+	}
+	from.Anchor, to.Anchor = anchor(r.Source, w.sourceNames), anchor(got, w.targetNames)
+	return from, to, from.Anchor != "" && to.Anchor != ""
+}
+
+func isRecursive(r *schemagen.Record) bool {
+	_, uses := (&schemagen.Type{Record: r}).Records()
+	return uses[r] > 1
+}
+
+func (w *stepWriter) field(holder *schemagen.Type, f *schemagen.Field, got *model.Field, outer place) {
+	at := place{from: outer.from, to: outer.to.Child(fieldpath.Segment{Name: f.Name}), got: got.Type}
+	renamed, why := true, ""
+	switch {
+	case f.Value != nil:
+		w.add(f, at)
+		return
+	case f.Moved != nil:
+		at.from = *f.Moved
+	case f.Source != nil:
+		at.from = outer.from.Child(fieldpath.Segment{Name: f.Source.Name})
+		renamed = f.Name != f.Source.Name
+		if !f.Named {
+			why = "as " + w.format + " allows it"
+		}
+	case spreads(holder):
+		at.from = outer.from.Child(branchSegment(holder.Source, slices.Index(holder.Source.Branches, f.Type.Source)))
+	default:
+		renamed = holder.Record.Wraps
+	}
+	if w.asJSON(f.Type, at, renamed) {
+		return
+	}
+	if renamed && !spreads(f.Type) {
+		w.rename(at.from, at.to, why)
+	}
+	if f.Source != nil {
+		w.olderVersions(f, got, at)
+	}
+	w.value(f.Type, at)
+}
+
+func (w *stepWriter) add(f *schemagen.Field, at place) {
+	literal := f.Value
+	if v, ok := f.ConvertedDefault(); ok && (v == nil || f.Type.Asked != f.Type.Base() || f.Type.Mended != nil) {
+		literal = datum.ToLiteral(v) // the format has taken another type for it
+	} else if f.Value.Kind == planfile.Null && f.Type.NoNulls {
+		literal = datum.ToLiteral(datum.Zero(at.got))
+	}
+	w.write(&planfile.Step{Op: planfile.Add, Path: text(at.to), Value: literal})
+	// Only its notes are wanted: nothing of the source comes there.
+	before := len(w.steps)
+	w.value(f.Type, at)
+	w.steps = w.steps[:before]
+}
+
+// asJSON writes the step for a string that holds JSON, and reports whether it has.
+// A cast would take the quotes off a string, so that "1" and 1 came out the same.
+func (w *stepWriter) asJSON(t *schemagen.Type, at place, renamed bool) bool {
+	if !t.AsJSON {
+		return false
+	}
+	item := planner.InnermostItem(at.from)
+	if at.from.Anchor != "" && item == 0 {
+		w.doubts.add(`a JSON string loses its quotes there, so "1" and 1 become the same text`, at.to)
+		return false
+	}
+	source := "$source"
+	if item > 0 {
+		source = "$item"
+	}
+	for _, segment := range at.from.Segments[item:] {
+		source += planner.Member(segment.Name)
+	}
+	expr := planfile.Text{Value: "toJSON(" + strings.TrimPrefix(source, "$source.") + ")"}
+	w.notes.add(t.Note, at.to)
+	if renamed && t.Source.IsScalar() {
+		// Unlike a set, this accounts for a field of another name.
+		w.write(&planfile.Step{Op: planfile.Coalesce, Path: text(at.to), From: []planfile.Text{expr}})
+		return true
+	}
+	w.write(&planfile.Step{Op: planfile.Set, Path: text(at.to), Expr: expr})
+	if renamed {
+		w.write(&planfile.Step{Op: planfile.Drop, Path: text(at.from), Comment: "its JSON is kept"})
+	}
+	return true
+}
