@@ -21,6 +21,7 @@ type planFlags struct {
 	sample                   sampleSize
 	importPaths              importPaths
 	format                   reportFormat
+	derive                   deriveFlags
 }
 
 func (f *planFlags) register(flags *pflag.FlagSet) {
@@ -34,6 +35,7 @@ func (f *planFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.draft.Target, "target", "", "the `topic` to write")
 	flags.StringArrayVar(&f.old, "old", nil, "a source schema `file`, oldest first; may be repeated (default: from the registry)")
 	flags.StringArrayVar(&f.new, "new", nil, "the target schema `file`; one for each record type (default: from the registry)")
+	f.derive.register(flags)
 	flags.StringArrayVar(&f.oldKey, "old-key", nil, "as --old, for the key: a `file`")
 	flags.StringArrayVar(&f.newKey, "new-key", nil, "as --new, for the key: a `file`")
 	flags.Var(f.framing, "framing", "none reads plain JSON, which --old describes")
@@ -62,6 +64,9 @@ func (f *planFlags) check(flags *pflag.FlagSet, paths []string) error {
 	}
 	if len(f.importPaths) > 0 && firstSet("old", "new", "old-key", "new-key") == "" {
 		return usageErrorf("--import-path is for the files that --old and --new name; a plan's own FILE has its references in FILE.refs")
+	}
+	if err := f.derive.check(flags, paths, &f.draft); err != nil {
+		return err
 	}
 	schemaFlag := firstSet("old", "new", "old-key", "new-key", "framing")
 	switch {
@@ -113,9 +118,11 @@ func (f *planFlags) checkDraft() error {
 		return usageErrorf("name plan files to check, or --source and --target to draft one")
 	case f.draft.Subject != "" && f.draft.SubjectStrategy != "":
 		return usageErrorf("--subject and --subject-strategy both name the subject; give one")
-	case f.offline && (len(f.old) == 0 || len(f.new) == 0):
+	case f.offline && f.draft.Derive != nil && len(f.old) == 0:
+		return usageErrorf("--offline needs the source's schema as --old")
+	case f.offline && f.draft.Derive == nil && (len(f.old) == 0 || len(f.new) == 0):
 		return usageErrorf("--offline needs the schemas as --old and --new")
-	case f.offline && (len(f.oldKey) == 0) != (len(f.newKey) == 0):
+	case f.offline && (len(f.oldKey) == 0) != (len(f.newKey) == 0) && (len(f.oldKey) == 0 || !f.derive.request.Flatten):
 		return usageErrorf("--offline needs both --old-key and --new-key, or neither")
 	}
 	if err := f.draft.Check(); err != nil {

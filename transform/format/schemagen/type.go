@@ -79,6 +79,14 @@ type Field struct {
 // Stays reports whether the field is in the record that the source has it in.
 func (f *Field) Stays() bool { return f.Source != nil && f.Moved == nil }
 
+// Tags are those that the source gives the field, by which the rules of a data contract choose it.
+func (f *Field) Tags() []string {
+	if f.Source == nil {
+		return nil
+	}
+	return f.Source.Tags
+}
+
 // Index returns the position of the named field, or -1.
 func (r *Record) Index(name string) int {
 	return slices.IndexFunc(r.Fields, func(f *Field) bool { return f.Name == name })

@@ -107,6 +107,9 @@ func (w *writer) newField(f *schemagen.Field, namespace string) *jsontree.Node {
 	if hasDefault {
 		w.setDefault(n, v, f.Type)
 	}
+	if f.Tags() != nil {
+		n.Set("confluent:tags", jsontree.Strings(f.Tags()))
+	}
 	return n
 }
 

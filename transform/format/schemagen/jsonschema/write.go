@@ -129,6 +129,9 @@ func (w *writer) newProperty(f *schemagen.Field) *jsontree.Node {
 	if v, ok := f.ConvertedDefault(); ok && f.Presence != model.Implicit {
 		n.Set("default", literal(v))
 	}
+	if f.Tags() != nil {
+		n.Set("confluent:tags", jsontree.Strings(f.Tags()))
+	}
 	return n
 }
 

@@ -25,7 +25,7 @@ const (
 
 func (generator) Write(root *schemagen.Type, name string) (schemagen.Result, error) {
 	pkg := schemagen.OuterNamespace(root)(root.SourceName())
-	if root.Kind != model.Record || root.StandsForJSON() || root.StandsForDecimal() {
+	if root.Kind != model.Record && root.Kind != model.Union || root.StandsForJSON() || root.StandsForDecimal() {
 		schemagen.Wrap(root)
 	}
 	rules.Fit(root, false)
@@ -151,7 +151,15 @@ func (w *writer) message(r *schemagen.Record, statements []string, field func(*s
 
 // newField declares a field of the message called scope.
 func (w *writer) newField(f *schemagen.Field, scope string, number int) string {
-	options := slices.Concat(w.defaultOption(f), w.metaOption(f, nil))
+	var tags []string
+	for _, tag := range f.Tags() {
+		tags = append(tags, quote(tag))
+	}
+	var meta []string
+	if tags != nil {
+		meta = []string{"tags: [" + strings.Join(tags, ", ") + "]"}
+	}
+	options := slices.Concat(w.defaultOption(f), w.metaOption(f, meta))
 	text := w.field(f, w.typeName(f.Type, scope), number, options)
 	v, ok := f.ConvertedDefault()
 	if ok && w.syntax == proto3 && f.Source != nil && f.Type.IsScalar() && !isZero(v) {
