@@ -146,6 +146,24 @@ func (c claims) goDeeper() bool {
 	return slices.ContainsFunc(c, func(node *claim) bool { return len(node.below) > 0 })
 }
 
+// renameInside reports whether a rename names something inside the place.
+func (c claims) renameInside() bool {
+	for _, node := range c {
+		for _, below := range node.below {
+			if inner := (claims{below}); inner.has(planfile.Rename) || inner.renameInside() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// takeElements reports whether a step moves or drops what an array or a map holds. Steps then say what the target's holds.
+func (c claims) takeElements() bool {
+	inner := slices.Concat(c.down(fieldpath.Segment{Kind: fieldpath.Element}), c.down(fieldpath.Segment{Kind: fieldpath.MapValue}))
+	return len(inner) > 0 && (inner.has(planfile.Rename, planfile.Drop) || inner.takeElements())
+}
+
 // computed reports whether the plan gives the target field a value in every version.
 func (c claims) computed() bool { return c.has(planfile.Set, planfile.Coalesce) }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 // openBudget is how many fields the search for moves may unfold in one entry. Without
@@ -97,7 +98,11 @@ func (m *matcher) follow(l *link) {
 func (m *matcher) followInto(l *link, origins []origin, kind fieldpath.Kind, part func(*model.Type) *model.Type) {
 	inner := l.down(kind, "", part(l.to))
 	for _, o := range origins {
-		inner.origins = append(inner.origins, o.down(kind, "", part(o.typ)))
+		// An element that a step moves, drops or replaces does not become the target's element.
+		element := o.down(kind, "", part(o.typ))
+		if !element.claims.has(planfile.Rename, planfile.Drop) && !inner.claims.has(planfile.Set) {
+			inner.origins = append(inner.origins, element)
+		}
 	}
 	l.inner = append(l.inner, inner)
 	m.follow(inner)

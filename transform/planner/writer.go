@@ -176,6 +176,9 @@ func (w *writer) add(to *field, at place) {
 	if to.claims.has(planfile.Add) || to.claims.computed() || to.link == nil && to.claims.has(planfile.Rename) || w.replace(to, at) {
 		return
 	}
+	if to.link == nil && !to.opened && to.claims.renameInside() {
+		return // the steps make it from the branches of a union, or from elements
+	}
 	s := &planfile.Step{Op: planfile.Add, Path: text(at.target(to.at))}
 	switch {
 	case w.takeFromValue(to, s):

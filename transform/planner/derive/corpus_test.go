@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/plan/planfile"
 	"github.com/migrate/migrate/transform/planner/derive"
 	"github.com/migrate/migrate/transform/planner/draft"
 )
@@ -71,6 +73,8 @@ func loadsInHamba(text string) error {
 	return err
 }
 
+var keepsIt = regexp.MustCompile(`# (each of its branches has a field|its JSON is kept)`)
+
 func TestEverySchemaGoesToEveryFormat(t *testing.T) {
 	eachSchema(t, func(t *testing.T, source *schema.Schema) {
 		records := records(t, source)
@@ -86,6 +90,11 @@ func TestEverySchemaGoesToEveryFormat(t *testing.T) {
 				d, _ = drafted(t, derive.Request{Format: format}, true, source)
 			}
 			checkPlan(t, format, d, records)
+			for _, s := range d.Plan.File.Values[0].Steps {
+				if s.Op == planfile.Add || s.Op == planfile.Drop && !keepsIt.MatchString(strings.Split(d.Text, "\n")[s.Path.Pos.Line-1]) {
+					t.Errorf("%s: the plan has %s: %s", format, s.Op, s.Path.Value)
+				}
+			}
 			if d.Plan.Valid() && format == "avro" && source.Format.Info().Name != "Avro" {
 				if err := loadsInHamba(targetText(d)); err != nil {
 					t.Errorf("hamba refuses it: %v", err)

@@ -74,7 +74,7 @@ func madeUp(t *model.Type, seed, depth int) any {
 		record := value.Record{}
 		oneofs := map[string]bool{}
 		for _, f := range t.Struct.Fields {
-			if depth <= 0 && f.CanBeEmpty() || oneofs[f.Oneof] {
+			if depth <= 0 && f.CanBeEmpty() && f.Oneof == "" || oneofs[f.Oneof] {
 				continue
 			}
 			oneofs[f.Oneof] = f.Oneof != ""

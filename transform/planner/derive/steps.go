@@ -1,12 +1,15 @@
 package derive
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/format/schemagen"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
@@ -53,10 +56,12 @@ func (p pathsByText) sentences() []string {
 type place struct {
 	from, to fieldpath.Path
 	got      *model.Type // as the written schema has it
+	// unseen says that the way there changes shape, and the planner does not follow it.
+	unseen bool
 }
 
 func (p place) down(from, to fieldpath.Segment, got *model.Type) place {
-	return place{p.from.Child(from), p.to.Child(to), got}
+	return place{p.from.Child(from), p.to.Child(to), got, p.unseen}
 }
 
 func newStepWriter(format string, source, target *model.Type, root *schemagen.Type, older []*model.Type) *stepWriter {
@@ -109,9 +114,9 @@ func (w *stepWriter) value(t *schemagen.Type, at place) {
 		w.notes.add(fmt.Sprintf("%s has no %s, and the nearest is %s", w.format, t.Asked, at.got.Base()), at.to)
 	}
 	switch {
-	case t.Kind == model.Any, t.Record != nil && len(t.Record.Fields) == 0:
-		// A format may store the one as a record, and take the other for a map.
-	case t.Kind != at.got.Kind && (!t.IsScalar() || !at.got.IsScalar() || t.Kind != model.Null && t.Asked == "" && !t.New):
+	case t.Record != nil && len(t.Record.Fields) == 0:
+		// JSON Schema takes an object with no properties for a map.
+	case t.Kind != at.got.Kind && t.Kind != model.Any && (!t.IsScalar() || !at.got.IsScalar() || !t.New):
 		w.disagree(at)
 	case t.Kind == model.Record:
 		w.record(t, at)
@@ -124,6 +129,27 @@ func (w *stepWriter) value(t *schemagen.Type, at place) {
 		for _, symbol := range slices.Sorted(maps.Keys(t.Mended)) {
 			s.Symbols = append(s.Symbols, planfile.Pair{From: planfile.Text{Value: symbol}, To: planfile.Text{Value: t.Mended[symbol]}})
 		}
+		w.write(s)
+	case at.unseen:
+		w.cast(t.Source, at)
+	}
+}
+
+// cast writes the step that a value needs, if any, where the planner will not.
+func (w *stepWriter) cast(from *model.Type, at place) {
+	s := &planfile.Step{Op: planfile.Cast, Path: text(at.to), Comment: "was " + from.Base()}
+	if _, reshaped := reshape.Find(from, at.got); reshaped {
+		w.write(s)
+		return
+	}
+	if !from.IsScalar() || from.Kind == model.Null {
+		return
+	}
+	conversion, err := cast.Find(from, at.got, cast.Options{})
+	if need, refused := errors.AsType[*cast.Error](err); refused {
+		s.Review = planner.Review([]string{need.Message + "; " + need.Remedy}, nil)
+	}
+	if !conversion.Implicit {
 		w.write(s)
 	}
 }
@@ -228,7 +254,7 @@ func isRecursive(r *schemagen.Record) bool {
 }
 
 func (w *stepWriter) field(holder *schemagen.Type, f *schemagen.Field, got *model.Field, outer place) {
-	at := place{from: outer.from, to: outer.to.Child(fieldpath.Segment{Name: f.Name}), got: got.Type}
+	at := place{from: outer.from, to: outer.to.Child(fieldpath.Segment{Name: f.Name}), got: got.Type, unseen: outer.unseen || holder.Record.Wraps}
 	renamed, why := true, ""
 	switch {
 	case f.Value != nil:
@@ -236,6 +262,7 @@ func (w *stepWriter) field(holder *schemagen.Type, f *schemagen.Field, got *mode
 		return
 	case f.Moved != nil:
 		at.from = *f.Moved
+		at.unseen = slices.ContainsFunc(at.from.Segments, func(s fieldpath.Segment) bool { return s.Kind == fieldpath.Branch })
 	case f.Source != nil:
 		at.from = outer.from.Child(fieldpath.Segment{Name: f.Source.Name})
 		renamed = f.Name != f.Source.Name
@@ -293,13 +320,14 @@ func (w *stepWriter) asJSON(t *schemagen.Type, at place, renamed bool) bool {
 	}
 	expr := planfile.Text{Value: "toJSON(" + strings.TrimPrefix(source, "$source.") + ")"}
 	w.notes.add(t.Note, at.to)
+	s := &planfile.Step{Op: planfile.Set, Path: text(at.to), Expr: expr}
 	if renamed && t.Source.IsScalar() {
 		// Unlike a set, this accounts for a field of another name.
-		w.write(&planfile.Step{Op: planfile.Coalesce, Path: text(at.to), From: []planfile.Text{expr}})
-		return true
+		s = &planfile.Step{Op: planfile.Coalesce, Path: text(at.to), From: []planfile.Text{expr}}
 	}
-	w.write(&planfile.Step{Op: planfile.Set, Path: text(at.to), Expr: expr})
-	if renamed {
+	w.write(s)
+	isField := len(at.from.Segments) > 0 && len(at.to.Segments) > 0 && last(at.from).Kind == fieldpath.Field
+	if isField && (!samePath(parent(at.from), parent(at.to)) || renamed && s.Op == planfile.Set) {
 		w.write(&planfile.Step{Op: planfile.Drop, Path: text(at.from), Comment: "its JSON is kept"})
 	}
 	return true

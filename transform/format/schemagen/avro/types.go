@@ -4,6 +4,7 @@ package avro
 import (
 	"slices"
 
+	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/format/schemagen"
 	"github.com/migrate/migrate/transform/model"
 )
@@ -29,8 +30,9 @@ func nearest(t *schemagen.Type) {
 		t.Become(model.Type{Kind: model.Decimal, Scale: model.AnyScale})
 	case t.StandsForJSON() || t.Kind == model.Any:
 		t.Become(plainString)
-		t.Nullable = true
-		t.AsJSON = true
+		// As a cast writes it, an object or an array is its JSON already.
+		t.AsJSON = t.Source.IsScalar() || reshape.HoldsNull(t.Source)
+		t.Nullable = t.Nullable || t.AsJSON
 		t.Note = "Avro has no untyped value, so it is a string that holds the JSON"
 	}
 	switch t.Kind {

@@ -239,11 +239,13 @@ func (e *editor) own(n *jsontree.Node, t *schemagen.Type, place string) *jsontre
 		e.fail(err)
 		return nil
 	}
-	_, isLocal := e.local(ref)
+	fragment, isLocal := e.local(ref)
+	// A schema that is no definition is also used where it stands.
+	isDefinition := isLocal && len(pointer(fragment)) == 2 && slices.Contains(definitionKeywords, pointer(fragment)[0])
 	name := ref[strings.LastIndexAny(ref, "/#")+1:]
-	everywhere := t.Record != nil && (t.Record.Everywhere || !t.Record.Edited) && (name == t.Name || ref == "#")
+	everywhere := t.Record != nil && (t.Record.Everywhere || !t.Record.Edited) && name == t.Name
 	own := ref
-	if !isLocal || !everywhere && e.uses(target) > 1 {
+	if !isDefinition || !everywhere && e.uses(target) > 1 {
 		name, _, _ = strings.Cut(name, ".")
 		name = schemagen.PascalCase(name)
 		if prefix := schemagen.PascalCase(place); !strings.HasSuffix(prefix, name) {
