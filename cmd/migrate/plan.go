@@ -17,7 +17,7 @@ func (a *app) planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan {--source TOPIC --target TOPIC | PLAN...}",
 		Short: "Draft a plan from two schemas, or check plans and try them on real records",
-		Long: `Draft a plan from the schemas of two topics, or check the plans that are named.
+		Long: `Draft a plan from what a topic holds and the schema it is to have, or check the plans that are named.
 
 It shows what changes, what loses data and what can fail, runs the plan's examples, and puts a
 sample of the source's records through it. It never writes to Kafka or the registry.
@@ -26,6 +26,7 @@ With --reverse it drafts the plan that undoes PLAN, and takes sampled records th
 
 The exit code is 3 if a plan is invalid or needs review, or if a job would stop or be refused.`,
 		Example: `  migrate plan --source orders --target orders-v2 --new order-v2.avsc --out plans/orders-v2.yaml
+  migrate plan --source clicks --target clicks-by-user --key-from user_id --partitions 12
   migrate plan plans/orders-v2.yaml --sample all
   migrate plan plans/orders-v2.yaml --update
   migrate plan plans/orders-v2.yaml --reverse --out plans/orders-v2-back.yaml
@@ -117,7 +118,7 @@ func (p *planning) draft(ctx context.Context, _ string) (*planReport, error) {
 			return nil, err
 		}
 	}
-	if err := p.sampling(ctx, func(c *job.Clusters, o dryrun.Options) error { return dryrun.Complete(ctx, c.Source, &in, o) }); err != nil {
+	if err := p.sampling(ctx, func(c *job.Clusters, o dryrun.Options) error { return dryrun.Complete(ctx, c, &in, o) }); err != nil {
 		return nil, err
 	}
 	drafted, err := draft.New(in)
@@ -135,7 +136,7 @@ func (p *planning) load(ctx context.Context, path string) (*planReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !p.flags.update || len(plan.Outputs()) == 0 { // without its schemas, a plan cannot be updated
+	if !p.flags.update || !plan.Valid() && len(plan.Outputs()) == 0 { // without its schemas, a plan cannot be updated
 		return newPlanReport(plan), nil
 	}
 	in, err := p.flags.schemas()
@@ -143,7 +144,11 @@ func (p *planning) load(ctx context.Context, path string) (*planReport, error) {
 		return nil, err
 	}
 	if err := p.sampling(ctx, func(c *job.Clusters, o dryrun.Options) error {
-		return dryrun.CompleteUpdate(ctx, c.Source, plan, &in, o)
+		j, err := c.Job(ctx, plan)
+		if err != nil {
+			return err
+		}
+		return dryrun.CompleteUpdate(ctx, j, &in, o)
 	}); err != nil {
 		return nil, err
 	}
@@ -157,7 +162,7 @@ func (p *planning) load(ctx context.Context, path string) (*planReport, error) {
 }
 
 func writeDraft(draft *draft.Draft) (*planReport, error) {
-	report := newPlanReport(draft.Plan)
+	report := newDraftReport(draft)
 	written, err := draft.Write()
 	report.Written = append(report.Written, written...)
 	return report, err

@@ -15,7 +15,8 @@ import (
 type planFlags struct {
 	draft                    draft.Input
 	old, new, oldKey, newKey []string
-	framing, strategy        *choice
+	framing, toFraming       *choice
+	strategy                 *choice
 	accept, update, offline  bool
 	reverse                  bool
 	sample                   sampleSize
@@ -25,7 +26,8 @@ type planFlags struct {
 }
 
 func (f *planFlags) register(flags *pflag.FlagSet) {
-	f.framing = newChoice("registry", "registry", "none")
+	f.framing = newChoice("", "registry", "none", "connect", "apicurio")
+	f.toFraming = newChoice("", "registry", "none")
 	f.strategy = newChoice("", "topic", "record", "topic_record")
 	f.format = reportFormat{newChoice("text", "text", "json", "markdown", "github")}
 	f.sample = dryrun.DefaultSample
@@ -33,12 +35,15 @@ func (f *planFlags) register(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringVar(&f.draft.Source, "source", "", "the `topic` to read")
 	flags.StringVar(&f.draft.Target, "target", "", "the `topic` to write")
-	flags.StringArrayVar(&f.old, "old", nil, "a source schema `file`, oldest first; may be repeated (default: from the registry)")
-	flags.StringArrayVar(&f.new, "new", nil, "the target schema `file`; one for each record type (default: from the registry)")
+	flags.StringArrayVar(&f.old, "old", nil, "a source schema `file` or a type such as plain:string, oldest first; may be repeated (default: from the registry and the sample)")
+	flags.StringArrayVar(&f.new, "new", nil, "the target schema `file`; one for each record type (default: from the registry, or else the source's)")
 	f.derive.register(flags)
 	flags.StringArrayVar(&f.oldKey, "old-key", nil, "as --old, for the key: a `file`")
 	flags.StringArrayVar(&f.newKey, "new-key", nil, "as --new, for the key: a `file`")
-	flags.Var(f.framing, "framing", "none reads plain JSON, which --old describes")
+	flags.StringVar(&f.draft.KeyFrom, "key-from", "", "make this `field` of the source's value the key")
+	flags.Int32Var(&f.draft.Partitions, "partitions", 0, "the target's partition `count` (default: the source's)")
+	flags.Var(f.framing, "framing", "how the source's values tell their schema (default: as found in the sample)")
+	flags.Var(f.toFraming, "to-framing", "whether the copies have a schema id (default: none from plain JSON to JSON, else registry)")
 	flags.StringVar(&f.draft.File, "out", "", "write the plan to this new `file`, and its schemas beside it")
 	flags.StringVar(&f.draft.Name, "name", "", "the job's `name` (default: the target; with --reverse, the plan's name and -back)")
 	flags.StringVar(&f.draft.Subject, "subject", "", "the `subject` of the target's values")
@@ -73,15 +78,22 @@ func (f *planFlags) check(flags *pflag.FlagSet, paths []string) error {
 	case f.offline && flags.Changed("sample"):
 		return usageErrorf("--offline reads no records, so it takes no --sample")
 	case f.reverse:
-		return f.checkReverse(paths, firstSet("source", "target", "old", "new", "old-key", "new-key", "framing", "subject", "subject-strategy", "update"))
-	case f.framing.value == "none" && len(f.old) == 0:
-		return usageErrorf("--framing none needs --old, a JSON Schema that describes the records")
+		return f.checkReverse(paths, firstSet("source", "target", "old", "new", "old-key", "new-key", "framing", "subject", "subject-strategy", "update",
+			"key-from", "partitions", "to-framing"))
+	case f.offline && flags.Changed("framing") && len(f.old) == 0:
+		return usageErrorf("--framing with --offline needs --old, the schema of the records")
+	case flags.Changed("partitions") && f.draft.Partitions < 1:
+		return usageErrorf("--partitions needs a count from 1 up")
+	case flags.Changed("key-from") && f.draft.KeyFrom == "":
+		return usageErrorf("--key-from needs the name of a field")
+	case flags.Changed("key-from") && len(f.oldKey) > 0:
+		return usageErrorf("--key-from drops the old key, so it takes no --old-key")
 	case len(f.newKey) > 1:
 		return usageErrorf("a key has one target schema; give --new-key once")
 	case len(paths) == 0:
 		return f.checkDraft()
 	}
-	if flag := firstSet("source", "target", "out", "name", "subject", "subject-strategy"); flag != "" {
+	if flag := firstSet("source", "target", "out", "name", "subject", "subject-strategy", "key-from", "partitions", "to-framing"); flag != "" {
 		return usageErrorf("%s is for drafting a new plan, and %s is named as one to check; give one or the other", flag, paths[0])
 	}
 	switch {
@@ -111,6 +123,7 @@ func (f *planFlags) checkReverse(paths []string, stray string) error {
 
 func (f *planFlags) checkDraft() error {
 	f.draft.SubjectStrategy = f.strategy.value
+	f.draft.ToFraming = f.toFraming.value
 	switch {
 	case f.update:
 		return usageErrorf("--update needs a plan file")
@@ -118,17 +131,21 @@ func (f *planFlags) checkDraft() error {
 		return usageErrorf("name plan files to check, or --source and --target to draft one")
 	case f.draft.Subject != "" && f.draft.SubjectStrategy != "":
 		return usageErrorf("--subject and --subject-strategy both name the subject; give one")
-	case f.offline && f.draft.Derive != nil && len(f.old) == 0:
+	case f.offline && len(f.old) == 0 && !f.mayCopyValues():
 		return usageErrorf("--offline needs the source's schema as --old")
-	case f.offline && f.draft.Derive == nil && (len(f.old) == 0 || len(f.new) == 0):
-		return usageErrorf("--offline needs the schemas as --old and --new")
-	case f.offline && (len(f.oldKey) == 0) != (len(f.newKey) == 0) && (len(f.oldKey) == 0 || !f.derive.request.Flatten):
+	case f.offline && f.draft.KeyFrom == "" && (len(f.oldKey) == 0) != (len(f.newKey) == 0) && (len(f.oldKey) == 0 || !f.derive.request.Flatten):
 		return usageErrorf("--offline needs both --old-key and --new-key, or neither")
 	}
 	if err := f.draft.Check(); err != nil {
 		return usageError{err}
 	}
 	return nil
+}
+
+// mayCopyValues reports whether the flags ask for something, and for nothing that reads a value.
+func (f *planFlags) mayCopyValues() bool {
+	readsValues := len(f.new) > 0 || f.draft.Derive != nil || f.draft.KeyFrom != ""
+	return !readsValues && (f.draft.Partitions > 0 || len(f.newKey) > 0)
 }
 
 // schemas reads the files that the flags name.
@@ -143,9 +160,12 @@ func (f *planFlags) schemas() (draft.Schemas, error) {
 		return schemas
 	}
 	in := draft.Schemas{
-		Value:    draft.Side{From: read(f.old), To: read(f.new)},
-		Key:      draft.Side{From: read(f.oldKey), To: read(f.newKey)},
-		Unframed: f.framing.value == "none", Accept: f.accept,
+		Value:  draft.Side{From: read(f.old), To: read(f.new), FromGiven: len(f.old) > 0, FramingGiven: f.framing.value != ""},
+		Key:    draft.Side{From: read(f.oldKey), To: read(f.newKey), FromGiven: len(f.oldKey) > 0},
+		Accept: f.accept,
+	}
+	if f.framing.value != "registry" {
+		in.Value.Framing = planfile.Framing(f.framing.value)
 	}
 	return in, errors.Join(failures...)
 }

@@ -36,6 +36,9 @@ type planReport struct {
 	// Error says why the work on this plan could not be finished.
 	Error string `json:"error,omitempty"`
 
+	// Found is set for a draft that was made from a sample.
+	Found draft.Holdings `json:"found,omitzero"`
+
 	Entries     []entryReport     `json:"entries"`
 	Where       string            `json:"where,omitempty"`
 	TombstoneIf string            `json:"tombstone_if,omitempty"`
@@ -128,9 +131,15 @@ func checkInPlace(out plan.Output) (verdicts []compat.Verdict, corrupted []strin
 	return []compat.Verdict{}, nil
 }
 
+func newDraftReport(draft *draft.Draft) *planReport {
+	r := newPlanReport(draft.Plan)
+	r.Found = draft.Found
+	return r
+}
+
 // unsavedPlanReport points into no file, since there is none.
 func unsavedPlanReport(draft *draft.Draft) *planReport {
-	r := newPlanReport(draft.Plan)
+	r := newDraftReport(draft)
 	r.File, r.Draft = "", draft.Text
 	var nowhere finding.Finding
 	for i := range r.Findings {
@@ -170,6 +179,11 @@ func (r *planReport) try(ctx context.Context, j *job.Job, named []string, option
 	}
 	if r.DryRun, err = dryrun.Run(ctx, j, options); err != nil {
 		return err
+	}
+	if f := r.DryRun.Partitioner; f != nil {
+		f.File = r.File
+		r.Findings = append(r.Findings, *f)
+		r.OK = r.OK && f.Severity == finding.Warning
 	}
 	survey, err := preflight.Check(ctx, j, "", job.Overrides{})
 	if err != nil {

@@ -29,7 +29,11 @@ func (all planReports) writeText(w io.Writer) {
 func (r *planReport) writeText(w io.Writer) {
 	var paragraphs [][]string
 	if r.Valid {
-		paragraphs = append(paragraphs, []string{r.title()}, indented(r.changeLines()))
+		head := []string{r.title()}
+		if found := r.Found.String(); found != "" {
+			head = append(head, found)
+		}
+		paragraphs = append(paragraphs, head, indented(r.changeLines()))
 	}
 	if r.DryRun != nil {
 		paragraphs = append(paragraphs,
@@ -64,6 +68,7 @@ func (r *planReport) title() string {
 	return title
 }
 
+
 func (e entryReport) schemas() string {
 	formats := strings.Join(e.SourceFormats, " and ")
 	if e.Unframed {
@@ -92,6 +97,9 @@ func (r *planReport) changeLines() []string {
 			lines = append(lines, e.label()+"   "+e.schemas())
 		}
 		lines = append(lines, e.changeLines()...)
+	}
+	if r.plan.CopiesValues() {
+		lines = append(lines, "values are copied as they are")
 	}
 	if r.Where != "" {
 		lines = append(lines, "only where "+strings.TrimSpace(r.Where))

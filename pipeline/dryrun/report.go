@@ -1,5 +1,7 @@
 package dryrun
 
+import "github.com/migrate/migrate/transform/finding"
+
 // Report is what a plan made of a sample.
 type Report struct {
 	// Sampled is how many records were read. Total is how many the source holds: exactly if
@@ -23,6 +25,9 @@ type Report struct {
 	Failures []Failure `json:"failures"`
 	// Records is empty if values are hidden.
 	Records []Record `json:"records"`
+
+	// Partitioner is set if the sample contradicts the plan's.
+	Partitioner *finding.Finding `json:"-"`
 }
 
 // SchemaCount is how many of the sample's values have one writer schema.

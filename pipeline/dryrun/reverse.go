@@ -37,7 +37,8 @@ func SurveyTopics(ctx context.Context, forward *job.Job, options Options) (*reve
 		detector.See(r)
 		return nil
 	})
-	topics.Keyed, topics.Partitioners = detector.Keyed, detector.Fitting
+	topics.Keyed = detector.Keyed > 0
+	topics.Partitioners = detector.Fitting()
 	return topics, err
 }
 
@@ -64,17 +65,20 @@ func surveyNewTopic(ctx context.Context, forward *job.Job, topics *reverse.Topic
 	if err != nil {
 		return err
 	}
-	s := &survey{registry: forward.To.Registry, keys: &met{}, values: &met{}}
+	s := emptySurvey(forward.To)
 	topics.NewPartitions = cmp.Or(forward.Plan.Target.Partitions, topics.OldPartitions)
 	if topic != nil {
 		topics.NewPartitions = topic.Partitions
-		if s, err = newSurvey(ctx, forward.To.Cluster, topic.Name, options); err != nil {
+		if s, err = newSurvey(ctx, forward.To, options); err != nil {
 			return err
 		}
 	}
 	var values, keys []*schema.Schema
 	for _, out := range forward.Plan.Outputs() {
-		versions, err := s.versions(ctx, out.Subject)
+		if !out.Registered() {
+			continue
+		}
+		versions, err := versionsOf(ctx, forward.To.Registry, out.Subject)
 		if err != nil {
 			return err
 		}
@@ -88,7 +92,7 @@ func surveyNewTopic(ctx context.Context, forward *job.Job, topics *reverse.Topic
 			values = append(values, versions...)
 		}
 	}
-	topics.NewValues = slices.Concat(values, unlisted(s.values, values))
-	topics.NewKeys = slices.Concat(keys, unlisted(s.keys, keys))
+	topics.NewValues = slices.Concat(values, s.values.Unlisted(values))
+	topics.NewKeys = slices.Concat(keys, s.keys.Unlisted(keys))
 	return nil
 }

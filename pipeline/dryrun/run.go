@@ -81,10 +81,15 @@ func Run(ctx context.Context, j *job.Job, options Options) (*Report, error) {
 		unframed: map[string]int64{},
 	}
 	r.router = route.New(rules)
-	whole, err := s.read(ctx, func(record *kgo.Record) error { return r.try(ctx, record) })
+	detector := route.NewDetector(s.topic.Partitions)
+	whole, err := s.read(ctx, func(record *kgo.Record) error {
+		detector.See(record)
+		return r.try(ctx, record)
+	})
 	if err != nil {
 		return nil, err
 	}
+	r.report.Partitioner = checkPartitioner(plan, &detector.Evidence, target.Partitions)
 	if narrowed, _ := s.offsets(); whole && narrowed == total {
 		total, r.report.Complete = r.report.Sampled, true
 	}

@@ -26,7 +26,7 @@ func record(name, idType string) string {
 func draftFromCluster(t *testing.T, c *testcluster.Cluster) *draft.Draft {
 	t.Helper()
 	in := draft.Input{Source: "src", Target: "dst"}
-	check(t, Complete(t.Context(), c.Conn, &in, Options{}))
+	check(t, Complete(t.Context(), &job.Clusters{Source: c.Conn, Target: connect.Target{Cluster: c.Conn}}, &in, Options{}))
 	d, err := draft.New(in)
 	check(t, err)
 	return d

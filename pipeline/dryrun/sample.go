@@ -106,21 +106,6 @@ func (s *sample) read(ctx context.Context, visit func(*kgo.Record) error) (whole
 	})
 }
 
-// earliest keeps the few items with the lowest positions, whatever the order in which they come.
-type earliest[T any] struct {
-	positions []Position
-	items     []T
-}
-
-// offer calls item only if it is among the first `most` so far.
-func (e *earliest[T]) offer(at Position, most int, item func() T) {
-	if i, _ := slices.BinarySearchFunc(e.positions, at, Position.compare); i < most {
-		e.positions, e.items = slices.Insert(e.positions, i, at), slices.Insert(e.items, i, item())
-		n := min(len(e.items), most)
-		e.positions, e.items = e.positions[:n], e.items[:n]
-	}
-}
-
 // Position is the place of a record in the source.
 type Position struct {
 	Partition int32 `json:"partition"`

@@ -8,6 +8,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
 	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/planner/draft"
@@ -73,12 +74,12 @@ func TestUpdateNeverGoesBackToAnOlderTarget(t *testing.T) {
 	check(t, err)
 	in := draft.Input{File: filepath.Join(t.TempDir(), "p.yaml"), Source: "src", Target: "dst"}
 	in.Value.To = []*schema.Schema{own}
-	check(t, Complete(t.Context(), c.Conn, &in, Options{}))
+	check(t, Complete(t.Context(), &job.Clusters{Source: c.Conn, Target: connect.Target{Cluster: c.Conn}}, &in, Options{}))
 	d, err := draft.New(in)
 	check(t, err)
 	newTargets := func() int {
 		var update draft.Schemas
-		check(t, CompleteUpdate(t.Context(), c.Conn, d.Plan, &update, Options{}))
+		check(t, CompleteUpdate(t.Context(), job.New(d.Plan, c.Conn, c.Conn), &update, Options{}))
 		return len(update.Value.To)
 	}
 	if newTargets() != 0 {

@@ -1,37 +1,49 @@
 package route
 
 import (
-	"slices"
+	"hash/maphash"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/planner/placement"
 )
+
+// enoughKeys is more different keys than it takes to rule out chance.
+const enoughKeys = 64
 
 // Detector finds out which partitioner the producers of a topic use, from where their keys are.
 type Detector struct {
-	// Keyed says that a record with a key was seen.
-	Keyed bool
-	// Fitting names the partitioners that place every key so far where it is.
-	Fitting []string
+	placement.Evidence
 
-	placers map[string]placer
+	placers []placer
+	seed    maphash.Seed
+	keys    map[uint64]bool
 }
 
 // NewDetector returns a Detector for a topic with that many partitions.
 func NewDetector(partitions int32) *Detector {
-	d := &Detector{Fitting: []string{Murmur2, CRC32, FNV1a}, placers: map[string]placer{}}
-	for _, name := range d.Fitting {
-		d.placers[name] = newPlacer(&state.Routing{Partitioner: name, Partitions: partitions})
+	d := &Detector{Evidence: placement.Evidence{Partitions: partitions}, seed: maphash.MakeSeed(), keys: map[uint64]bool{}}
+	for _, name := range []string{Murmur2, CRC32, FNV1a} {
+		d.Fits = append(d.Fits, placement.Fit{Partitioner: name})
+		d.placers = append(d.placers, newPlacer(&state.Routing{Partitioner: name, Partitions: partitions}))
 	}
 	return d
 }
 
-// See rules out the partitioners that would have put the record elsewhere.
+// See counts the record for each partitioner that would have put it where it is.
 func (d *Detector) See(r *kgo.Record) {
 	if len(r.Key) == 0 {
 		return
 	}
-	d.Keyed = true
-	d.Fitting = slices.DeleteFunc(d.Fitting, func(name string) bool { return d.placers[name](r.Key, r.Partition) != r.Partition })
+	d.Keyed++
+	if len(d.keys) < enoughKeys {
+		d.keys[maphash.Bytes(d.seed, r.Key)] = true
+		d.Distinct = len(d.keys)
+	}
+	for i, place := range d.placers {
+		if place(r.Key, r.Partition) == r.Partition {
+			d.Fits[i].Placed++
+		}
+	}
 }

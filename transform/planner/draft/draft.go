@@ -6,11 +6,11 @@ import (
 	"os"
 
 	"github.com/migrate/migrate/transform/finding"
-	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/format/textfile"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/plan/load"
 	"github.com/migrate/migrate/transform/plan/planfile"
+	"github.com/migrate/migrate/transform/planner/placement"
 )
 
 // Input is what a new plan is made from.
@@ -24,10 +24,34 @@ type Input struct {
 	OtherCluster bool
 	// Subject and SubjectStrategy are as in a plan's `target`. One at most is set.
 	Subject, SubjectStrategy string
+	// Partitions is the target's count, or 0 for the source's.
+	Partitions int32
+	// ToFraming is "registry" or "none". By default, plain JSON that stays JSON has none, as has what keeps its schema.
+	ToFraming string
+	// KeyFrom is the path of a field of the source's value, which is to be the key.
+	KeyFrom string
 	Schemas
 	// Derive, unless nil, makes the targets and their steps from the sources, whose roots are chosen by then.
 	// Keys are copied if it gives them no target.
 	Derive func(*Schemas) error
+	// Topics is nil if no cluster was asked.
+	Topics *Topics
+
+	keepsSchema    bool // the values have no new schema, and yet are read
+	changesNothing bool
+}
+
+// Topics is what the clusters say of the source and the target.
+type Topics struct {
+	Placement        placement.Evidence // of the source's keys
+	TargetPartitions int32              // 0 if there is no target yet
+	// Compacted says that the target is, or will be. Tombstones says that the source's sample has some.
+	Compacted, Tombstones bool
+	// SourceStrategy is the subject strategy of the source, if it has one subject for each record type.
+	// The target takes it over, unless its own subjects are found.
+	SourceStrategy string
+	// HasSubject says that the registry has a schema for the target's values.
+	HasSubject bool
 }
 
 // Draft is a new or updated plan that is not on the disk yet.
@@ -35,6 +59,8 @@ type Draft struct {
 	// Plan is the draft, checked as if it were written.
 	Plan *plan.Plan
 	Text string
+	// Found is set for a new plan.
+	Found Holdings
 
 	files Files
 }
@@ -61,13 +87,11 @@ func New(in Input) (*Draft, error) {
 	if err := in.Check(); err != nil {
 		return nil, err
 	}
-	if len(in.Value.From) == 0 {
-		return nil, fmt.Errorf("there is no schema for the values of %s", in.Source)
-	}
 	if err := CheckFree(in.File); err != nil {
 		return nil, err
 	}
-	if err := in.derive(); err != nil {
+	found := Holdings{Keys: in.Key.Found.Holds, Values: in.Value.Found.Holds}
+	if err := in.settle(); err != nil {
 		return nil, err
 	}
 	p := &planfile.Plan{
@@ -75,55 +99,62 @@ func New(in Input) (*Draft, error) {
 		Job: planfile.Job{
 			Name:   cmp.Or(in.Name, in.Target),
 			Source: planfile.Source{Topic: in.Source},
-			Target: planfile.Target{Topic: in.Target, OtherCluster: in.OtherCluster, Subject: in.Subject, SubjectStrategy: in.SubjectStrategy},
+			Target: planfile.Target{
+				Topic: in.Target, OtherCluster: in.OtherCluster, Partitions: in.Partitions,
+				Subject: in.Subject, SubjectStrategy: in.SubjectStrategy,
+			},
 		},
 	}
 	if in.Compact {
 		p.Target.Configs = map[string]string{"cleanup.policy": "compact"}
 	}
-	result, err := extend(p, newFolder(p.File), in.Schemas)
+	choices := choices{toFraming: in.ToFraming, keepsSchema: in.keepsSchema}
+	if in.Topics != nil {
+		choices.sourceByName = in.Topics.SourceStrategy != ""
+	}
+	result, err := extend(p, newFolder(p.File), in.Schemas, choices)
 	if err != nil {
 		return nil, err
 	}
-	if p.Target.Subject == "" && p.Target.SubjectStrategy == "" && result.SeveralTargets {
-		p.Target.SubjectStrategy = "topic_record" // or the types would be versions of one subject
+	if in.changesNothing {
+		result.Warnings = append(result.Warnings, in.noChange(p.File))
 	}
-	return newDraft(Files{Plan: p.File, Text: planfile.Marshal(p), Schemas: result.Schemas}, result.Warnings), nil
+	in.nameSubjects(p, result)
+	in.placeRecords(p)
+	text := planfile.Marshal(p)
+	if sampled := found.String(); sampled != "" {
+		text = append([]byte("# "+sampled+"\n"), text...) // what is copied has no section to say what it is
+	}
+	drafted := newDraft(Files{Plan: p.File, Text: text, Schemas: result.Schemas}, result.Warnings)
+	drafted.Found = found
+	return drafted, nil
 }
 
-func (in *Input) derive() error {
-	if in.Derive == nil {
-		return nil
+// nameSubjects chooses the target's subject strategy, if nothing else has.
+func (in *Input) nameSubjects(p *planfile.Plan, result *extension) {
+	if p.Target.Subject != "" || p.Target.SubjectStrategy != "" {
+		return
 	}
-	for _, side := range []*Side{&in.Value, &in.Key} {
-		s := &section{side: side.readable(false)}
-		sources, err := s.sources()
-		if err != nil {
-			return err
-		}
-		s.byName = side == &in.Value && (in.SubjectStrategy != "" && in.SubjectStrategy != "topic" || sharesAFile(sources))
-		side.From = nil
-		for _, v := range sources {
-			side.From = append(side.From, v.Schema)
-			if err := s.takeSource(v); err != nil {
-				return err
-			}
-		}
-		for _, t := range s.types {
-			var versions []*schema.Schema
-			for _, v := range t.from {
-				versions = append(versions, v.Schema)
-			}
-			side.Types = append(side.Types, versions)
-		}
+	if in.Topics != nil && !in.Topics.HasSubject && !result.Skips {
+		p.Target.SubjectStrategy = in.Topics.SourceStrategy
 	}
-	if err := in.Derive(&in.Schemas); err != nil {
-		return err
+	if p.Target.SubjectStrategy == "" && result.SeveralTargets {
+		p.Target.SubjectStrategy = "topic_record" // or the types would be versions of one subject
 	}
-	if len(in.Key.To) == 0 {
-		in.Key = Side{}
+}
+
+// Holdings says what a sample's keys and values look like. Each is empty if there were none.
+type Holdings struct {
+	Keys   string `json:"keys,omitempty"`
+	Values string `json:"values,omitempty"`
+}
+
+// String is empty if nothing was sampled.
+func (h Holdings) String() string {
+	if h == (Holdings{}) {
+		return ""
 	}
-	return nil
+	return "Sampled keys: " + cmp.Or(h.Keys, "none") + "; values: " + cmp.Or(h.Values, "none")
 }
 
 // CheckFree returns an error if a new plan would take the place of a file.
@@ -157,7 +188,10 @@ func Update(path string, in Schemas) (*Draft, error) {
 	if findings.Has(finding.Error) {
 		return newDraft(Files{Plan: path, Replaces: text, Text: []byte(text)}, nil), nil
 	}
-	result, err := extend(p, newFolder(p.File), in)
+	if err := cmp.Or(in.Value.Found.Unreadable, in.Key.Found.Unreadable); err != nil {
+		return nil, err
+	}
+	result, err := extend(p, newFolder(p.File), in, choices{})
 	if err != nil {
 		return nil, err
 	}

@@ -3,63 +3,20 @@
 package draft
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/migrate/migrate/transform/finding"
-	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/plan/planfile"
 	"github.com/migrate/migrate/transform/planner"
 )
 
-// Side is what is known of a topic's keys or of its values.
-type Side struct {
-	From []*schema.Schema // oldest first
-	To   []*schema.Schema // one for each record type
-	// Types is From by record type. It is set for Input.Derive.
-	Types [][]*schema.Schema
-	// Said holds what is known already of the entry for a schema in To.
-	Said map[*schema.Schema]Said
-	// Samples may be empty. One with no Schema has no registry framing.
-	Samples []Sample
-}
-
-// Said is the start of a new entry. The planner proposes what its steps leave open.
-type Said struct {
-	Steps []*planfile.Step
-	// Doubts need a review. Unless they are Grave, --accept confirms them.
-	Doubts, Grave []string
-	Warnings      finding.List
-}
-
-// readable returns the side with only the samples that can be read. Any source version may fit an unframed one.
-func (s Side) readable(unframed bool) Side {
-	all := s.Samples
-	s.Samples = nil
-	for _, sample := range all {
-		if sample.Schema != nil {
-			s.Samples = append(s.Samples, sample)
-		} else if unframed {
-			for _, from := range s.From {
-				s.Samples = append(s.Samples, Sample{Schema: from, Body: sample.Body})
-			}
-		}
-	}
-	return s
-}
-
-// Schemas are what to take into a plan. Key is empty if key bytes are to be copied.
-type Schemas struct {
-	Value, Key Side
-	// Unframed says that the value's sources describe records with no registry framing.
-	Unframed bool
-	// Accept confirms the new guesses that are complete.
-	Accept bool
-	// Compact says that the target is a table, which keeps the last value of each key.
-	Compact bool
+// choices are those that only a new plan takes.
+type choices struct {
+	toFraming    string // as in Input
+	keepsSchema  bool   // each type of the values is written in its latest schema
+	sourceByName bool   // the source has a subject for each record type
 }
 
 // extension is what goes with an extended plan.
@@ -69,13 +26,15 @@ type extension struct {
 	Warnings finding.List
 	// SeveralTargets says that the values go to more than one schema.
 	SeveralTargets bool
+	// Skips says that a record type is left out.
+	Skips bool
 }
 
 // extend adds to a plan without taking anything from it, except a target that the schemas replace.
 // It changes nothing on the disk.
-func extend(p *planfile.Plan, dir *folder, in Schemas) (*extension, error) {
+func extend(p *planfile.Plan, dir *folder, in Schemas, chosen choices) (*extension, error) {
 	byName := p.Target.SubjectStrategy != "" && p.Target.SubjectStrategy != "topic"
-	values := section{folder: dir, side: in.Value.readable(in.Unframed), byName: byName, unframed: in.Unframed, accept: in.Accept}
+	values := section{folder: dir, side: in.Value.readable(), byName: byName, accept: in.Accept, choices: chosen}
 	var err error
 	if p.Values, err = values.extend(p.Values); err != nil {
 		return nil, err
@@ -84,7 +43,8 @@ func extend(p *planfile.Plan, dir *folder, in Schemas) (*extension, error) {
 	if p.Key != nil {
 		keyEntries = append(keyEntries, p.Key)
 	}
-	keys := section{folder: dir, side: in.Key.readable(false), key: true, accept: in.Accept, valueFields: values.sourceFields()}
+	keys := section{folder: dir, side: in.Key.readable(), key: true, accept: in.Accept, valueFields: values.sourceFields()}
+	keys.toFraming = chosen.toFraming
 	if keyEntries, err = keys.extend(keyEntries); err != nil {
 		return nil, err
 	}
@@ -96,8 +56,17 @@ func extend(p *planfile.Plan, dir *folder, in Schemas) (*extension, error) {
 		f.File = p.File
 		result.Warnings = append(result.Warnings, f)
 	}
-	for _, t := range values.types {
-		result.SeveralTargets = result.SeveralTargets || t.to.fingerprint != values.types[0].to.fingerprint
+	written := values.written()
+	result.Skips = len(written) < len(values.types)
+	for _, t := range written {
+		result.SeveralTargets = result.SeveralTargets || t.entry.Registered() && t.to.fingerprint != written[0].to.fingerprint
+	}
+	for _, s := range []*section{&keys, &values} {
+		if found := s.side.Found; found.Others != "" && len(s.types) > 0 {
+			result.Warnings = append(result.Warnings, finding.Finding{
+				Severity: finding.Warning, Rule: "mixed-topic", Pos: finding.Pos{File: p.File}, Message: found.Others, Remedy: found.OthersRemedy,
+			})
+		}
 	}
 	for _, to := range values.unused {
 		result.Warnings = append(result.Warnings, finding.Finding{
@@ -111,12 +80,12 @@ func extend(p *planfile.Plan, dir *folder, in Schemas) (*extension, error) {
 
 // section extends `key` or `value`.
 type section struct {
-	folder   *folder
-	side     Side
-	key      bool
-	byName   bool // records of different names are different types, not versions of one
-	unframed bool
-	accept   bool
+	folder *folder
+	side   Side
+	key    bool
+	byName bool // records of different names are different types, not versions of one
+	accept bool
+	choices
 	// valueFields are those that a new key can be made from.
 	valueFields []string
 
@@ -131,8 +100,11 @@ type recordType struct {
 	from   []version // those of entry.From, then the new ones
 	to     version
 	newTo  bool
+	said   Said
 	doubts string // about the pairing of from and to
 }
+
+func (t *recordType) latest() version { return t.from[len(t.from)-1] }
 
 func (s *section) extend(entries []*planfile.Entry) ([]*planfile.Entry, error) {
 	for _, e := range entries {
@@ -148,17 +120,73 @@ func (s *section) extend(entries []*planfile.Entry) ([]*planfile.Entry, error) {
 	entries = nil
 	for _, t := range s.types {
 		if t.newTo || len(t.from) > len(t.entry.From) {
-			s.name(t)
-			s.propose(t)
+			s.complete(t)
 		}
 		entries = append(entries, t.entry)
 	}
 	return entries, nil
 }
 
+// complete writes what an entry lacks for its new schemas.
+func (s *section) complete(t *recordType) {
+	isNew := len(t.entry.From) == 0
+	hasNewSource := len(t.from) > len(t.entry.From)
+	s.name(t)
+	var doubts []string
+	if hasNewSource {
+		doubts = s.side.Found.doubts(t.entry.From[len(t.entry.From)-1].Value, s.accept)
+	}
+	doubts = append(append(doubts, t.doubts), t.said.doubts(s.accept)...)
+	s.warnings = append(s.warnings, t.said.Warnings...)
+	if !t.entry.Skip {
+		if isNew {
+			t.entry.Steps = slices.Clone(t.said.Steps)
+			doubts = append(doubts, s.frameTarget(t))
+		}
+		doubts = append(doubts, s.propose(t))
+	}
+	if !t.entry.Review.IsSet() {
+		t.entry.Review = joinDoubts(doubts...)
+	}
+}
+
+// frameTarget chooses the framing that a new entry writes, and returns any doubt about it.
+func (s *section) frameTarget(t *recordType) string {
+	var (
+		unframed  = t.entry.Framing == planfile.NoFraming
+		staysJSON = t.from[0].Format.Info().SelfDelimiting && t.to.Format == t.from[0].Format
+		first     = s.written()[0]
+		noFraming bool
+	)
+	switch {
+	case t.to.IsPlain():
+	case s.toFraming != "":
+		noFraming = s.toFraming == string(planfile.NoFraming)
+	case first != t:
+		noFraming = first.entry.ToFraming == planfile.NoFraming // the target's consumers read one framing
+	case s.keepsSchema && t.entry.Framing == planfile.ApicurioFraming && !s.accept:
+		return guess("Apicurio's framing is read but not written, so the copies have the registry's id of 4 bytes")
+	default:
+		noFraming = unframed && (staysJSON || s.keepsSchema)
+	}
+	if noFraming {
+		t.entry.ToFraming = planfile.NoFraming
+	}
+	return ""
+}
+
+// written returns the types that are not skipped.
+func (s *section) written() []*recordType {
+	return slices.DeleteFunc(slices.Clone(s.types), func(t *recordType) bool { return t.entry.Skip })
+}
+
 // name gives files to the schemas that are new to an entry.
 func (s *section) name(t *recordType) {
-	prefix := filePrefix(t.to, s.key, len(s.types))
+	named := t.to
+	if t.entry.Skip {
+		named = t.latest()
+	}
+	prefix := filePrefix(named, s.key, len(s.types))
 	for i := len(t.entry.From); i < len(t.from); i++ {
 		t.entry.From = append(t.entry.From, s.folder.add(t.from[i], prefix+"source", true))
 	}
@@ -178,14 +206,12 @@ func filePrefix(to version, key bool, types int) string {
 	return ""
 }
 
-func (s *section) propose(t *recordType) {
+// propose adds the steps that an entry lacks, and returns any doubt about them as a whole.
+func (s *section) propose(t *recordType) string {
 	from := make([]*model.Type, len(t.from))
 	for i, v := range t.from {
 		from[i] = v.root.Type()
 	}
-	said := s.side.Said[t.to.Schema]
-	t.entry.Steps = slices.Concat(t.entry.Steps, said.Steps)
-	s.warnings = append(s.warnings, said.Warnings...)
 	proposal := planner.Propose(planner.Input{
 		From: from, To: t.to.root.Type(), Key: s.key, ValueFields: s.valueFields, Existing: t.entry.Steps,
 		Samples: sampler(t.from, s.side.Samples),
@@ -194,29 +220,14 @@ func (s *section) propose(t *recordType) {
 		planner.Accept(proposal.Steps)
 	}
 	t.entry.Steps = slices.Concat(t.entry.Steps, proposal.Steps)
-	doubts := slices.Clone(said.Grave)
-	if !s.accept {
-		doubts = append(doubts, said.Doubts...)
-	}
-	if doubt := cmp.Or(t.doubts, proposal.Review); doubt != "" {
-		t.setReview(strings.Join(append(doubts, doubt), "; "))
-	} else {
-		t.setReview(planner.Review(nil, doubts).Value)
-	}
-}
-
-// setReview keeps a review that the entry has.
-func (t *recordType) setReview(text string) {
-	if !t.entry.Review.IsSet() {
-		t.entry.Review = planfile.Text{Value: text}
-	}
+	return proposal.Review
 }
 
 // sourceFields lists the top-level fields of each type's latest version.
 func (s *section) sourceFields() []string {
 	var names []string
-	for _, t := range s.types {
-		if record := t.from[len(t.from)-1].root.Type().Struct; record != nil {
+	for _, t := range s.written() {
+		if record := t.latest().root.Type().Struct; record != nil {
 			for _, f := range record.Fields {
 				names = append(names, f.Name)
 			}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/migrate/migrate/transform/format/plain"
@@ -47,7 +48,11 @@ func (f *folder) path(name string) string {
 // load reads the schemas of an entry.
 func (f *folder) load(e *planfile.Entry) (*recordType, error) {
 	var versions []version
-	for _, name := range append([]planfile.Text{e.To}, e.From...) {
+	names := e.From
+	if !e.Skip {
+		names = append(slices.Clone(names), e.To)
+	}
+	for _, name := range names {
 		s, err := schema.Files{Overlay: f.added}.Read(f.path(name.Value))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name.Pos, err)
@@ -58,7 +63,11 @@ func (f *folder) load(e *planfile.Entry) (*recordType, error) {
 		}
 		versions = append(versions, v)
 	}
-	return &recordType{entry: e, to: versions[0], from: versions[1:]}, nil
+	t := &recordType{entry: e, from: slices.Clone(versions[:len(e.From)])}
+	if !e.Skip {
+		t.to = versions[len(e.From)]
+	}
+	return t, nil
 }
 
 // add returns the name of a file for the schema: the first of base-1, base-2 and so on that

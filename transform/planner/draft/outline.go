@@ -35,7 +35,7 @@ func (o *Outline) Complete(more Schemas) error {
 		e.To = dir.add(to, prefix+"target", false)
 	}
 	o.schemas = dir.added
-	_, err := extend(o.Plan, dir, more)
+	_, err := extend(o.Plan, dir, more, choices{})
 	return err
 }
 

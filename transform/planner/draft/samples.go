@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/model/value"
@@ -14,6 +16,31 @@ import (
 type Sample struct {
 	Schema *schema.Schema
 	Body   []byte // what follows the schema id
+}
+
+// Unframed returns the sample for a record with no framing, read as the schema's chosen root.
+func Unframed(s *schema.Schema, data []byte) Sample {
+	root, err := s.Codec()
+	if err != nil {
+		return Sample{Schema: s, Body: data}
+	}
+	if s.Format.Info().SelfDelimiting {
+		data = framing.TrimByteOrderMark(data)
+	}
+	return Sample{Schema: s, Body: slices.Concat(root.Selector(), data)}
+}
+
+// IsWhole reports whether the schema reads the sample to its end, and declares all that it holds. It reuses the tree.
+func (s Sample) IsWhole(tree *codec.Tree) bool {
+	name, payload, ok := s.open()
+	root, err := s.Schema.CodecOf(name)
+	if !ok || err != nil {
+		return false
+	}
+	tree.Reset(payload)
+	_, err = root.Read(tree)
+	// Protobuf takes much for unknown fields that is not Protobuf at all.
+	return err == nil && (tree.Undeclared == 0 || s.Schema.Format.Info().SelfDelimiting)
 }
 
 // open returns the name of the sample's root and its payload.

@@ -101,3 +101,18 @@ func (v version) likeness(other version) int {
 	}
 	return unrelated
 }
+
+// sharesFewFields reports whether two records have less than half of all their field names in common.
+func (v version) sharesFewFields(other version) bool {
+	a, b := v.root.Type(), other.root.Type()
+	if a.Struct == nil || b.Struct == nil || a.Name == "" || b.Name == "" {
+		return false
+	}
+	shared := 0
+	for _, f := range a.Struct.Fields {
+		if b.Struct.Index(f.Name) >= 0 {
+			shared++
+		}
+	}
+	return shared*2 < len(a.Struct.Fields)+len(b.Struct.Fields)-shared
+}

@@ -1,0 +1,217 @@
+// Package detect works out what the keys or the values of a topic hold, from a sample of them.
+// Only drafting does that. The plan states the result, and a job reads records as its plan says.
+package detect
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/planner/draft"
+	"github.com/migrate/migrate/transform/planner/infer"
+)
+
+// mostUnknownIDs ends the look-ups for bytes that only start as a schema id does, as many longs do.
+const mostUnknownIDs = 100
+
+// Record is one key or one value of a sample.
+type Record struct {
+	infer.Position
+	Timestamp time.Time
+	Data      []byte
+	Headers   []expression.Header
+}
+
+// Lookup finds a schema in the source's registry.
+type Lookup = func(context.Context, framing.ID) (*schema.Schema, error)
+
+// Tally sums up a sample's keys or its values. The order in which it sees them makes no difference.
+type Tally struct {
+	topic  string
+	key    bool
+	lookup Lookup
+
+	total, nulls int64
+	// classes counts each record once, by its most telling look.
+	classes map[framing.Looks]*class
+	// common holds the looks that every record has.
+	common framing.Looks
+	// quoted counts the texts that are JSON strings.
+	quoted int64
+
+	framed map[framedType]*kept
+	// whole counts the records that the schema of their id reads to the end.
+	whole   int64
+	unknown map[framing.ID]bool
+	// apicurioErr is from a look-up that matters only if the records prove to be Apicurio's.
+	apicurioErr error
+
+	connect connectVersions
+	json    infer.Sample
+	// unframed holds the records that are not whole framed ones.
+	unframed kept
+	tree     codec.Tree
+}
+
+// class is the records that look alike.
+type class struct {
+	count int64
+	first infer.Position
+}
+
+type framedType struct {
+	id     framing.ID
+	record string
+}
+
+// NewTally returns an empty one, for the keys or the values of a topic.
+func NewTally(topic string, key bool, lookup Lookup) *Tally {
+	return &Tally{
+		topic: topic, key: key, lookup: lookup, common: ^framing.Looks(0),
+		classes: map[framing.Looks]*class{}, framed: map[framedType]*kept{}, unknown: map[framing.ID]bool{},
+	}
+}
+
+// See takes in one record. The error is the registry's.
+func (t *Tally) See(ctx context.Context, r Record) error {
+	if r.Data == nil {
+		t.nulls++
+		return nil
+	}
+	looks := framing.Classify(r.Data)
+	look, err := t.seeFramed(ctx, r, looks)
+	if err != nil {
+		return err
+	}
+	if look == 0 {
+		look = t.seeUnframed(r, looks)
+	}
+	t.total++
+	t.common &= looks
+	c := t.classes[look]
+	if c == nil {
+		c = &class{first: r.Position}
+		t.classes[look] = c
+	}
+	c.count++
+	if r.Compare(c.first) < 0 {
+		c.first = r.Position
+	}
+	return nil
+}
+
+// seeFramed returns the framing of a record that names a schema which the registry has, or else 0.
+func (t *Tally) seeFramed(ctx context.Context, r Record, looks framing.Looks) (framing.Looks, error) {
+	look := framing.Registry
+	body := transcode.Body(r.Data, r.Headers, t.key)
+	id, named := transcode.WriterID(r.Data, r.Headers, t.key)
+	if looks.Has(framing.Apicurio) && id == (framing.ID{}) {
+		var err error
+		id, body, err = framing.ParseApicurio(r.Data, framing.EitherID)
+		look = framing.Apicurio
+		named = err == nil && t.apicurioErr == nil
+	}
+	gaveUp := len(t.unknown) >= mostUnknownIDs && len(t.framed) == 0
+	if !named || id == (framing.ID{}) || t.unknown[id] || gaveUp {
+		return 0, nil
+	}
+	writer, err := t.lookup(ctx, id)
+	switch {
+	case errors.Is(err, transcode.ErrNoSuchSchema):
+		t.unknown[id] = true
+		return 0, nil
+	case err != nil && look == framing.Apicurio:
+		t.apicurioErr = err
+		return 0, nil
+	case err != nil:
+		return 0, err
+	}
+
+	sample := draft.Sample{Schema: writer, Body: body}
+	kind := framedType{id, sample.RecordName()}
+	if t.framed[kind] == nil {
+		t.framed[kind] = &kept{}
+	}
+	t.framed[kind].offer(r.Position, sample)
+	if sample.IsWhole(&t.tree) {
+		t.whole++
+	} else {
+		t.unframed.offer(r.Position, draft.Sample{Body: r.Data})
+	}
+	return look, nil
+}
+
+func (t *Tally) seeUnframed(r Record, looks framing.Looks) framing.Looks {
+	t.unframed.offer(r.Position, draft.Sample{Body: r.Data})
+	switch {
+	case looks.Has(framing.ConnectJSON) && t.connect.see(r):
+		return framing.ConnectJSON
+	case looks.Has(framing.JSON) && t.json.Add(r.Position, r.Data):
+		return framing.JSON
+	case looks.Has(framing.Text):
+		if r.Data[0] == '"' && json.Valid(r.Data) {
+			t.quoted++
+		}
+		return framing.Text
+	}
+	// A length says something only if all records have it.
+	return (looks &^ (framing.EightBytes | framing.FourBytes | framing.JSON | framing.ConnectJSON)).First()
+}
+
+// HasNulls reports whether a record had no key, or no value.
+func (t *Tally) HasNulls() bool { return t.nulls > 0 }
+
+func (t *Tally) framedTypes() []framedType {
+	return slices.SortedFunc(maps.Keys(t.framed), func(a, b framedType) int {
+		return cmp.Or(cmp.Compare(a.id.Number, b.id.Number), slices.Compare(a.id.GUID[:], b.id.GUID[:]), cmp.Compare(a.record, b.record))
+	})
+}
+
+// Registered lists the registry's schemas that records name: one for each type and id, in the order of their ids.
+func (t *Tally) Registered() []*schema.Schema {
+	var schemas []*schema.Schema
+	for _, kind := range t.framedTypes() {
+		schemas = append(schemas, t.framed[kind].all()[0].Schema)
+	}
+	return schemas
+}
+
+// RecordNames lists the record types of those schemas that are in use.
+func (t *Tally) RecordNames() []string {
+	var names []string
+	for kind := range t.framed {
+		if kind.record != "" {
+			names = append(names, kind.record)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (t *Tally) samples() []draft.Sample {
+	samples := t.unframed.all()
+	for _, kind := range t.framedTypes() {
+		samples = append(samples, t.framed[kind].all()...)
+	}
+	for _, v := range t.connect.sorted() {
+		samples = append(samples, v.samples.all()...)
+	}
+	return samples
+}
+
+// MayBeFramed reports whether the topic's subjects can say anything about the records.
+func (t *Tally) MayBeFramed() bool {
+	return t.total == 0 || t.count(framing.Registry)+t.count(framing.Apicurio) > 0
+}
+
+// MayBeNumbers reports whether records that name a schema could be numbers as well. The topic's subject then decides.
+func (t *Tally) MayBeNumbers() bool { return t.whole > 0 && t.common.Has(framing.EightBytes) }

@@ -1,0 +1,142 @@
+package draft
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/plain"
+	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/plan/planfile"
+	"github.com/migrate/migrate/transform/planner"
+)
+
+// rekey makes the key from a field of the value. The old key is dropped, so it may hold anything, or be null.
+func (in *Input) rekey() error {
+	if err := cmp.Or(in.checkSource(&in.Value), in.sortTypes(&in.Value)); err != nil {
+		return err
+	}
+	path, err := fieldpath.Parse(in.KeyFrom)
+	isNoField := func(s fieldpath.Segment) bool { return s.Kind != fieldpath.Field }
+	if err != nil || path.Anchor != "" || len(path.Segments) == 0 || slices.ContainsFunc(path.Segments, isNoField) {
+		return fmt.Errorf("--key-from %s: name one field of the value, such as customer_id or customer.id", finding.ShellWord(in.KeyFrom))
+	}
+	field, err := in.keyField(path)
+	if err != nil {
+		return fmt.Errorf("--key-from %s: %w", finding.ShellWord(in.KeyFrom), err)
+	}
+
+	key := Side{From: []*schema.Schema{plainType(plain.Bytes)}, To: in.Key.To, Found: Found{Holds: in.Key.Found.Holds}}
+	said := Said{Grave: in.rekeyDoubts()}
+	if len(key.To) == 0 || in.Key.Said != nil {
+		name, doubt := plainKeyFor(field)
+		if name == "" {
+			return fmt.Errorf("--key-from %s: that is of the type %s, which has no plain form; name the key's schema with --new-key FILE", finding.ShellWord(in.KeyFrom), field.Base())
+		}
+		key.To = []*schema.Schema{plainType(name)}
+		if doubt != "" {
+			said.Doubts = []string{doubt}
+		}
+	}
+	to, err := versionOf(key.To[0])
+	if err != nil {
+		return err
+	}
+	place, err := keyPlace(to.root.Type(), field, path.Segments[len(path.Segments)-1].Name)
+	if err != nil {
+		return fmt.Errorf("--key-from %s: %w", finding.ShellWord(in.KeyFrom), err)
+	}
+	expr := "$value"
+	for _, segment := range path.Segments {
+		expr += planner.Member(segment.Name)
+	}
+	said.Steps = []*planfile.Step{
+		{Op: planfile.Set, Path: planfile.Text{Value: place}, Expr: planfile.Text{Value: expr}},
+		{Op: planfile.Drop, Path: planfile.Text{Value: "$"}, Comment: "the old key"},
+	}
+	key.Said = map[*schema.Schema]Said{key.To[0]: said}
+	in.Key = key
+	return nil
+}
+
+// rekeyDoubts are about what a new key does to a topic that is a table.
+func (in *Input) rekeyDoubts() []string {
+	const deletes = "a tombstone has no value to take the new key from, and is a record error"
+	switch {
+	case in.Topics == nil:
+		return nil
+	case in.Topics.Compacted || in.Compact:
+		return []string{"the target is compacted, so of the records with one " + in.KeyFrom + " it keeps only the last; and " + deletes}
+	case in.Topics.Tombstones:
+		return []string{in.Source + " has tombstones: " + deletes}
+	}
+	return nil
+}
+
+// keyField returns the field's type in the latest version that has it.
+func (in *Input) keyField(path fieldpath.Path) (*model.Type, error) {
+	versions, err := versionsOf(in.Value.From)
+	if err != nil {
+		return nil, err
+	}
+	var first error
+	for _, v := range slices.Backward(versions) {
+		t, err := typeAt(v.root.Type(), path)
+		if err == nil {
+			return t, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
+}
+
+func typeAt(t *model.Type, path fieldpath.Path) (*model.Type, error) {
+	owner := "the value"
+	for _, segment := range path.Segments {
+		if t.Struct == nil {
+			return nil, fmt.Errorf("%s is of the type %s, which has no fields", owner, t.Base())
+		}
+		i := t.Struct.Index(segment.Name)
+		if i < 0 {
+			names := t.Struct.Names()
+			return nil, fmt.Errorf("%s has no field %q; %s", owner, segment.Name, cmp.Or(finding.Suggest(segment.Name, names), "it has "+planner.List(names)))
+		}
+		t = t.Struct.Fields[i].Type
+		owner = segment.Name
+	}
+	return t, nil
+}
+
+// plainKeyFor returns what Kafka's own serializers make of the type, or "" if there is none for it.
+func plainKeyFor(t *model.Type) (name, doubt string) {
+	const orText = "; for its digits as text, draft again with --new-key " + plain.String
+	switch {
+	case t.Kind == model.String || t.Kind == model.Enum:
+		return plain.String, ""
+	case t.Kind == model.UUID:
+		return plain.UUID, ""
+	case t.Kind == model.Bytes:
+		return plain.Bytes, ""
+	case t.Kind == model.Int && t.Bits <= 32 && !t.Unsigned:
+		return plain.Int, "the key is written in 4 bytes, as Java's IntegerSerializer does" + orText
+	case t.Kind == model.Int:
+		return plain.Long, "the key is written in 8 bytes, as Java's LongSerializer does" + orText
+	}
+	return "", ""
+}
+
+// keyPlace returns the path in the new key that takes the field.
+func keyPlace(key, field *model.Type, name string) (string, error) {
+	switch {
+	case key.Struct == nil || field.Struct != nil:
+		return "$", nil
+	case key.Struct.Index(name) >= 0:
+		return fieldpath.Quote(name), nil
+	case len(key.Struct.Fields) == 1:
+		return fieldpath.Quote(key.Struct.Fields[0].Name), nil
+	}
+	return "", fmt.Errorf("the new key has the fields %s, and none of that name; leave out --key-from, and each is looked for in the value", planner.List(key.Struct.Names()))
+}
