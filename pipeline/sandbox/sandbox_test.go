@@ -80,3 +80,17 @@ func TestEmptySandboxHoldsNothing(t *testing.T) {
 		t.Errorf("subjects: %v, %v", subjects, err)
 	}
 }
+
+func TestEachSandboxIsAClusterOfItsOwn(t *testing.T) {
+	clusterID := func() string {
+		kafka, _ := start(t, sandbox.Options{Empty: true})
+		metadata, err := kafka.Admin.BrokerMetadata(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return metadata.Cluster
+	}
+	if first := clusterID(); first == clusterID() {
+		t.Errorf("both have the id %q", first)
+	}
+}
