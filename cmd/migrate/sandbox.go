@@ -17,7 +17,8 @@ func (a *app) sandboxCommand() *cobra.Command {
 		Use:   "sandbox",
 		Short: "Serve a throwaway broker and registry with sample orders",
 		Long: `Serve an in-memory Kafka broker and schema registry on loopback until stopped, with a topic of orders
-in three schema versions to practice on. Nothing is kept, and the registry accepts every schema.`,
+in three schema versions to practice on. Nothing is kept. The registry answers as Confluent's does,
+and starts at the compatibility level BACKWARD.`,
 		Example: `  migrate sandbox
   migrate sandbox --empty --kafka-port 0 --registry-port 0`,
 		Args: cobra.NoArgs,

@@ -99,7 +99,7 @@ func (f orderFormat) record(n int, changed bool) peerRecord {
 }
 
 // Confluent's Python client registers and writes the source, half of it with the schema's GUID in
-// a header, and reads the target. The plan is the one that migrate drafts from the registry.
+// a header if the registry has GUIDs, and reads the target. The plan is the one that migrate drafts from the registry.
 func TestEveryPairOfFormats(t *testing.T) {
 	const count = 8
 	for _, from := range orderFormats {
@@ -107,7 +107,7 @@ func TestEveryPairOfFormats(t *testing.T) {
 			e := sharedEnv(t)
 			source := e.name("orders")
 			e.CreateTopic(source, 1)
-			for half, inHeader := range []bool{false, true} {
+			for half, inHeader := range []bool{false, e.givesGUIDs()} {
 				var records []peerRecord
 				for n := range count / 2 {
 					records = append(records, from.record(half*count/2+n, false))

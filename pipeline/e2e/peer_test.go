@@ -73,6 +73,9 @@ var python = sync.OnceValues(func() (string, error) {
 // peerProduce writes records through Confluent's serializers, which register the schemas under TOPIC-key and TOPIC-value.
 func (e *env) peerProduce(topic string, key, value peerSchema, records []peerRecord) {
 	e.t.Helper()
+	if (key.InHeader || value.InHeader) && !e.givesGUIDs() {
+		e.t.Skip("the registry has no GUIDs")
+	}
 	e.peer("produce", topic, key, value, records)
 }
 
