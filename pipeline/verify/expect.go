@@ -147,7 +147,7 @@ func (o *oracle) failure(ctx context.Context, e expectation, r *kgo.Record, err 
 }
 
 func (o *oracle) schemaGone(ctx context.Context, r *kgo.Record, data []byte, key bool) bool {
-	id, framed := transcode.WriterID(data, route.AppendHeaders(nil, r.Headers), key)
+	id, framed := o.rules.Program.SourceID(data, route.AppendHeaders(nil, r.Headers), key)
 	if !framed {
 		return false
 	}
@@ -158,7 +158,11 @@ func (o *oracle) schemaGone(ctx context.Context, r *kgo.Record, data []byte, key
 // frame is the same under every plan.
 func (o *oracle) frame(r *kgo.Record, replay, rekeyed bool) uint64 {
 	source := stamp.Source{Job: o.rules.Job, Partition: r.Partition, Offset: r.Offset}
-	return frameOf(r, stamp.AppendHeaders(nil, r.Headers, stamp.Copy{Source: source.Append(nil), Rekeyed: rekeyed, Replay: replay}))
+	made := o.rules.Copy()
+	made.Source = source.Append(nil)
+	made.Rekeyed = rekeyed
+	made.Replay = replay
+	return frameOf(r, stamp.AppendHeaders(nil, r.Headers, made))
 }
 
 // key returns the hash of the key that a record has or would have in the target, or null if it has none.

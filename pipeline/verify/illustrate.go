@@ -46,7 +46,11 @@ func (o *oracle) illustrateOne(ctx context.Context, kind Kind, e *Example) error
 		return err
 	}
 	if r := cmp.Or(got, source); r != nil {
-		key, err := o.rules.Program.Show(ctx, r.Key, route.AppendHeaders(nil, r.Headers), true)
+		show := o.rules.Program.Show
+		if got == nil {
+			show = o.rules.Program.ShowSource
+		}
+		key, err := show(ctx, r.Key, route.AppendHeaders(nil, r.Headers), true)
 		if err != nil {
 			key = showBytes(r.Key)
 		}
@@ -83,7 +87,10 @@ func (o *oracle) wanted(ctx context.Context, source, got *kgo.Record) (*kgo.Reco
 	}
 	want := *got
 	from := stamp.Source{Job: o.rules.Job, Partition: source.Partition, Offset: source.Offset}
-	want.Headers = stamp.AppendHeaders(nil, source.Headers, stamp.Copy{Source: from.Append(nil), Rekeyed: o.Plan.Rekeys(), Replay: e.replay})
+	made := o.rules.Copy()
+	made.Source = from.Append(nil)
+	made.Replay = e.replay
+	want.Headers = stamp.AppendHeaders(nil, source.Headers, made)
 	if want.Timestamp = source.Timestamp; o.rules.Routing == nil {
 		want.Key = source.Key
 	}

@@ -73,8 +73,14 @@ func (p *Plan) check() {
 	p.Where, whereFindings = mapping.NewCondition("where", p.File.Where, allValues)
 	p.TombstoneIf, tombstoneFindings = mapping.NewCondition("tombstone_if", p.File.TombstoneIf, allValues)
 	p.Findings = append(append(p.Findings, whereFindings...), tombstoneFindings...)
+	for _, s := range p.Skipped {
+		if doubt := s.File.Review; doubt.IsSet() {
+			p.Findings = append(p.Findings, finding.Finding{Severity: finding.Review, Rule: "needs-review", Pos: doubt.Pos, Message: doubt.Value})
+		}
+	}
 	p.checkFramings()
 	p.checkRecordTypes()
+	p.checkTypeNames()
 	p.checkSubjects()
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 // Rules are all that decides a target record, besides its source record.
@@ -30,22 +31,33 @@ type Rules struct {
 	Replay bool
 }
 
+// Copy says which of a source record's headers its copy keeps. It lacks the Source.
+func (r Rules) Copy() stamp.Copy {
+	p := r.Plan
+	c := stamp.Copy{Rekeyed: p.Rekeys() && !p.Key.KeepsBytes(), KeepsValue: p.CopiesValues(), Replay: r.Replay}
+	c.ApicurioKey = p.Rekeys() && p.Key.File.Framing == planfile.ApicurioFraming
+	if !p.CopiesValues() {
+		c.KeepsValue = p.Values[0].KeepsBytes()
+		c.ApicurioValue = p.Values[0].File.Framing == planfile.ApicurioFraming
+	}
+	return c
+}
+
 // Router applies Rules. Each goroutine needs its own.
 type Router struct {
-	rules     Rules
-	runner    *transcode.Runner
-	place     placer
-	rekeys    bool
-	input     transcode.Record
-	stampText []byte
-	headers   []kgo.RecordHeader
+	rules   Rules
+	runner  *transcode.Runner
+	place   placer
+	copy    stamp.Copy
+	input   transcode.Record
+	headers []kgo.RecordHeader
 }
 
 // New returns a Router.
 func New(rules Rules) *Router {
 	return &Router{
 		rules: rules, runner: rules.Program.NewRunner(),
-		place: newPlacer(rules.Routing), rekeys: rules.Plan.Rekeys(),
+		place: newPlacer(rules.Routing), copy: rules.Copy(),
 	}
 }
 
@@ -74,10 +86,7 @@ func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, erro
 	if err != nil || result.Filtered {
 		return verdict, err
 	}
-	key := src.Key
-	if r.rekeys {
-		key = result.Key
-	}
+	key := result.Key
 	if key == nil && r.rules.Compacted {
 		return verdict, &transcode.RecordError{
 			Reason: "the key is null, and the target is compacted",
@@ -88,7 +97,7 @@ func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, erro
 	dst.Partition = r.place(key, src.Partition)
 	dst.Key = key
 	dst.Value = result.Value
-	dst.Headers = r.stamp(src)
+	dst.Headers = r.stamp(src, &result)
 	dst.Timestamp = src.Timestamp
 	return verdict, nil
 }
@@ -96,7 +105,7 @@ func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, erro
 // Key returns the key that a record has or would have in the target, or nil if it
 // has none or the plan cannot make it. The bytes are valid until the next call.
 func (r *Router) Key(ctx context.Context, src *kgo.Record) ([]byte, error) {
-	if !r.rekeys {
+	if !r.rules.Plan.Rekeys() && !r.rules.Program.MapsIDs() {
 		return src.Key, nil
 	}
 	in := r.load(src)
@@ -137,8 +146,19 @@ func AppendHeaders(dst []expression.Header, headers []kgo.RecordHeader) []expres
 	return dst
 }
 
-func (r *Router) stamp(src *kgo.Record) []kgo.RecordHeader {
-	r.stampText = stamp.Source{Job: r.rules.Job, Partition: src.Partition, Offset: src.Offset}.Append(r.stampText[:0])
-	r.headers = stamp.AppendHeaders(r.headers[:0], src.Headers, stamp.Copy{Source: r.stampText, Rekeyed: r.rekeys, Replay: r.rules.Replay})
+func (r *Router) stamp(src *kgo.Record, result *transcode.Result) []kgo.RecordHeader {
+	r.copy.Source = stamp.Source{Job: r.rules.Job, Partition: src.Partition, Offset: src.Offset}.Append(r.copy.Source[:0])
+	r.headers = stamp.AppendHeaders(r.headers[:0], src.Headers, r.copy)
+	if result.KeyHeader == nil && result.ValueHeader == nil {
+		return r.headers
+	}
+	for i, h := range r.headers {
+		switch {
+		case h.Key == framing.KeyHeader && result.KeyHeader != nil:
+			r.headers[i].Value = result.KeyHeader
+		case h.Key == framing.ValueHeader && result.ValueHeader != nil:
+			r.headers[i].Value = result.ValueHeader
+		}
+	}
 	return r.headers
 }

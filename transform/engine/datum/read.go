@@ -24,6 +24,12 @@ func ReadWhole(f codec.Format, tree *codec.Tree, ref codec.Ref, t *model.Type) (
 	return r.read(ref, t)
 }
 
+// Show is Decode for a value that is in a tree already.
+func Show(f codec.Format, tree *codec.Tree, ref codec.Ref, t *model.Type) (any, error) {
+	r := reader{format: f, purpose: toShow, tree: tree}
+	return r.read(ref, t)
+}
+
 // Decode returns a whole payload as a plain value that shows what is stored. Unlike Read it
 // keeps undeclared members, after the declared ones, as JSON text or else as raw bytes.
 func Decode(f codec.Format, root codec.Root, payload []byte) (any, error) {

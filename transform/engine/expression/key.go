@@ -67,7 +67,7 @@ func isNullLiteral(node ast.Node) bool {
 // ReadsBesideKey reports whether the expression reads the record's value, headers, time or position.
 func (e *Expression) ReadsBesideKey() bool {
 	return ast.Find(e.root, func(node ast.Node) bool {
-		return isName(node, rootNames[Value], "$headers", "$timestamp", "$partition", "$offset")
+		return isName(node, rootNames[Value], "$type", "$headers", "$timestamp", "$partition", "$offset")
 	}) != nil
 }
 

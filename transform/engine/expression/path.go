@@ -45,7 +45,7 @@ func (c *checker) identifier(n *ast.IdentifierNode) (term, error) {
 	case n.Value == "null":
 		return literal(nil), nil
 	case strings.HasPrefix(n.Value, "$"):
-		return term{}, errorAt(n, `use $source, $item, $key, $value, $timestamp, $partition, $offset or $headers; a field of that name is $source["`+n.Value+`"]`, "there is no %s", n.Value)
+		return term{}, errorAt(n, `use $source, $item, $key, $value, $type, $timestamp, $partition, $offset or $headers; a field of that name is $source["`+n.Value+`"]`, "there is no %s", n.Value)
 	}
 	source, err := c.root(n, Source)
 	if err != nil {
@@ -60,6 +60,12 @@ var recordFacts = map[string]struct {
 }{
 	"$partition": {value.LongType, func(in *Input) any { return int64(in.Partition) }},
 	"$offset":    {value.LongType, func(in *Input) any { return in.Offset }},
+	"$type": {withNull(value.StringType, true), func(in *Input) any {
+		if in.TypeName == "" {
+			return nil
+		}
+		return in.TypeName
+	}},
 	"$timestamp": {value.TimestampType, func(in *Input) any {
 		seconds, millis := value.FloorDiv(in.TimestampMillis, 1000)
 		return value.Timestamp{Seconds: seconds, Nanos: int32(millis * 1e6)}

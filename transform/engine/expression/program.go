@@ -104,6 +104,7 @@ type Input struct {
 	Docs            [4]Doc
 	RawKey          []byte // $key, when it has no type
 	KeyContent      KeyContent
+	TypeName        string // $type; empty for a tombstone, and for a type with no name
 	TimestampMillis int64
 	Partition       int32
 	Offset          int64

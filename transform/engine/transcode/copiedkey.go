@@ -3,7 +3,6 @@ package transcode
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/expression"
@@ -46,11 +45,8 @@ func (r *Runner) openKey(ctx context.Context, in *Record) (expression.KeyContent
 }
 
 func (r *Runner) mayBeFramed(key []byte) bool {
-	if !framing.Framed(key) {
-		return false
-	}
-	id, _, err := framing.Parse(key)
-	return err == nil && id != framing.ID{} && id.Number <= math.MaxInt32 && !r.unknownIDs[id]
+	id, ok := framing.Prefixed(key)
+	return ok && !r.unknownIDs[id]
 }
 
 // contentOf gives the bytes of a key that is bytes, and the text of any other that has one.

@@ -2,24 +2,79 @@ package transcode
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/model/value"
 )
 
-// Decode returns a key or value of either topic as a plain value. What has no schema id is text.
+// Decode returns a key or value of the target as a plain value. What has neither a schema id nor a type in the plan is text.
 func (p *Program) Decode(ctx context.Context, data []byte, headers []expression.Header, key bool) (any, error) {
 	if data == nil {
 		return nil, nil
 	}
+	var failure error
+	for _, s := range p.plan.Sections() {
+		// JSON with no framing can share a topic with framed records.
+		if (s == p.plan.Key) != key || s.File.Registered() || s.To.Schema.Format.Info().SelfDelimiting && framing.Framed(data) {
+			continue
+		}
+		v, err := datum.Decode(s.To.Schema.Format, s.To.Codec, data)
+		if err == nil {
+			return v, nil
+		}
+		failure = fault("", err)
+	}
+	if failure != nil {
+		return nil, failure
+	}
+	return p.decodeByID(ctx, data, headers, key)
+}
+
+// DecodeSource is Decode for a key or value of the source. Of several versions that fit it, the latest reads it.
+func (p *Program) DecodeSource(ctx context.Context, data []byte, headers []expression.Header, key bool) (any, error) {
+	if data == nil {
+		return nil, nil
+	}
+	if p.source(key).isCopied() {
+		return p.decodeByID(ctx, data, headers, key)
+	}
+	r := p.NewRunner()
+	r.budget.Reset(len(data))
+	part := r.value
+	if key {
+		part = r.key
+	}
+	if err := part.read(ctx, data, headers); err != nil {
+		return nil, err
+	}
+	read := part.readings[0]
+	switch {
+	case read.writer == nil:
+		return nil, nil
+	case read.writer.isSkipped():
+		return string(data), nil
+	}
+	v, err := datum.Show(read.writer.Schema.Format, &read.tree, read.root, read.writer.Model())
+	if err != nil {
+		return nil, fault(part.name, err)
+	}
+	return v, nil
+}
+
+func (p *Program) decodeByID(ctx context.Context, data []byte, headers []expression.Header, key bool) (any, error) {
 	f, err := unframe(data, headers, key)
 	if err != nil {
 		return string(data), nil //nolint:nilerr // plain keys and plain JSON are shown as they are
 	}
 	v, err := p.decodeFramed(ctx, f, data, key)
+	if _, outage := errors.AsType[*lookupError](err); err != nil && !outage && p.source(key).isCopied() {
+		return string(data), nil // it only starts as a framed one does
+	}
 	if err != nil {
 		return nil, fault("", err)
 	}
@@ -38,7 +93,7 @@ func (p *Program) decodeFramed(ctx context.Context, f frame, data []byte, key bo
 		}
 		s = doc.schema
 	}
-	index, payload, err := f.payload(s.Document, data)
+	index, payload, err := f.payload(s.Document, data, p.source(key).sections)
 	if err != nil {
 		return nil, err
 	}
@@ -46,12 +101,21 @@ func (p *Program) decodeFramed(ctx context.Context, f frame, data []byte, key bo
 	if err != nil {
 		return nil, err
 	}
-	return datum.Decode(s.Format, root, payload)
+	return datum.Decode(s.Format, root, trimMark(s.Format, payload))
 }
 
-// Show returns a key or value of either topic as JSON. One without a schema id is shown as a string.
+// Show returns a key or value of the target as JSON. One without a schema id is shown as a string.
 func (p *Program) Show(ctx context.Context, data []byte, headers []expression.Header, key bool) (string, error) {
 	v, err := p.Decode(ctx, data, headers, key)
+	if err != nil {
+		return "", err
+	}
+	return string(value.AppendJSON(nil, v)), nil
+}
+
+// ShowSource is Show for a key or value of the source.
+func (p *Program) ShowSource(ctx context.Context, data []byte, headers []expression.Header, key bool) (string, error) {
+	v, err := p.DecodeSource(ctx, data, headers, key)
 	if err != nil {
 		return "", err
 	}

@@ -15,14 +15,14 @@ func (r *Runner) VersionMended(in *Record) bool {
 
 // rulesOutFirst is for the first version that can read the data, which is the one that release took.
 func (p *part) rulesOutFirst(data []byte, headers []expression.Header) bool {
-	if len(p.unframed) < 2 || data == nil || !p.isUnframed(data, headers) {
+	if len(p.versions) < 2 || data == nil || !p.isUnframed(data, headers) {
 		return false
 	}
 	// To that release, a value that a schema allows and does not describe was an error.
-	first := slices.IndexFunc(p.unframed, func(r *reading) bool { return r.index(data) == nil && len(r.tree.Strays) == 0 })
+	first := slices.IndexFunc(p.versions, func(r *reading) bool { return r.index(data) == nil && len(r.tree.Strays) == 0 })
 	if first < 0 {
 		return false
 	}
 	p.readings = p.readings[:0]
-	return p.readUnframed(data) != nil || !slices.Contains(p.readings, p.unframed[first])
+	return p.readUnframed(data) != nil || !slices.Contains(p.readings, p.versions[first])
 }

@@ -13,8 +13,8 @@ import (
 // part is a Runner's state for the key or the value.
 type part struct {
 	program *Program
-	isKey   bool
-	name    string // in errors
+	*source
+	name string // in errors
 
 	// met holds the schemas seen so far. A topic has few, so a search beats a map and needs no lock.
 	met []metSchema
@@ -23,9 +23,10 @@ type part struct {
 	// readings are those of the record at hand, and point to the fields below. Only data with no schema id has several.
 	readings     []*reading
 	null, framed reading
-	unframed     []*reading // one for each version, the latest first
+	versions     []*reading // one for each version, the latest first
 
 	out, spare []byte
+	copied     copiedIDs
 }
 
 // reading is a key or value as one type indexes it.
@@ -45,13 +46,14 @@ type metSchema struct {
 	writers []*writer // by root
 }
 
-func (r *Runner) newPart(isKey bool, name string, unframed []*writer) *part {
-	p := &part{program: r.program, isKey: isKey, name: name}
+func (r *Runner) newPart(from *source, name string) *part {
+	// A plain or unframed target can take no bytes, which must not pass for null.
+	p := &part{program: r.program, source: from, name: name, out: []byte{}, spare: []byte{}}
 	p.null.tree.Shared = &r.budget
 	p.framed.tree.Shared = &r.budget
 	p.readings = []*reading{&p.null}
-	for _, w := range unframed {
-		p.unframed = append(p.unframed, &reading{writer: w, tree: codec.Tree{Shared: &r.budget}})
+	for _, w := range from.unframed {
+		p.versions = append(p.versions, &reading{writer: w, tree: codec.Tree{Shared: &r.budget}})
 	}
 	return p
 }
@@ -61,7 +63,7 @@ func (p *part) read(ctx context.Context, data []byte, headers []expression.Heade
 	p.id, p.readings = framing.ID{}, p.readings[:0]
 	var err error
 	switch {
-	case data == nil:
+	case data == nil || p.isCopied():
 		p.readings = append(p.readings, &p.null)
 	case p.isUnframed(data, headers):
 		err = p.readUnframed(data)
@@ -70,18 +72,14 @@ func (p *part) read(ctx context.Context, data []byte, headers []expression.Heade
 		err = p.readFramed(ctx, data, headers)
 	}
 	if err != nil {
-		return fault(p.name, err)
+		return p.explain(data, headers, fault(p.name, err))
 	}
 	return nil
 }
 
-func (p *part) isUnframed(data []byte, headers []expression.Header) bool {
-	return p.unframed != nil && !framing.Framed(data) && header(headers, p.isKey) == nil
-}
-
 func (p *part) readFramed(ctx context.Context, data []byte, headers []expression.Header) error {
 	p.id = framing.ID{}
-	f, err := unframe(data, headers, p.isKey)
+	f, err := p.unframe(data, headers)
 	if err != nil {
 		return err
 	}
@@ -90,7 +88,7 @@ func (p *part) readFramed(ctx context.Context, data []byte, headers []expression
 		return err
 	}
 	p.id = f.id
-	root, payload, err := f.payload(met.doc.schema.Document, data)
+	root, payload, err := f.payload(met.doc.schema.Document, data, p.sections)
 	if err != nil {
 		return err
 	}
@@ -99,7 +97,7 @@ func (p *part) readFramed(ctx context.Context, data []byte, headers []expression
 		if err != nil {
 			return err
 		}
-		if admit := p.program.binding.Admit; admit != nil && w.section != nil {
+		if admit := p.program.binding.Admit; admit != nil && w.section != nil && !w.isSkipped() {
 			if err := admit(ctx, f.id, w.section, w.Type); err != nil {
 				return &lookupError{err}
 			}
@@ -107,6 +105,9 @@ func (p *part) readFramed(ctx context.Context, data []byte, headers []expression
 		met.writers[root] = w
 	}
 	p.framed.writer = met.writers[root]
+	if p.framed.writer.isSkipped() {
+		return nil // what is in it is of no account, even if it is broken
+	}
 	return p.framed.index(payload)
 }
 
@@ -125,9 +126,33 @@ func (p *part) meet(ctx context.Context, id framing.ID) (*metSchema, error) {
 }
 
 func (r *reading) index(payload []byte) (err error) {
-	r.tree.Reset(payload)
+	r.reset(payload)
 	r.root, err = r.writer.Codec.Read(&r.tree)
 	return err
+}
+
+func (r *reading) reset(payload []byte) {
+	r.tree.Reset(trimMark(r.writer.Schema.Format, payload))
+}
+
+// trimMark takes a byte order mark off a record that is text. In any other format those bytes are data.
+func trimMark(format codec.Format, payload []byte) []byte {
+	if len(payload) > 0 && payload[0] == 0xef && format.Info().SelfDelimiting {
+		return framing.TrimByteOrderMark(payload)
+	}
+	return payload
+}
+
+// typeName is the full name of the value's type or, if that is a union, of its branch. It is empty if there is none.
+func (r *reading) typeName() string {
+	if r.writer == nil {
+		return ""
+	}
+	t := r.writer.Model()
+	if node := &r.tree.Nodes[r.root]; t.Kind == model.Union && !node.Empty() && !node.Stray {
+		return t.Branches[node.Count].Name
+	}
+	return t.Name
 }
 
 // blank makes the source of a key program for a record that has no key: null or, so that

@@ -18,8 +18,8 @@ type Program struct {
 	plan     *plan.Plan
 	binding  Binding
 	prefixes map[*plan.Section][]byte
-	// unframed are the types to try on a key or value that has no schema id, the latest first.
-	unframedKeys, unframedValues []*writer
+
+	keys, values source
 	// nullKey stands for the key of a record that has none, if the steps make one for it.
 	nullKey        *writer
 	fillsKeyFields bool
@@ -38,6 +38,9 @@ type writer struct {
 	prefix  []byte        // of the section's output
 }
 
+// isSkipped reports whether the plan filters every record of the type. w may be nil.
+func (w *writer) isSkipped() bool { return w != nil && w.section != nil && w.section.File.Skip }
+
 type pairKey struct{ value, key *writer }
 
 // pair is the plan compiled for one type of value with one type of key. Either may be missing.
@@ -45,6 +48,8 @@ type pair struct {
 	where, tombstoneIf *expression.Program
 	value, key         *program.Program
 	err                error
+	// whereSortsTypes says that `where` can be asked even if err is set, and may filter the type that the steps do not fit.
+	whereSortsTypes bool
 }
 
 // Compile readies a plan that has no errors.
@@ -63,18 +68,12 @@ func Compile(p *plan.Plan, b Binding) (*Program, error) {
 		documents: map[documentKey]*document{}, pairs: map[pairKey]*pair{},
 	}
 	for i, s := range sections {
-		out.prefixes[s] = append(framing.Append(nil, b.OutputIDs[i]), s.To.Codec.Selector()...)
-		if !s.File.Unframed() {
-			continue
-		}
-		list := &out.unframedValues
-		if s == p.Key {
-			list = &out.unframedKeys
-		}
-		for _, t := range slices.Backward(s.From) {
-			*list = append(*list, &writer{t, s, out.prefixes[s]})
+		if s.File.Registered() {
+			out.prefixes[s] = append(framing.Append(nil, b.OutputIDs[i]), s.To.Codec.Selector()...)
 		}
 	}
+	out.values = out.newSource(false, p.ValueReaders())
+	out.keys = out.newSource(true, sections[len(p.Values):])
 	if p.Key != nil && p.Key.Steps.FillsNullKey() {
 		out.nullKey = &writer{p.Key.Latest(), p.Key, out.prefixes[p.Key]}
 		out.fillsKeyFields = !p.Key.Steps.DecidesRoot()
@@ -93,7 +92,7 @@ func (p *Program) pair(key pairKey) *pair {
 }
 
 func (p *Program) compilePair(value, key *writer) *pair {
-	valueType, keyType := p.plan.Values[0].Latest(), p.plan.Key.Latest()
+	valueType, keyType := p.plan.LatestValue(), p.plan.Key.Latest()
 	if value != nil {
 		valueType = value.Type
 	}
@@ -108,6 +107,14 @@ func (p *Program) compilePair(value, key *writer) *pair {
 		out.where, inWhere = bindCondition(p.plan.Where, version)
 		out.tombstoneIf, inTombstone = bindCondition(p.plan.TombstoneIf, version)
 		out.err = p.unplanned(value, slices.Concat(inSteps, inWhere, inTombstone))
+		out.whereSortsTypes = out.where != nil && len(inWhere) == 0 && p.plan.Where.Syntax.ReadsType()
+	}
+	if p.plan.CopiesValues() {
+		// Only a key that the plan does not list can bring a finding here.
+		var inWhere, inTombstone finding.List
+		out.where, inWhere = bindCondition(p.plan.Where, plan.ValueVersion(nil, keyType))
+		out.tombstoneIf, inTombstone = bindCondition(p.plan.TombstoneIf, plan.ValueVersion(nil, keyType))
+		out.err = p.unplanned(key, slices.Concat(inWhere, inTombstone))
 	}
 	if key != nil && out.err == nil {
 		var findings finding.List

@@ -37,6 +37,8 @@ type Result struct {
 	// Version is the schema that read a value with no schema id, as the plan names it.
 	// Of several that fit and agree, it is the latest.
 	Version string
+	// KeyHeader and ValueHeader, if set, replace the header that names the schema of a copied key or value.
+	KeyHeader, ValueHeader []byte
 }
 
 // Binding ties a plan to one registry and one target topic.
@@ -48,8 +50,12 @@ type Binding struct {
 	// CopiedID, if set, returns the id that the schema of a copied key or value has for the target's consumers.
 	CopiedID func(ctx context.Context, id framing.ID, key bool) (uint32, error)
 
-	OutputIDs []uint32 // by plan.Plan.Sections
-	Compacted bool
+	// MapsIDs says that the target has another registry, so that CopiedID may change an id.
+	MapsIDs bool
+
+	OutputIDs []uint32 // by plan.Plan.Sections; of no account for one that is not registered
+	// Compacted is about the target.
+	Compacted, SourceCompacted bool
 }
 
 // ErrNoSuchSchema is what a Lookup returns, or wraps, when the registry has answered that it has no such schema.

@@ -27,8 +27,8 @@ type Runner struct {
 // NewRunner returns a Runner of the program.
 func (p *Program) NewRunner() *Runner {
 	r := &Runner{program: p, pairs: map[pairKey]*pair{}, unknownIDs: map[framing.ID]bool{}}
-	r.key = r.newPart(true, "$key", p.unframedKeys)
-	r.value = r.newPart(false, "", p.unframedValues)
+	r.key = r.newPart(&p.keys, "$key")
+	r.value = r.newPart(&p.values, "")
 	r.machine.Input.Budget = &r.budget
 	return r
 }
@@ -40,6 +40,9 @@ func (r *Runner) Apply(ctx context.Context, in *Record) (Result, error) {
 	err := r.value.read(ctx, in.Value, in.Headers)
 	switch {
 	case err != nil:
+	case len(r.value.readings) == 1 && r.value.readings[0].writer.isSkipped() && !r.skipDeletes():
+		// The key of another type of record may be of another type too.
+		return r.skip(in, r.value.readings[0], nil)
 	case r.program.plan.Key != nil:
 		err = r.key.read(ctx, in.Key, in.Headers)
 	case r.program.readsCopiedKey:
@@ -48,31 +51,54 @@ func (r *Runner) Apply(ctx context.Context, in *Record) (Result, error) {
 	if err != nil {
 		return Result{Key: in.Key, Writer: r.value.id}, err
 	}
+	var result Result
 	if len(r.value.readings) > 1 || len(r.key.readings) > 1 {
-		return r.applyEach(in)
+		result, err = r.applyEach(in)
+	} else {
+		result, err = r.apply(in, r.value.readings[0], r.key.readings[0])
 	}
-	return r.apply(in, r.value.readings[0], r.key.readings[0])
+	if err == nil && !result.Filtered && r.program.binding.CopiedID != nil {
+		err = r.mapCopiedIDs(ctx, in, &result)
+	}
+	return result, err
 }
 
-func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
+// start is a record's result, before anything is decided.
+func (r *Runner) start(in *Record, value *reading) Result {
 	result := Result{Key: in.Key, Writer: r.value.id}
 	if value.writer != nil && value != &r.value.framed {
 		result.Version = value.writer.Name
 	}
+	return result
+}
+
+func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
+	if value.writer.isSkipped() {
+		return r.skip(in, value, key)
+	}
+	result := r.start(in, value)
 	types := pairKey{value.writer, key.writer}
 	// A tombstone has no value to make a key of. With a key of nulls it would delete another record.
 	if in.Key == nil && r.program.nullKey != nil && (in.Value != nil || !r.program.plan.Key.Steps.Reads().Value) {
 		types.key = r.program.nullKey
 	}
 	code := r.pair(types)
+	r.describe(in, value, key)
 	if code.err != nil {
+		if code.whereSortsTypes {
+			if keep, err := r.test("where", code.where); err == nil && !keep {
+				return r.skip(in, value, key)
+			}
+		}
 		return result, code.err
 	}
-	r.describe(in, value, key)
 
-	keep, tombstone, err := r.decide(code)
-	if err != nil {
-		return result, err
+	keep, tombstone := true, in.Value == nil
+	var err error
+	if !tombstone {
+		if keep, tombstone, err = r.decide(code); err != nil {
+			return result, err
+		}
 	}
 	if code.key != nil && (keep || r.program.binding.Compacted) {
 		if in.Key == nil {
@@ -87,9 +113,36 @@ func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
 		result.Filtered = true
 		return result, nil
 	}
-	if code.value != nil && keep && !tombstone {
+	switch {
+	case !keep || tombstone:
+	case r.value.isCopied():
+		result.Value = in.Value
+	case code.value != nil:
 		result.Value, err = r.value.write(&r.machine, code.value, value, value.writer)
 	}
+	return result, err
+}
+
+// skipDeletes reports whether a record of a skipped type becomes a tombstone. In a compacted source it
+// takes the place of its key's earlier record, so that must not live on in the target. In any other source
+// it takes the place of nothing; nor does it in the target, if keys there are made from values.
+func (r *Runner) skipDeletes() bool {
+	binding, key := &r.program.binding, r.program.plan.Key
+	return binding.Compacted && binding.SourceCompacted && (key == nil || !key.Steps.Reads().Value)
+}
+
+// skip is apply for a type that the plan leaves out. The key is needed only if skipDeletes.
+func (r *Runner) skip(in *Record, value, key *reading) (Result, error) {
+	result := r.start(in, value)
+	if !r.skipDeletes() {
+		result.Filtered = true
+		return result, nil
+	}
+	tombstone := *in
+	tombstone.Value = nil
+	deleted, err := r.apply(&tombstone, &r.value.null, key)
+	result.Key = deleted.Key
+	result.Filtered = err == nil && deleted.Key == nil
 	return result, err
 }
 
@@ -107,6 +160,7 @@ func (r *Runner) describe(in *Record, value, key *reading) {
 	input := &r.machine.Input
 	input.Docs[expression.Key], input.Docs[expression.Value] = key.doc(), value.doc()
 	input.Docs[expression.Source], input.Docs[expression.Item] = input.Docs[expression.Value], expression.Doc{}
+	input.TypeName = value.typeName()
 	input.RawKey, input.Headers = in.Key, in.Headers
 	input.TimestampMillis, input.Partition, input.Offset = in.Timestamp.UnixMilli(), in.Partition, in.Offset
 }

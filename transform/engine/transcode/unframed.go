@@ -2,6 +2,7 @@ package transcode
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,8 @@ import (
 	"github.com/migrate/migrate/transform/budget"
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/plain"
 	"github.com/migrate/migrate/transform/model"
 )
 
@@ -17,24 +20,30 @@ import (
 // or if another declares the same members and only that one's constraints are met.
 // If none can read the data, the error is the latest version's.
 func (p *part) readUnframed(data []byte) error {
-	if len(p.unframed) == 1 {
-		p.readings = append(p.readings, p.unframed[0])
-		return p.unframed[0].index(data)
+	if len(p.versions) == 1 {
+		p.readings = append(p.readings, p.versions[0])
+		if p.versions[0].writer.Name == plain.String && startsWithID(data) {
+			return &codec.DataError{Value: framing.Show(data), Reason: "starts with a schema id, which would become part of the text"}
+		}
+		return p.versions[0].index(data)
 	}
 	// Most records are valid for a version that declares all their members, which no invalid
 	// one can beat. So the others are tried only afterwards, as a failed Read allocates its error.
-	for _, r := range p.unframed {
-		r.tree.Reset(data)
-		r.valid = r.writer.Codec.(codec.Constrained).Satisfies(&r.tree)
+	for _, r := range p.versions {
+		r.valid = true
+		if constrained, ok := r.writer.Codec.(codec.Constrained); ok {
+			r.reset(data)
+			r.valid = constrained.Satisfies(&r.tree)
+		}
 	}
 	first := p.readWith(data, true)
 	if !slices.ContainsFunc(p.readings, func(r *reading) bool { return r.tree.Undeclared+len(r.tree.Strays) == 0 }) {
-		if err := p.readWith(data, false); !p.unframed[0].valid {
+		if err := p.readWith(data, false); !p.versions[0].valid {
 			first = err
 		}
 	}
 	// A version that was not checked to its end may be the right one.
-	if p.unframed[0].tree.Budget().Exceeded() {
+	if p.versions[0].tree.Budget().Exceeded() {
 		return &codec.DataError{Reason: "takes more than " + budget.Limit + " to tell its version"}
 	}
 	if len(p.readings) == 0 {
@@ -54,9 +63,14 @@ func (p *part) readUnframed(data []byte) error {
 	return nil
 }
 
+// startsWithID is for text, which a framed string would pass for: its prefix and its length are sound UTF-8.
+func startsWithID(data []byte) bool {
+	return len(data) > 5 && data[0] == 0 && data[1] == 0 && framing.Classify(data).Has(framing.Registry|framing.Apicurio)
+}
+
 // readWith reads the data with the versions that it is valid for, or with the others, and returns the first error.
 func (p *part) readWith(data []byte, valid bool) (first error) {
-	for _, r := range p.unframed {
+	for _, r := range p.versions {
 		if r.valid != valid {
 			continue
 		}
@@ -92,7 +106,8 @@ func (r *reading) listUndeclared(t *model.Type, ref codec.Ref) {
 		r.listUndeclared(t.Branches[node.Count], node.Kid)
 	case t.Kind == model.Record:
 		for name := node.Count; name != 0; name = nodes[nodes[name].Next].Next {
-			r.undeclared = append(r.undeclared, nodes[name].Start)
+			// Protobuf's members have numbers for names, so only their values have a place.
+			r.undeclared = append(r.undeclared, cmp.Or(nodes[name].Start, nodes[nodes[name].Next].Start))
 		}
 		for i, f := range t.Struct.Fields {
 			r.listUndeclared(f.Type, node.Kid+codec.Ref(i))
@@ -156,11 +171,15 @@ func disagreement(a, b *outcome) error {
 	if one == other {
 		one, other = a.key, b.key
 	}
+	remedy := "tell the two apart in their files, with `required`, `const`, `minimum` or `maximum`; " +
+		"or list one schema for both, and decide in an expression"
+	if one.section.ReadsAnyBytes() {
+		remedy = "list only one of the two in `from`; or give each its own plan, with `source.since` and `source.until`"
+	}
 	return &RecordError{
 		Field: field, Value: x + " or " + y, Ambiguous: true, OncePassed: true,
 		Reason: fmt.Sprintf("results, as the record fits both %s and %s and has no schema id", one.Name, other.Name),
-		Remedy: "tell the two apart in their files, with `required`, `const`, `minimum` or `maximum`; " +
-			"or list one schema for both, and decide in an expression",
+		Remedy: remedy,
 	}
 }
 
@@ -182,7 +201,7 @@ func difference(a, b []byte, aWriter, bWriter *writer) (field, aText, bText stri
 	if bytes.Equal(a, b) {
 		return "", "", ""
 	}
-	if !bytes.Equal(aWriter.prefix, bWriter.prefix) {
+	if !bytes.Equal(aWriter.prefix, bWriter.prefix) || aWriter.prefix == nil && aWriter.section.To.Name != bWriter.section.To.Name {
 		return "$", "a record of " + aWriter.section.To.Name, "one of " + bWriter.section.To.Name
 	}
 	to := aWriter.section.To

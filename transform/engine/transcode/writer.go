@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
@@ -25,56 +24,6 @@ type document struct {
 	writers map[int]*writer
 }
 
-// frame is a key or value taken apart.
-type frame struct {
-	id framing.ID
-	// selector starts with what chooses the root type. Unless it came from a header, the payload follows that.
-	selector []byte
-	inHeader bool
-}
-
-// header returns the last header that carries the schema id, as Confluent's readers take it.
-func header(headers []expression.Header, key bool) []byte {
-	name := framing.ValueHeader
-	if key {
-		name = framing.KeyHeader
-	}
-	for i := len(headers) - 1; i >= 0; i-- {
-		if headers[i].Key == name {
-			return headers[i].Value
-		}
-	}
-	return nil
-}
-
-func unframe(data []byte, headers []expression.Header, key bool) (frame, error) {
-	var f frame
-	var err error
-	if h := header(headers, key); h != nil {
-		f.inHeader, data = true, h
-	}
-	f.id, f.selector, err = framing.Parse(data)
-	return f, err
-}
-
-// WriterID returns the schema that a key or value says it was written with.
-func WriterID(data []byte, headers []expression.Header, key bool) (framing.ID, bool) {
-	if data == nil {
-		return framing.ID{}, false
-	}
-	f, err := unframe(data, headers, key)
-	return f.id, err == nil
-}
-
-// payload returns the index of the root type and the bytes of the record itself.
-func (f *frame) payload(doc codec.Document, data []byte) (int, []byte, error) {
-	root, n, err := doc.Select(f.selector)
-	if err != nil || f.inHeader {
-		return root, data, err
-	}
-	return root, f.selector[n:], nil
-}
-
 // document looks a schema up once. The error is a *codec.DataError if the registry has no such schema.
 func (p *Program) document(ctx context.Context, key documentKey) (*document, error) {
 	p.mu.Lock()
@@ -89,10 +38,7 @@ func (p *Program) document(ctx context.Context, key documentKey) (*document, err
 	}
 	found, err := lookup(ctx, key.id)
 	if errors.Is(err, ErrNoSuchSchema) {
-		return nil, &codec.DataError{
-			Value: "schema " + key.id.String(), Reason: "is not in the registry",
-			Remedy: "check that this is the registry that the topic's producers use",
-		}
+		return nil, notInRegistry(key.id)
 	}
 	if err != nil {
 		return nil, &lookupError{err}
@@ -103,6 +49,13 @@ func (p *Program) document(ctx context.Context, key documentKey) (*document, err
 		p.documents[key] = &document{documentKey: key, schema: found, writers: map[int]*writer{}}
 	}
 	return p.documents[key], nil
+}
+
+func notInRegistry(id framing.ID) error {
+	return &codec.DataError{
+		Value: "schema " + id.String(), Reason: "is not in the registry",
+		Remedy: "check that this is the registry that the topic's producers use",
+	}
 }
 
 // lookupError keeps a failure of the registry from being taken for a fault of the record.
@@ -116,7 +69,7 @@ func (p *Program) writer(doc *document, root int) (*writer, error) {
 	}
 	t := &plan.Type{Name: "schema " + doc.id.String(), Schema: doc.schema}
 	var err error
-	if t.Codec, err = doc.schema.CodecOf(doc.schema.Document.Roots()[root]); err != nil {
+	if t.Codec, err = rootOf(doc.schema, root, doc.id); err != nil {
 		return nil, &lookupError{fmt.Errorf("%s: %w", t.Name, err)}
 	}
 	w := &writer{Type: t, section: p.plan.Key}
@@ -128,11 +81,20 @@ func (p *Program) writer(doc *document, root int) (*writer, error) {
 	return w, nil
 }
 
+// rootOf returns the reader of a root type, for payloads as the serializer that wrote the id writes them.
+func rootOf(s *schema.Schema, root int, id framing.ID) (codec.Root, error) {
+	name := s.Document.Roots()[root]
+	if id.Apicurio != 0 {
+		return s.Document.Root(name)
+	}
+	return s.CodecOf(name)
+}
+
 // SectionFor finds the value section for a type: the one that lists it, else the only one that lists a type of that name.
 func SectionFor(p *plan.Plan, t *plan.Type) *plan.Section {
-	framed := slices.DeleteFunc(slices.Clone(p.Values), func(s *plan.Section) bool { return s.File.Unframed() })
+	framed := slices.DeleteFunc(p.ValueReaders(), func(s *plan.Section) bool { return s.File.Unframed() })
 	if len(framed) == 0 {
-		framed = p.Values // producers have begun to frame the same JSON
+		framed = p.ValueReaders() // producers have begun to frame the same JSON
 	}
 	if len(framed) == 1 && !isSibling(t, framed[0]) {
 		return framed[0]

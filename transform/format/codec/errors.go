@@ -15,6 +15,9 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message) }
 
+// ErrNoSelector is Document.Select's error for a payload that follows the schema id directly, where the schema has several roots.
+var ErrNoSelector = errors.New("the record has no message indexes after its schema id, and its schema has several messages")
+
 // DataError is a fault in one record.
 //
 // Reason holds nothing from the record, so that failures can be grouped by it and

@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/migrate/migrate/transform/format/codec"
-	"github.com/migrate/migrate/transform/model/value"
 )
 
 // The headers that carry a schema's id in place of a prefix.
@@ -55,11 +54,12 @@ func Parse(data []byte) (ID, []byte, error) {
 	case Framed(data):
 		return ID{}, nil, &codec.DataError{Value: fmt.Sprintf("0x%x", data), Reason: "is too short to hold a schema id"}
 	}
-	e := &codec.DataError{Value: value.Show(string(data[:min(len(data), 200)])), Reason: "does not start with a schema id"}
-	if data[0] == '{' || data[0] == '[' {
-		e.Remedy = "to read plain JSON, give the plan an entry with `framing: none`"
-	}
-	return ID{}, nil, e
+	return ID{}, nil, NoID(data)
+}
+
+// NoID is the error for a key or value that should start with a schema id.
+func NoID(data []byte) error {
+	return &codec.DataError{Value: Show(data), Reason: "does not start with a schema id"}
 }
 
 // Prefixed returns the id that data starts with, if that is one which a registry could have given out.

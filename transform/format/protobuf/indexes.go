@@ -3,7 +3,9 @@ package protobuf
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/migrate/migrate/transform/format/codec"
@@ -69,7 +71,45 @@ func selector(path []int) []byte {
 	return slices.Clip(encoded)
 }
 
+// read finds a record's message by what its producer put before the payload: indexes, Apicurio's name, or nothing.
 func (x *indexes) read(framed []byte) (root, n int, err error) {
+	if root, n, ok := x.readName(framed); ok {
+		return root, n, nil
+	}
+	root, n, err = x.readPath(framed)
+	// A payload starts with a field's tag, which is 8 or more. As a count, that is a path
+	// of four messages or more, so it is seldom both. The path has the first claim.
+	const leastTag = 8
+	if err == nil || len(framed) == 0 || framed[0] < leastTag {
+		return root, n, err
+	}
+	if len(x.registered.nested) == 1 {
+		return 0, 0, nil
+	}
+	return 0, 0, codec.ErrNoSelector
+}
+
+// readName reads what Apicurio's serializer writes: a length, then a message whose field 1 is the type's short name.
+func (x *indexes) readName(framed []byte) (root, n int, ok bool) {
+	const nameTag = 1<<3 | byte(protowire.BytesType)
+	ref, n := protowire.ConsumeBytes(framed)
+	if len(ref) == 0 || ref[0] != nameTag {
+		return 0, 0, false
+	}
+	name, size := protowire.ConsumeBytes(ref[1:])
+	if size != len(ref)-1 {
+		return 0, 0, false
+	}
+	// Its deserializer looks among the file's outermost messages.
+	for _, outer := range x.registered.nested {
+		if full := x.names[outer.root]; full[strings.LastIndexByte(full, '.')+1:] == string(name) {
+			return outer.root, n, true
+		}
+	}
+	return 0, 0, false
+}
+
+func (x *indexes) readPath(framed []byte) (root, n int, err error) {
 	count, n := binary.Varint(framed)
 	if n <= 0 || count < 0 || count > int64(len(framed)-n) {
 		return 0, 0, badIndexes("has no valid message indexes after its schema id")

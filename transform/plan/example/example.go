@@ -11,6 +11,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/connectjson"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/model/value"
@@ -52,16 +53,15 @@ func Apply(p *plan.Plan, e planfile.Example) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	ctx := context.Background()
-	result, err := r.program.NewRunner().Apply(ctx, in)
+	result, err := r.program.NewRunner().Apply(context.Background(), in)
 	if err != nil || result.Filtered {
 		return Output{}, err
 	}
 	out := Output{Section: section}
-	if out.Value, err = r.program.Decode(ctx, result.Value, nil, false); err != nil || !p.Rekeys() {
+	if out.Value, err = r.decode(result.Value, section, false); err != nil || !p.Rekeys() {
 		return out, err
 	}
-	out.Key, err = r.program.Decode(ctx, result.Key, nil, true)
+	out.Key, err = r.decode(result.Key, p.Key, true)
 	return out, err
 }
 
@@ -73,7 +73,7 @@ func newRunner(p *plan.Plan) (*runner, error) {
 		}
 		return r.listed[id.Number-1].Schema, nil
 	}}
-	for _, s := range p.Sections() {
+	for _, s := range slices.Concat(p.Sections(), p.Skipped) {
 		r.listed = append(r.listed, s.From...)
 	}
 	for i := range p.Sections() {
@@ -133,6 +133,8 @@ func (r *runner) run() error {
 		r.fail(r.example.Pos, refusal.Remedy, "%v", err)
 	case got == "error":
 		r.fail(r.example.Pos, "a field that `in` leaves out is null, its default or zero; if the error is meant, write `expect: error`", "%v", err)
+	case got == "filtered" && section != nil && section.File.Skip:
+		r.fail(r.example.Pos, "if that is meant, write `expect: filtered`", "its type is skipped")
 	case got == "filtered":
 		r.fail(r.example.Pos, "if that is meant, write `expect: filtered`", "`where` filters it out")
 	case want != "":
@@ -146,7 +148,16 @@ func (r *runner) run() error {
 // record encodes the example's input, and returns the section that will read it.
 func (r *runner) record() (in *transcode.Record, section *plan.Section, err error) {
 	in = &transcode.Record{Timestamp: time.UnixMilli(0)}
-	if in.Value, section, err = r.encode(r.example.In, r.plan.Values, r.example.From); err != nil {
+	switch value := r.example.In; {
+	case !r.plan.CopiesValues():
+		// The last that fits is taken, so a skipped type must be named in `from` if a copied one fits too.
+		in.Value, section, err = r.encode(value, slices.Concat(r.plan.Skipped, r.plan.Values), r.example.From)
+	case value.Kind == planfile.Scalar:
+		in.Value = []byte(value.Text)
+	case value.Kind != planfile.Null:
+		err = &datum.LiteralError{Pos: value.Pos, Message: "the plan has no `value` and so no schema for this; write the bytes as text"}
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	switch key := r.example.Key; {
@@ -161,7 +172,7 @@ func (r *runner) record() (in *transcode.Record, section *plan.Section, err erro
 // encode writes a literal with the named source schema, or else with the last that it fits.
 func (r *runner) encode(l *planfile.Literal, sections []*plan.Section, from planfile.Text) ([]byte, *plan.Section, error) {
 	if l == nil || l.Kind == planfile.Null {
-		return nil, sections[0], nil
+		return nil, sections[len(sections)-1], nil
 	}
 	var first error
 	for _, s := range slices.Backward(sections) {
@@ -190,10 +201,19 @@ func (r *runner) encodeAs(l *planfile.Literal, s *plan.Section, t *plan.Type) ([
 		return nil, err
 	}
 	payload, err := datum.Encode(t.Schema.Format, t.Codec, datum.Fill(v, t.Model()))
-	if err != nil || s.File.Unframed() {
-		return payload, err
+	if err != nil {
+		return nil, err
 	}
-	return slices.Concat(framing.Append(nil, uint32(slices.Index(r.listed, t)+1)), t.Codec.Selector(), payload), nil
+	id := uint32(slices.Index(r.listed, t) + 1)
+	switch {
+	case s.File.Unframed():
+		return append([]byte{}, payload...), nil // no bytes are not null
+	case s.File.Framing == planfile.ConnectFraming:
+		return connectjson.Join(t.Schema.Document.Text(), payload), nil
+	case s.File.Framing == planfile.ApicurioFraming:
+		return slices.Concat(framing.AppendApicurio(nil, id), t.Codec.Selector(), payload), nil
+	}
+	return slices.Concat(framing.Append(nil, id), t.Codec.Selector(), payload), nil
 }
 
 func (r *runner) compare(want *planfile.Literal, data []byte, section *plan.Section, key bool) error {
@@ -202,10 +222,10 @@ func (r *runner) compare(want *planfile.Literal, data []byte, section *plan.Sect
 		return nil
 	}
 	if section == nil {
-		r.compareCopiedKey(want, data)
+		r.compareCopied(want, data, key)
 		return nil
 	}
-	got, err := r.program.Decode(context.Background(), data, nil, key)
+	got, err := r.decode(data, section, key)
 	switch {
 	case err != nil:
 		return err
@@ -213,6 +233,8 @@ func (r *runner) compare(want *planfile.Literal, data []byte, section *plan.Sect
 		r.fail(want.Pos, remedy, "expected a tombstone, but got %s", value.Show(got))
 	case want.Kind != planfile.Null && data == nil:
 		r.fail(want.Pos, "if that is meant, write `out: null`", "the record becomes a tombstone")
+	case data != nil && section.File.Skip:
+		r.fail(want.Pos, "name its schema in `from`", "the record is written as a skipped type, and read as another")
 	case data != nil:
 		wanted, err := datum.FromExample(want, section.To.Model())
 		if err != nil {
@@ -225,11 +247,25 @@ func (r *runner) compare(want *planfile.Literal, data []byte, section *plan.Sect
 	return nil
 }
 
-// compareCopiedKey checks an `out_key` in a plan that has no key section.
-func (r *runner) compareCopiedKey(want *planfile.Literal, key []byte) {
-	isNull := want.Kind == planfile.Null && key == nil
-	isText := want.Kind == planfile.Scalar && key != nil && want.Text == string(key)
-	if !isNull && !isText {
+// decode reads what a section wrote. The section is nil for a part that is copied.
+func (r *runner) decode(data []byte, section *plan.Section, key bool) (any, error) {
+	if data != nil && section != nil && section.To != nil && !section.File.Registered() {
+		return datum.Decode(section.To.Schema.Format, section.To.Codec, data)
+	}
+	return r.program.Decode(context.Background(), data, nil, key)
+}
+
+// compareCopied checks an `out_key` in a plan that has no `key`, or an `out` in one that has no `value`.
+func (r *runner) compareCopied(want *planfile.Literal, data []byte, key bool) {
+	isNull := want.Kind == planfile.Null && data == nil
+	isText := want.Kind == planfile.Scalar && data != nil && want.Text == string(data)
+	switch {
+	case isNull || isText:
+	case key:
 		r.fail(want.Pos, "add a `key` section, or correct `out_key`", "the plan copies keys as they are, so `out_key` must be the same text as `key`")
+	case data == nil:
+		r.fail(want.Pos, "if that is meant, write `out: null`", "the record becomes a tombstone")
+	default:
+		r.fail(want.Pos, "add a `value` section, or correct `out`", "the plan copies values as they are, so `out` must be the same text as `in`")
 	}
 }

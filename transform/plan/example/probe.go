@@ -8,6 +8,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/finding"
+	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 	"github.com/migrate/migrate/transform/plan"
@@ -21,14 +22,18 @@ const probeFields = 1000
 // with no schema id. It tries one made-up record of each, so it can miss what a job will refuse.
 func (r *runner) probeVersions() {
 	for _, s := range r.plan.Values {
-		if !s.File.Unframed() || len(s.From) == 1 && len(r.plan.Values) == 1 {
+		if !s.File.Unframed() || len(s.From) == 1 && len(r.plan.ValueReaders()) == 1 {
 			continue
 		}
 		for i, t := range s.From {
 			if data, refusal := r.probe(s, t); refusal != nil {
+				shown := value.Show(value.JSON(data))
+				if s.ReadsAnyBytes() {
+					shown = framing.Show(data)
+				}
 				r.findings = append(r.findings, finding.Finding{
 					Severity: finding.Warning, Rule: "ambiguous-versions", Pos: s.File.From[i].Pos,
-					Message: fmt.Sprintf("a record such as %s would be refused: %v", value.Show(value.JSON(data)), refusal),
+					Message: fmt.Sprintf("a record such as %s would be refused: %v", shown, refusal),
 					Remedy:  refusal.Remedy,
 				})
 				break

@@ -40,6 +40,7 @@ type Reads struct {
 }
 
 func (r *Reads) note(e *expression.Expression) {
+	r.Value = r.Value || e.ReadsType()
 	for _, read := range e.Reads() {
 		r.Key = r.Key || read.Root == expression.Key
 		r.Value = r.Value || read.Root == expression.Value

@@ -1,0 +1,102 @@
+package transcode
+
+import (
+	"context"
+	"errors"
+
+	"github.com/migrate/migrate/transform/format/framing"
+)
+
+// copiedIDs holds, for each id that copied keys or values have started with, what the target's registry calls its schema.
+type copiedIDs map[framing.ID]copiedID
+
+type copiedID struct {
+	number uint32
+	known  bool // else the id names no schema of the topic
+}
+
+// MapsIDs reports whether a copied key or value may get another schema id.
+func (p *Program) MapsIDs() bool { return p.binding.MapsIDs }
+
+// mapCopiedIDs gives the parts that are copied as bytes the ids that the target's consumers know.
+func (r *Runner) mapCopiedIDs(ctx context.Context, in *Record, result *Result) (err error) {
+	if r.key.isCopied() && result.Key != nil {
+		if result.Key, result.KeyHeader, err = r.key.mapID(ctx, in); err != nil {
+			return err
+		}
+	}
+	if r.value.isCopied() && result.Value != nil {
+		result.Value, result.ValueHeader, err = r.value.mapID(ctx, in)
+	}
+	return err
+}
+
+// mapID returns a copied key or value, and the new header for its schema id if it needs one.
+//
+// Binary data can start as a framed record does, so a prefix is rewritten only if its schema reads all that follows.
+// With one registry no byte changes, and only the first record of each schema is read, to have that registered.
+func (p *part) mapID(ctx context.Context, in *Record) (data, newHeader []byte, err error) {
+	data = in.Value
+	if p.isKey {
+		data = in.Key
+	}
+	inHeader := header(in.Headers, p.isKey)
+	carrier := data
+	if inHeader != nil {
+		carrier = inHeader
+	}
+	id, framed := framing.Prefixed(carrier)
+	if !framed {
+		return data, nil, nil
+	}
+	mapsIDs := p.program.binding.MapsIDs
+	to, met := p.copied[id]
+	if met && (!mapsIDs || to.known && to.number == id.Number || !to.known && p.isKey) {
+		return data, nil, nil
+	}
+	to, err = p.findCopiedID(ctx, id, in, data)
+	if lookup, ok := errors.AsType[*lookupError](err); ok {
+		return data, nil, lookup.error
+	}
+	switch {
+	case err != nil && mapsIDs && !p.isKey:
+		// As it is, it would name whatever schema has that id in the target's registry.
+		refusal := recordError(p.name, err)
+		refusal.Reason += "; the value starts with a schema id, which the target's registry would take for another"
+		refusal.Remedy = "check that --registry is that of the topic's producers; if the values have no schema, " + remedyOpaque(false)
+		return data, nil, refusal
+	case err != nil || !mapsIDs || to.number == id.Number:
+		return data, nil, nil
+	}
+	_, rest, _ := framing.Parse(carrier) // Prefixed has checked it
+	p.out = append(framing.Append(p.out[:0], to.number), rest...)
+	if inHeader != nil {
+		return data, p.out, nil
+	}
+	return p.out, nil, nil
+}
+
+// findCopiedID fails with a *lookupError, or else with the reason why the data is no record of that schema.
+func (p *part) findCopiedID(ctx context.Context, id framing.ID, in *Record, data []byte) (copiedID, error) {
+	if p.copied == nil || len(p.copied) >= mostUnknownIDs {
+		p.copied = copiedIDs{}
+	}
+	if err := p.readFramed(ctx, data, in.Headers); err != nil {
+		if _, outage := errors.AsType[*lookupError](err); !outage && p.id != id {
+			p.copied[id] = copiedID{}
+		}
+		return copiedID{}, err
+	}
+	if to := p.copied[id]; to.known {
+		return to, nil
+	}
+	number, err := p.program.binding.CopiedID(ctx, id, p.isKey)
+	if err != nil && !errors.Is(err, ErrNoSuchSchema) {
+		return copiedID{}, &lookupError{err}
+	}
+	p.copied[id] = copiedID{number, err == nil}
+	if err != nil {
+		return copiedID{}, notInRegistry(id)
+	}
+	return p.copied[id], nil
+}
