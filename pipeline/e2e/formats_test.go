@@ -75,11 +75,15 @@ var orderFormats = []orderFormat{
 	},
 }
 
-func (f orderFormat) schemas(idType, fields string, inHeader bool) (key, value peerSchema) {
+func (e *env) orderSchemas(f orderFormat, idType, fields string, inHeader bool) (key, value peerSchema) {
 	key = peerSchema{Type: f.registryType, Text: fmt.Sprintf(f.key, idType), Message: "shop.OrderKey", InHeader: inHeader}
 	value = peerSchema{
 		Type: f.registryType, Text: fmt.Sprintf(f.value, idType, fields), Message: "shop.Events.Order", InHeader: inHeader,
 		References: map[string]string{f.referenceName: f.reference},
+	}
+	if f.registryType == "JSON" && !e.takesJSONReferences() {
+		value.Text = strings.Replace(value.Text, `{"$ref":"address.json"}`, f.reference, 1)
+		value.References = nil
 	}
 	return key, value
 }
@@ -112,7 +116,7 @@ func TestEveryPairOfFormats(t *testing.T) {
 				for n := range count / 2 {
 					records = append(records, from.record(half*count/2+n, false))
 				}
-				key, value := from.schemas(from.text, from.oldFields, inHeader)
+				key, value := e.orderSchemas(from, from.text, from.oldFields, inHeader)
 				e.peerProduce(source, key, value, records)
 			}
 			for _, to := range orderFormats {
@@ -143,7 +147,7 @@ var reviewLine = regexp.MustCompile(`(?m)^ *review: .*\n`)
 func (e *env) migrateOrders(source string, to orderFormat) []peerRecord {
 	e.t.Helper()
 	target := e.name("orders-" + strings.ToLower(to.registryType))
-	key, value := to.schemas(to.long, to.newFields, false)
+	key, value := e.orderSchemas(to, to.long, to.newFields, false)
 	e.write(to.referenceFile, to.reference)
 	message := map[string]string{"PROTOBUF": "#Events.Order"}[to.registryType]
 	plan := target + ".yaml"
