@@ -79,6 +79,7 @@ func (p *Plan) check() {
 		}
 	}
 	p.checkFramings()
+	p.checkFlattening()
 	p.checkRecordTypes()
 	p.checkTypeNames()
 	p.checkSubjects()

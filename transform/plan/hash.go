@@ -96,6 +96,9 @@ func (p *Plan) sectionMeaning(s *Section) string {
 	if s.File.DropUnknown {
 		m.add("unknown", "drop")
 	}
+	if s.File.KeepUnavailable {
+		m.add("unavailable", "keep")
+	}
 	allQuotes := s.To != nil && hasScalarChoice(s.To.Model(), map[*model.Type]bool{})
 	for _, step := range s.File.Steps {
 		m.add("step", stepMeaning(step, allQuotes))

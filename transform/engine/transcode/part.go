@@ -23,7 +23,8 @@ type part struct {
 	// readings are those of the record at hand, and point to the fields below. Only data with no schema id has several.
 	readings     []*reading
 	null, framed reading
-	versions     []*reading // one for each version, the latest first
+	versions     []*reading     // one for each version, the latest first
+	connect      *connectReader // nil unless a section reads Connect's JSON
 
 	out, spare []byte
 	copied     copiedIDs
@@ -52,6 +53,7 @@ func (r *Runner) newPart(from *source, name string) *part {
 	p.null.tree.Shared = &r.budget
 	p.framed.tree.Shared = &r.budget
 	p.readings = []*reading{&p.null}
+	p.connect = r.newConnectReader(from)
 	for _, w := range from.unframed {
 		p.versions = append(p.versions, &reading{writer: w, tree: codec.Tree{Shared: &r.budget}})
 	}
@@ -65,6 +67,8 @@ func (p *part) read(ctx context.Context, data []byte, headers []expression.Heade
 	switch {
 	case data == nil || p.isCopied():
 		p.readings = append(p.readings, &p.null)
+	case p.connect != nil && p.connect.takes(data):
+		err = p.readConnect(data)
 	case p.isUnframed(data, headers):
 		err = p.readUnframed(data)
 	default:

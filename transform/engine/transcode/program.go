@@ -29,6 +29,7 @@ type Program struct {
 	mu        sync.Mutex
 	documents map[documentKey]*document
 	pairs     map[pairKey]*pair
+	connect   connectSchemas
 }
 
 // writer is a type that records were written with, and the section that reads it.
@@ -47,6 +48,7 @@ type pairKey struct{ value, key *writer }
 type pair struct {
 	where, tombstoneIf *expression.Program
 	value, key         *program.Program
+	guard              *rowGuard // nil unless the value's steps flatten a change event
 	err                error
 	// whereSortsTypes says that `where` can be asked even if err is set, and may filter the type that the steps do not fit.
 	whereSortsTypes bool
@@ -104,6 +106,7 @@ func (p *Program) compilePair(value, key *writer) *pair {
 		version := plan.ValueVersion(valueType, keyType)
 		var inSteps, inWhere, inTombstone finding.List
 		out.value, inSteps = value.compile(version)
+		out.guard = newRowGuard(value)
 		out.where, inWhere = bindCondition(p.plan.Where, version)
 		out.tombstoneIf, inTombstone = bindCondition(p.plan.TombstoneIf, version)
 		out.err = p.unplanned(value, slices.Concat(inSteps, inWhere, inTombstone))

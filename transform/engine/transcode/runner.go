@@ -19,6 +19,7 @@ type Runner struct {
 	key, value *part
 	budget     budget.Budget // of the record
 	pairs      map[pairKey]*pair
+	scalar     value.Scalar // working memory
 	lastKey    pairKey
 	lastPair   *pair
 	unknownIDs map[framing.ID]bool // that copied keys seemed to start with
@@ -51,6 +52,7 @@ func (r *Runner) Apply(ctx context.Context, in *Record) (Result, error) {
 	if err != nil {
 		return Result{Key: in.Key, Writer: r.value.id}, err
 	}
+	in = r.withoutConnectNulls(in)
 	var result Result
 	if len(r.value.readings) > 1 || len(r.key.readings) > 1 {
 		result, err = r.applyEach(in)
@@ -118,6 +120,9 @@ func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
 	case r.value.isCopied():
 		result.Value = in.Value
 	case code.value != nil:
+		if err := code.guard.check(value, &r.scalar); err != nil {
+			return result, err
+		}
 		result.Value, err = r.value.write(&r.machine, code.value, value, value.writer)
 	}
 	return result, err
@@ -149,6 +154,9 @@ func (r *Runner) skip(in *Record, value, key *reading) (Result, error) {
 func (r *Runner) pair(key pairKey) *pair {
 	if r.lastPair == nil || key != r.lastKey {
 		if r.pairs[key] == nil {
+			if len(r.pairs) == maxPairs {
+				clear(r.pairs)
+			}
 			r.pairs[key] = r.program.pair(key)
 		}
 		r.lastKey, r.lastPair = key, r.pairs[key]

@@ -96,6 +96,10 @@ func SectionFor(p *plan.Plan, t *plan.Type) *plan.Section {
 	if len(framed) == 0 {
 		framed = p.ValueReaders() // producers have begun to frame the same JSON
 	}
+	return sectionAmong(framed, t)
+}
+
+func sectionAmong(framed []*plan.Section, t *plan.Type) *plan.Section {
 	if len(framed) == 1 && !isSibling(t, framed[0]) {
 		return framed[0]
 	}

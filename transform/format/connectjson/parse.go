@@ -29,10 +29,18 @@ func wireOf(t *model.Type) *wire { return t.Wire.(*wire) }
 type parser struct {
 	jsonschema.Tokens
 	text []byte
+	// structs holds the named ones so far. A schema spells a struct out at each use, as Debezium's does
+	// the row in before and after, and plans can speak of all uses only if they are one type.
+	structs map[string]namedStruct
+}
+
+type namedStruct struct {
+	fields []byte // as written
+	body   *model.Struct
 }
 
 func parse(text []byte) (*model.Type, error) {
-	p := parser{text: text}
+	p := parser{text: text, structs: map[string]namedStruct{}}
 	if offset, err := p.Scan(text, maxTextDepth); err != nil {
 		return nil, p.errorAtOffset(offset, err.Error())
 	}
@@ -182,6 +190,11 @@ func (p *parser) structType(at int32, depth int) (*model.Type, error) {
 		body.Fields = append(body.Fields, f)
 	}
 	t := &model.Type{Kind: model.Record, Name: p.string(at, "name"), Doc: p.string(at, "doc"), Struct: body, Wire: &wire{index: index}}
+	if first, met := p.structs[t.Name]; met && bytes.Equal(first.fields, p.Span(list)) {
+		t.Struct = first.body
+	} else if t.Name != "" && !met {
+		p.structs[t.Name] = namedStruct{p.Span(list), body}
+	}
 	if t.Name == connect.VariableScaleDecimalName && isVariableScale(body) {
 		return &model.Type{Kind: model.Decimal, Scale: model.AnyScale, Annotation: t.Name, Wire: &wire{}}, nil
 	}

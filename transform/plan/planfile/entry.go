@@ -13,15 +13,16 @@ func (d *document) entry(l *Literal, name string) *Entry {
 	}
 	s.require("from", "list the source's schema files")
 	e := &Entry{
-		Pos:         l.Pos,
-		From:        s.texts("from", d.textOf),
-		To:          s.text("to"),
-		Skip:        s.boolean("skip"),
-		Framing:     s.framing("framing", "registry", "none", "connect", "apicurio"),
-		ToFraming:   s.framing("to_framing", "registry", "none"),
-		ApicurioID:  s.choice("apicurio_id", "global", "content"),
-		DropUnknown: s.choice("unknown", "fail", "drop") == "drop",
-		Review:      s.text("review"),
+		Pos:             l.Pos,
+		From:            s.texts("from", d.textOf),
+		To:              s.text("to"),
+		Skip:            s.boolean("skip"),
+		Framing:         s.framing("framing", "registry", "none", "connect", "apicurio"),
+		ToFraming:       s.framing("to_framing", "registry", "none"),
+		ApicurioID:      s.choice("apicurio_id", "global", "content"),
+		DropUnknown:     s.choice("unknown", "fail", "drop") == "drop",
+		KeepUnavailable: s.choice("unavailable", "fail", "keep") == "keep",
+		Review:          s.text("review"),
 	}
 	for _, item := range s.list("steps") {
 		if step := d.step(item); step != nil {

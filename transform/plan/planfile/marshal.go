@@ -91,6 +91,9 @@ func entryBlock(e *Entry) block {
 	if e.DropUnknown {
 		b.put("unknown", "drop")
 	}
+	if e.KeepUnavailable {
+		b.put("unavailable", "keep")
+	}
 	b.text("review", e.Review.Value)
 	b.nest("steps", listOf(e.Steps, stepBlock))
 	return b

@@ -13,7 +13,7 @@ var (
 	planKeys    = []string{"version", "name", "reverses", "source", "target", "key", "value", "where", "tombstone_if", "on_error", "max_dead_letters", "ignore_rules", "examples"}
 	sourceKeys  = []string{"topic", "since", "until"}
 	targetKeys  = []string{"topic", "cluster", "partitions", "replication", "configs", "dlq_configs", "state_configs", "subject", "subject_strategy", "shared", "partitioner", "review"}
-	entryKeys   = []string{"from", "to", "skip", "framing", "apicurio_id", "to_framing", "unknown", "review", "steps"}
+	entryKeys   = []string{"from", "to", "skip", "framing", "apicurio_id", "to_framing", "unknown", "unavailable", "review", "steps"}
 	exampleKeys = []string{"name", "from", "key", "in", "out_key", "out", "expect"}
 )
 

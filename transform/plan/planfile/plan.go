@@ -82,7 +82,9 @@ type Entry struct {
 	ApicurioID string
 
 	DropUnknown bool // unknown is drop, not fail
-	Steps       []*Step
+	// KeepUnavailable says that `unavailable` is keep, not fail: a flattened row may hold Debezium's placeholder.
+	KeepUnavailable bool
+	Steps           []*Step
 	// Review marks a doubt about the entry as a whole, such as a new key that could merge two keys.
 	Review Text
 }

@@ -1,0 +1,108 @@
+package transcode
+
+import (
+	"github.com/migrate/migrate/transform/format/codec"
+	"github.com/migrate/migrate/transform/format/connect"
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
+	"github.com/migrate/migrate/transform/model/value"
+)
+
+// rowGuard keeps a change event of Debezium's from becoming a row that the table never had.
+type rowGuard struct {
+	needsRow  bool
+	after, op codec.Ref // among the envelope's fields
+	opType    *model.Type
+	decodeOp  codec.Decode
+	columns   []guardedColumn
+}
+
+type guardedColumn struct {
+	index         codec.Ref
+	name          string
+	isUnavailable connect.Matcher
+}
+
+// newRowGuard returns nil unless the writer's section flattens an envelope.
+func newRowGuard(w *writer) *rowGuard {
+	if w.section == nil {
+		return nil
+	}
+	envelope, format := w.Model(), w.Schema.Format
+	flattening := w.section.Flattening(envelope)
+	if flattening == nil {
+		return nil
+	}
+	g := &rowGuard{
+		needsRow: flattening.NeedsRow,
+		after:    codec.Ref(envelope.Struct.Index(connect.After)),
+		op:       codec.Ref(envelope.Struct.Index(connect.Op)),
+	}
+	g.opType = envelope.Struct.Fields[g.op].Type
+	g.decodeOp = format.Decoder(g.opType)
+	for _, i := range flattening.Columns {
+		column := connect.Row(envelope).Struct.Fields[i]
+		if matcher := connect.UnavailableMatcher(format, column.Type); matcher != nil {
+			g.columns = append(g.columns, guardedColumn{codec.Ref(i), column.Name, matcher})
+		}
+	}
+	return g
+}
+
+// check returns the error for an event that must not be written as a row. A nil guard finds none.
+func (g *rowGuard) check(event *reading, s *value.Scalar) error {
+	if g == nil {
+		return nil
+	}
+	tree := &event.tree
+	envelope := tree.Nodes[event.root]
+	if envelope.Empty() || envelope.Stray {
+		return nil // the program has an answer for these
+	}
+	row := tree.Nodes[envelope.Kid+g.after]
+	if row.Empty() || row.Stray {
+		if !g.needsRow {
+			return nil
+		}
+		return rowless(g.operation(tree, envelope.Kid+g.op, s))
+	}
+	for _, c := range g.columns {
+		if c.isUnavailable(tree, row.Kid+c.index, s) {
+			return &RecordError{
+				Field:  connect.After + "." + fieldpath.Quote(c.name),
+				Reason: "holds " + connect.Unavailable + ", which stands for a value that the update did not change, and would replace it",
+				Remedy: "for new events, give the table REPLICA IDENTITY FULL; for this one, drop the column, " +
+					"let it become a dead letter, or set `unavailable: keep` if consumers know the placeholder",
+				OncePassed: true,
+			}
+		}
+	}
+	return nil
+}
+
+func (g *rowGuard) operation(tree *codec.Tree, op codec.Ref, s *value.Scalar) string {
+	s.Reset()
+	if tree.Nodes[op].Empty() || g.decodeOp(tree.Span(op), s) != nil {
+		return ""
+	}
+	return value.Text(s.Plain(g.opType))
+}
+
+func rowless(op string) error {
+	e := &RecordError{Field: connect.After, OncePassed: true}
+	switch op {
+	case "d":
+		e.Reason = "is null, as the event is a delete"
+		e.Remedy = "write deletes as tombstones, with `tombstone_if: 'op == \"d\"'`"
+	case "t":
+		e.Reason = "is null, as the event is a truncate: it removed all rows and names none, so no tombstone can stand for it"
+		e.Remedy = "start after it, with `source.since`; or pass over it with `op != \"t\"` in `where`, which leaves the removed rows in the target"
+	case "m":
+		e.Reason = "is null, as the event is a message, which changes no row"
+		e.Remedy = "pass over messages with `op != \"m\"` in `where`"
+	default:
+		e.Reason = "is null, so the event has no row to write"
+		e.Remedy = "turn such events into tombstones with `tombstone_if`, or pass over them with `where`"
+	}
+	return e
+}
