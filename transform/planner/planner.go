@@ -38,6 +38,13 @@ func Propose(in Input) Proposal {
 	if len(in.From) == 0 {
 		return Proposal{}
 	}
+	if flattens(in) {
+		return proposeFlattened(in)
+	}
+	return propose(in)
+}
+
+func propose(in Input) Proposal {
 	m := newMatcher(in)
 	root := m.linkRoots()
 	m.chooseAnchors(root)
@@ -65,7 +72,7 @@ type Rename struct {
 // Renames returns the renames that Propose would write.
 func Renames(from, to *model.Type) []Rename {
 	var renames []Rename
-	for _, s := range Propose(Input{From: []*model.Type{from}, To: to}).Steps {
+	for _, s := range propose(Input{From: []*model.Type{from}, To: to}).Steps {
 		if s.Op != planfile.Rename {
 			continue
 		}

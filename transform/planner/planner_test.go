@@ -95,7 +95,7 @@ func TestChangeEvents(t *testing.T) {
 		{
 			"flattened to the new row",
 			pair(envelope(row("id", long, "name", str)), row("id", long, "name", nullable(str))),
-			"rename after.id id ?; cast id; rename after.name name ?; drop before; drop source; drop op",
+			"rename after $; cast name; drop before; drop source; drop op",
 		},
 	})
 }

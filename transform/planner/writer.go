@@ -145,9 +145,6 @@ func (w *writer) rename(from []origin, to *trail, why string, guessed bool, at p
 
 // caveat returns what else the reviewer of a guessed rename should check.
 func (w *writer) caveat(m *match, at place) string {
-	if m.isMove() && m.from.parent.Name == "after" && m.from.parent.CanBeEmpty() {
-		return "; a delete has no \"after\", so the plan may need tombstone_if"
-	}
 	if change, ok := w.unitChange(m, at); ok && change.from.unit == model.NoUnit {
 		return "; the numbers are kept, so check that they already count " + change.to.String()
 	}

@@ -35,9 +35,13 @@ type extension struct {
 func extend(p *planfile.Plan, dir *folder, in Schemas, chosen choices) (*extension, error) {
 	byName := p.Target.SubjectStrategy != "" && p.Target.SubjectStrategy != "topic"
 	values := section{folder: dir, side: in.Value.readable(), byName: byName, accept: in.Accept, choices: chosen}
+	isNew := len(p.Values) == 0
 	var err error
 	if p.Values, err = values.extend(p.Values); err != nil {
 		return nil, err
+	}
+	if isNew {
+		settleFlattening(p, values.written(), in.Accept)
 	}
 	var keyEntries []*planfile.Entry
 	if p.Key != nil {
