@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/migrate/migrate/pipeline/e2e/internal/daemon"
 	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
 )
 
@@ -22,7 +23,7 @@ type broker struct {
 	java                       []string // options
 	plain, secured, controller string
 
-	process *jvm // nil unless started
+	process *daemon.Process // nil unless started
 	// killedAt is when the last process was killed. ZooKeeper takes it for alive until its session has timed out.
 	killedAt time.Time
 }
@@ -31,7 +32,7 @@ func newBroker(id int, parent string, java []string) (*broker, error) {
 	b := &broker{id: id, dir: filepath.Join(parent, fmt.Sprint(id)), java: java}
 	for _, address := range []*string{&b.plain, &b.secured, &b.controller} {
 		var err error
-		if *address, err = freeAddress(); err != nil {
+		if *address, err = daemon.FreeAddress(); err != nil {
 			return nil, err
 		}
 	}
@@ -49,7 +50,7 @@ func (b *broker) format(ctx context.Context, java []string, clusterID string) er
 
 // start returns when the broker serves, and knows of at least that many brokers.
 func (b *broker) start(ctx context.Context, brokers int) (err error) {
-	b.process, err = startJVM(b.logFile(), slices.Concat(b.java, []string{"kafka.Kafka", b.configFile()}))
+	b.process, err = daemon.Start(b.logFile(), "java", slices.Concat(b.java, []string{"kafka.Kafka", b.configFile()}))
 	if err != nil {
 		return err
 	}
@@ -61,7 +62,7 @@ func (b *broker) await(ctx context.Context, brokers int) error {
 	defer cancel()
 	for !b.serves(ctx, brokers) {
 		select {
-		case <-b.process.gone:
+		case <-b.process.Gone():
 			return fmt.Errorf("broker %d exited:\n%s", b.id, toolcache.Tail(b.logFile()))
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for broker %d: %w\n%s", b.id, ctx.Err(), toolcache.Tail(b.logFile()))
@@ -87,7 +88,7 @@ func (b *broker) signal(name string) error {
 	if b.process == nil {
 		return fmt.Errorf("broker %d is not running", b.id)
 	}
-	if err := b.process.signal(name); err != nil {
+	if err := b.process.Signal(name); err != nil {
 		return fmt.Errorf("broker %d has exited:\n%s", b.id, toolcache.Tail(b.logFile()))
 	}
 	return nil
@@ -98,7 +99,7 @@ func (b *broker) stop(ctx context.Context) error {
 		return err
 	}
 	select {
-	case <-b.process.gone:
+	case <-b.process.Gone():
 		b.process = nil
 		return nil
 	case <-ctx.Done():
@@ -108,7 +109,7 @@ func (b *broker) stop(ctx context.Context) error {
 
 func (b *broker) kill() {
 	if b.process != nil {
-		b.process.kill()
+		b.process.Kill()
 		b.process = nil
 		b.killedAt = time.Now()
 	}

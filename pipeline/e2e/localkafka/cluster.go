@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/migrate/migrate/pipeline/e2e/internal/daemon"
 )
 
 // QuickJIT is an option of the JVM that suits brokers that live for minutes and share a small machine with the tests.
@@ -51,7 +53,7 @@ type Cluster struct {
 	dir     string
 	brokers []*broker
 
-	zooKeeper        *jvm // nil unless the version needs it
+	zooKeeper        *daemon.Process // nil unless the version needs it
 	zooKeeperAddress string
 }
 
@@ -116,7 +118,7 @@ func (c *Cluster) startServers(ctx context.Context, java []string, options Optio
 const zooKeeperTick = 500 * time.Millisecond
 
 func (c *Cluster) startZooKeeper(java []string) (err error) {
-	c.zooKeeperAddress, err = freeAddress()
+	c.zooKeeperAddress, err = daemon.FreeAddress()
 	if err != nil {
 		return err
 	}
@@ -128,7 +130,7 @@ func (c *Cluster) startZooKeeper(java []string) (err error) {
 		return err
 	}
 	server := []string{QuickJIT, "-Dzookeeper.jmx.log4j.disable=true", "org.apache.zookeeper.server.ZooKeeperServerMain", file}
-	c.zooKeeper, err = startJVM(filepath.Join(c.dir, "zookeeper.log"), slices.Concat(java, server))
+	c.zooKeeper, err = daemon.Start(filepath.Join(c.dir, "zookeeper.log"), "java", slices.Concat(java, server))
 	return err
 }
 
@@ -196,7 +198,7 @@ func (c *Cluster) Close() {
 		b.kill()
 	}
 	if c.zooKeeper != nil {
-		c.zooKeeper.kill()
+		c.zooKeeper.Kill()
 	}
 	os.RemoveAll(c.dir)
 }

@@ -2,15 +2,12 @@ package localkafka
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"net"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -109,22 +106,4 @@ func (c *Cluster) configureACLs(config map[string]string) {
 // newClusterID returns 16 random bytes in Kafka's base64, without the leading dash that its tools take for a flag.
 func newClusterID() string {
 	return fmt.Sprintf("local%016xA", rand.Uint64())
-}
-
-var takenPorts sync.Map
-
-// freeAddress picks a port below the range that the system gives to outgoing connections,
-// one of which could otherwise take it while its broker is down.
-func freeAddress() (string, error) {
-	const first, count, tries = 20000, 12000, 100
-	for range tries {
-		address := fmt.Sprintf("127.0.0.1:%d", first+rand.IntN(count))
-		if _, taken := takenPorts.LoadOrStore(address, true); taken {
-			continue
-		}
-		if listener, err := net.Listen("tcp", address); err == nil {
-			return address, listener.Close()
-		}
-	}
-	return "", errors.New("no free port on 127.0.0.1")
 }
