@@ -118,7 +118,9 @@ type contents struct {
 func (r *resolver) contentsOf(file string) contents {
 	c, known := r.searched[file]
 	if !known {
-		c.text, _ = r.schemaText(file)
+		if r.files.exists(file) {
+			c.text, _ = r.schemaText(file)
+		}
 		if r.format == avro.Format {
 			c.types = avro.Definitions(c.text)
 		} else {
@@ -175,11 +177,13 @@ func (r *resolver) defining(name string, files []string) []candidate {
 	return nested
 }
 
-// searchID returns the file that has a URL as its $id, beside the schema or on the import paths. Failing that, it
-// takes a file with no id of its own that lies at the URL's path, from an import path or, if the path has folders in it, from a folder above.
+// searchID returns the file that has a URL as its $id: beside the schema, under the URL's last name in a folder
+// above, or on the import paths. Failing that, it takes a file with no id of its own that lies
+// at the URL's path, from an import path or, if the path has folders in it, from a folder above.
 func (r *resolver) searchID(from importer, name string, reference *url.URL) (string, error) {
 	dir := filepath.Dir(from.file)
-	for _, files := range [][]string{r.schemasIn(dir, filepath.Dir(r.file)), r.schemasOnImportPaths()} {
+	above := under(ancestors(dir), filepath.Base(reference.Path))
+	for _, files := range [][]string{r.schemasIn(dir, filepath.Dir(r.file)), above, r.schemasOnImportPaths()} {
 		var candidates []candidate
 		for _, file := range files {
 			if c := r.contentsOf(file); c.id == name || c.id == reference.String() {

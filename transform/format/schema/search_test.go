@@ -80,6 +80,10 @@ func TestAFileFindsItsReferencesWhereTheyLie(t *testing.T) {
 		}, "to.city box.at.lat"},
 
 		"an id in a file of any name": {"o.json", nil, files{"o.json": object("", "to=urn:shop:addr"), "x.json": object("urn:shop:addr", "city")}, "to.city"},
+		"an id in a folder above": {"spec/a/b/o.json", nil, files{
+			"spec/a/b/o.json": object("", "to=https://example.com/2-0/addr.json"), "spec/addr.json": object("https://example.com/2-0/addr.json", "city"),
+			"spec/a/addr.json": object("https://example.com/1-0/addr.json", "wrong"),
+		}, "to.city"},
 		"an id in two files": {"o.json", nil, files{
 			"o.json": object("", "to=urn:shop:addr"), "x.json": object("urn:shop:addr", "city"), "y.json": object("urn:shop:addr", "town"),
 		}, "!could be"},
