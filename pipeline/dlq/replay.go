@@ -92,11 +92,11 @@ func (r *replay) prepare(ctx context.Context, view *job.View) error {
 			return err
 		}
 	}
-	ids, err := j.To.Registry.RegisterAll(ctx, j.Plan.Outputs())
-	if err != nil {
+	schemas := j.Schemas()
+	if err := schemas.Prepare(ctx); err != nil {
 		return err
 	}
-	rules, err := route.Compile(j.Plan, view.Job, r.target, j.From.Binding(ids))
+	rules, err := route.Compile(j.Plan, view.Job, r.target, schemas.Binding())
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 
+	"github.com/migrate/migrate/pipeline/job/schemas"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
@@ -25,3 +26,8 @@ func (e End) Binding(outputIDs []uint32) transcode.Binding {
 
 // MapsIDs reports whether the ends have different registries, so that what is copied gets other schema ids.
 func (j *Job) MapsIDs() bool { return !j.From.Registry.Is(j.To.Registry) }
+
+// Schemas returns the job's schemas, of which nothing is known yet.
+func (j *Job) Schemas() *schemas.Schemas {
+	return schemas.New(j.Plan, j.From.Registry, j.To.Registry, j.To.Log)
+}

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -11,7 +10,6 @@ import (
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
-	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
 )
@@ -91,19 +89,11 @@ func (v *View) TargetStart(partition int32) int64 {
 
 // Rules compiles the plan as the job's workers did, without registering anything.
 func (v *View) Rules(ctx context.Context) (route.Rules, error) {
-	var ids []uint32
-	for _, out := range v.Plan.Outputs() {
-		id, err := v.Of.To.Registry.Find(ctx, out)
-		if errors.Is(err, registry.ErrNotFound) {
-			return route.Rules{}, finding.Refuse("schema-missing", fmt.Sprintf("subject %s does not hold the plan's target schema", out.Subject),
-				"use the registry that the job ran against; if the subject was deleted, register the schema again")
-		}
-		if err != nil {
-			return route.Rules{}, err
-		}
-		ids = append(ids, id)
+	schemas := v.Of.Schemas()
+	if err := schemas.Find(ctx); err != nil {
+		return route.Rules{}, err
 	}
-	return route.Compile(v.Plan, v.Job, v.Target.Topic, v.Of.From.Binding(ids))
+	return route.Compile(v.Plan, v.Job, v.Target.Topic, schemas.Binding())
 }
 
 // DeadLetters returns, for each source partition, the offsets of the records

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/migrate/migrate/pipeline/job"
+	"github.com/migrate/migrate/pipeline/job/schemas"
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
@@ -70,8 +71,7 @@ type Survey struct {
 	toCreate []*topicRequest
 	// partnerID is in the stamps of the other job of a pair, or is empty.
 	partnerID stamp.JobID
-	// copiedKey is the schema of the copied keys, if the target's key subject lacks it.
-	copiedKey *keySchema
+	schemas   *schemas.Schemas
 }
 
 // Check looks at the cluster and the registry, and changes nothing. The worker
@@ -81,7 +81,7 @@ func Check(ctx context.Context, j *job.Job, worker string, o job.Overrides) (*Su
 	for {
 		s := &Survey{
 			Report: Report{Notices: []finding.Finding{}, Refusals: []finding.Finding{}},
-			job:    j, plan: j.Plan, worker: worker, overrides: o,
+			job:    j, plan: j.Plan, worker: worker, overrides: o, schemas: j.Schemas(),
 		}
 		if err := s.check(ctx); err != nil {
 			return nil, err
@@ -112,7 +112,7 @@ func (s *Survey) check(ctx context.Context) error {
 		s.notice("finished", "", "job %s was finished at %s, and copies nothing more", s.plan.Name, job.ShowTime(finish.At))
 		return nil
 	}
-	for _, stage := range []func(context.Context) error{s.checkReverse, s.checkPlan, s.checkProgress, s.checkCreation, s.checkForeignRecords, s.checkRegistry} {
+	for _, stage := range []func(context.Context) error{s.checkReverse, s.checkPlan, s.checkProgress, s.checkCreation, s.checkForeignRecords} {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func (s *Survey) check(ctx context.Context) error {
 	s.checkTarget(sample)
 	s.checkDeadLetterTopic()
 	s.checkStateTopic(s.willBe(s.job.State(), nil))
-	return s.checkKeys(ctx, sample)
+	return s.checkSchemas(ctx, sample)
 }
 
 // ends lists the job's topics, the source first.

@@ -92,9 +92,9 @@ func TestChecks(t *testing.T) {
 		"dead letters that expire":  {setUp: func(j fixture) { j.CreateTopic(target+".dlq", 1) }, plan: edits{Rest: "on_error: dead_letter"}, refusals: "dead-letter-topic"},
 		"state that expires":        {setUp: func(j fixture) { j.CreateTopic(state.Topic(testjob.Name), 1) }, refusals: "state-topic"},
 
-		"several key schemas": {setUp: keysOf(testjob.OldKey, testjob.NewKey), notices: "key-schema"},
+		"several key schemas": {setUp: keysOf(testjob.OldKey, testjob.NewKey), notices: "subject-level key-schema"},
 		"several key schemas and compaction": {
-			setUp: keysOf(testjob.OldKey, testjob.NewKey), plan: edits{Target: "configs: {cleanup.policy: compact}"}, refusals: "key-schema", notices: "compaction",
+			setUp: keysOf(testjob.OldKey, testjob.NewKey), plan: edits{Target: "configs: {cleanup.policy: compact}"}, refusals: "key-schema", notices: "compaction subject-level",
 		},
 		"another key schema in the target": {setUp: func(j fixture) {
 			keysOf(testjob.OldKey)(j)

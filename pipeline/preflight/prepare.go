@@ -6,6 +6,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/job/lane"
 	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/schemas"
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
@@ -17,17 +18,15 @@ func (s *Survey) Finished() bool { return s.resumes() && s.State.Finish != nil }
 // StartsOver reports whether the operator has accepted that the job's earlier progress is void.
 func (s *Survey) StartsOver() bool { return s.startsOver }
 
-// Prepare registers the schemas and creates the missing topics, and returns the registry's ids of the plan's outputs.
-// It fails, having written nothing, if the Survey holds a refusal.
-func (s *Survey) Prepare(ctx context.Context) ([]uint32, error) {
+// Prepare registers the schemas and creates the missing topics. It fails, having written nothing, if the Survey holds a refusal.
+func (s *Survey) Prepare(ctx context.Context) (*schemas.Schemas, error) {
 	if err := s.Err(); err != nil {
 		return nil, err
 	}
-	ids, err := s.register(ctx)
-	if err != nil {
+	if err := s.schemas.Register(ctx); err != nil {
 		return nil, err
 	}
-	return ids, s.createTopics(ctx)
+	return s.schemas, s.createTopics(ctx)
 }
 
 // Changes reports whether the job's entry has to be written: it is new, starts over, or has another plan.

@@ -7,10 +7,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/schemas"
 	"github.com/migrate/migrate/pipeline/job/stamp"
 	"github.com/migrate/migrate/pipeline/kafka"
-	"github.com/migrate/migrate/transform/engine/transcode"
-	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
@@ -28,7 +27,7 @@ func (s *Survey) sampleEnds(ctx context.Context, log *kafka.Log, starts []int64,
 // sourceSample describes records that the job has yet to copy.
 type sourceSample struct {
 	oldest, newest time.Time // zero if none has a timestamp
-	keyIDs         map[framing.ID]bool
+	schemas        schemas.Sample
 }
 
 func (s *Survey) sampleSource(ctx context.Context) (*sourceSample, error) {
@@ -39,15 +38,15 @@ func (s *Survey) sampleSource(ctx context.Context) (*sourceSample, error) {
 			starts[p] = max(start, s.State.Partitions[int32(p)].Position)
 		}
 	}
-	sample := &sourceSample{keyIDs: map[framing.ID]bool{}}
+	sample := &sourceSample{}
 	return sample, s.sampleEnds(ctx, s.source, starts, func(r *kgo.Record) {
 		if s.partnerID != "" {
 			if _, echo := stamp.Find(r.Headers, s.partnerID); echo {
 				return // it is not copied
 			}
 		}
-		if id, ok := transcode.WriterID(r.Key, route.AppendHeaders(nil, r.Headers), true); ok {
-			sample.keyIDs[id] = true
+		if s.plan.Source.Includes(r.Timestamp) {
+			sample.schemas.Add(r.Key, r.Value, route.AppendHeaders(nil, r.Headers))
 		}
 		sample.addTime(r.Timestamp, s.plan.Source)
 	})

@@ -17,32 +17,38 @@ const (
 	mostMisses = 1024
 )
 
-// cache holds what never changes in a registry: the schema of an id, and of a subject's version.
-type cache struct {
-	schemas  sync.Map // framing.ID → *schema.Schema
-	versions sync.Map // sr.SubjectVersion → sr.SubjectSchema
-
-	mu     sync.Mutex
-	misses map[framing.ID]time.Time
+// subjectID is an id with the subject that it is asked for with, as each context has its own ids.
+type subjectID struct {
+	subject string
+	id      framing.ID
 }
 
-func (c *cache) version(at sr.SubjectVersion) (sr.SubjectSchema, bool) {
+// cache holds what never changes in a registry: the schema of an id, and of a subject's version.
+type cache struct {
+	writers  sync.Map // subjectID → *Writer
+	versions sync.Map // sr.SubjectVersion → stored
+
+	mu     sync.Mutex
+	misses map[subjectID]time.Time
+}
+
+func (c *cache) version(at sr.SubjectVersion) (stored, bool) {
 	v, _ := c.versions.Load(at)
-	s, ok := v.(sr.SubjectSchema)
+	s, ok := v.(stored)
 	return s, ok
 }
 
-func (c *cache) missedLately(id framing.ID) bool {
+func (c *cache) missedLately(id subjectID) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return time.Since(c.misses[id]) < missLife
 }
 
-func (c *cache) miss(id framing.ID) {
+func (c *cache) miss(id subjectID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.misses == nil || len(c.misses) >= mostMisses {
-		c.misses = map[framing.ID]time.Time{}
+		c.misses = map[subjectID]time.Time{}
 	}
 	c.misses[id] = time.Now()
 }

@@ -32,6 +32,7 @@ type Options struct {
 type Client struct {
 	replicas []replica
 	current  atomic.Uint32 // counts fail-overs
+	context  string        // that of the address, as contextOf writes it
 	log      *slog.Logger
 	cache    cache
 }
@@ -53,7 +54,7 @@ func New(o Options) (*Client, error) {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	web := &http.Client{Transport: retryAfterReader{o.Transport}, CheckRedirect: sameOrigin}
-	s := &Client{log: o.Log}
+	s := &Client{context: contextOfURL(o.URLs[0]), log: o.Log}
 	for _, url := range o.URLs {
 		api, err := sr.NewClient(sr.URLs(url), sr.HTTPClient(web), sr.UserAgent("migrate"))
 		if err != nil {

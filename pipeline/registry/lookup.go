@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/sr"
@@ -17,64 +15,135 @@ import (
 	"github.com/migrate/migrate/transform/format/schema"
 )
 
-// Lookup returns the parsed schema of an id or GUID, from the cache if it can. It serves as [transcode.Binding].Lookup.
-func (c *Client) Lookup(ctx context.Context, _ string, id framing.ID) (*schema.Schema, error) {
-	if known, ok := c.cache.schemas.Load(id); ok {
-		return known.(*schema.Schema), nil
-	}
-	text, err := c.Text(ctx, id)
+// Writer is the schema that an id stands for. Its subject and version are those that the registry names, if it does.
+type Writer struct {
+	Version
+	Schema *schema.Schema
+}
+
+// Lookup returns the schema of [Client.Writer].
+func (c *Client) Lookup(ctx context.Context, subject string, id framing.ID) (*schema.Schema, error) {
+	w, err := c.Writer(ctx, subject, id)
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := schema.ParseText(text)
+	return w.Schema, nil
+}
+
+// Writer returns what an id or GUID means to a consumer that reads with a subject, from the cache if it can.
+func (c *Client) Writer(ctx context.Context, subject string, id framing.ID) (*Writer, error) {
+	key := subjectID{subject, id}
+	if known, ok := c.cache.writers.Load(key); ok {
+		return known.(*Writer), nil
+	}
+	version, err := c.byID(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := schema.ParseText(version.Text)
 	if err != nil {
 		return nil, finding.Refuse("unreadable-schema", fmt.Sprintf("the registry's %s cannot be read: %v", describe(id), err),
 			"records written with it cannot be migrated; check that this is the registry that their producer uses")
 	}
-	known, _ := c.cache.schemas.LoadOrStore(id, parsed)
-	return known.(*schema.Schema), nil
+	known, _ := c.cache.writers.LoadOrStore(key, &Writer{version, parsed})
+	return known.(*Writer), nil
 }
 
-// Text returns the schema of an id or GUID, with its references at their pinned versions.
-func (c *Client) Text(ctx context.Context, id framing.ID) (schema.Text, error) {
+func (c *Client) byID(ctx context.Context, key subjectID) (Version, error) {
+	id := key.id
 	// Ids are Java ints. A registry answers a larger one like a path that it does not have.
-	if id.Number > math.MaxInt32 || c.cache.missedLately(id) {
-		return schema.Text{}, noSuch(id)
+	if id.Number > math.MaxInt32 || c.cache.missedLately(key) {
+		return Version{}, noSuch(id)
 	}
-	stored, err := call(ctx, c, "read "+describe(id), func(ctx context.Context, api *sr.Client) (sr.SubjectSchema, error) {
+	found, err := call(ctx, c, "read "+describe(id), func(ctx context.Context, api *sr.Client) (stored, error) {
 		if id.GUID != uuid.Nil {
-			return byGUID(ctx, api, id.GUID)
+			return c.byGUID(ctx, api, id.GUID)
 		}
-		s, err := api.SchemaByID(ctx, int(id.Number))
-		return withSchema(sr.SubjectSchema{Schema: s}, err)
+		return c.byNumber(ctx, api, key.subject, id.Number)
 	})
 	if errors.Is(err, ErrNotFound) {
-		c.cache.miss(id)
-		return schema.Text{}, noSuch(id)
+		c.cache.miss(key)
+		return Version{}, noSuch(id)
+	}
+	if err == nil && found.Subject == "" && len(found.References) > 0 {
+		found.Subject, err = c.holder(ctx, key)
 	}
 	if err != nil {
-		return schema.Text{}, err
+		return Version{}, err
 	}
-	return c.resolve(ctx, describe(id), stored)
+	found.ID = id.Number
+	return c.resolve(ctx, describe(id), found)
+}
+
+// byNumber asks with the subject, as Confluent's deserializers do. The registry then seeks the id under that subject in
+// every context, and at last under any subject of the default one.
+func (c *Client) byNumber(ctx context.Context, api *sr.Client, subject string, id uint32) (stored, error) {
+	path := fmt.Sprintf("/schemas/ids/%d", id)
+	found, err := c.askSchema(sr.WithParams(ctx, sr.Subject(subject)), api, http.MethodGet, path, nil)
+	// Under a record-name strategy consumers ask without a subject, and the topic's own may be barred to them.
+	// With a context in the address, the registry looks under no other subject by itself.
+	if subject != "" && (IsDenied(err) || status(err) == http.StatusNotFound && c.context != "") {
+		return c.askSchema(ctx, api, http.MethodGet, path, nil)
+	}
+	return found, err
 }
 
 // byGUID also covers registries older than GUIDs, which lack the path, and so hold no such schema.
-func byGUID(ctx context.Context, api *sr.Client, guid uuid.UUID) (sr.SubjectSchema, error) {
-	s, err := api.SchemaByGUID(ctx, guid.String())
+func (c *Client) byGUID(ctx context.Context, api *sr.Client, guid uuid.UUID) (stored, error) {
+	s, err := c.askSchema(ctx, api, http.MethodGet, "/schemas/guids/"+guid.String(), nil)
 	if r, ok := errors.AsType[*sr.ResponseError](err); ok && r.ErrorCode == http.StatusNotFound {
 		// Only a registry knows that there is no schema 0; its not-found then stands for ours.
 		if _, probe := api.SchemaByID(ctx, 0); probe != nil {
 			return s, probe
 		}
 	}
-	return withSchema(s, err)
+	return s, err
 }
 
-func withSchema(s sr.SubjectSchema, err error) (sr.SubjectSchema, error) {
-	if err == nil && s.Schema.Schema == "" {
-		err = errNoSchemaInAnswer
+// holder returns a subject in the context of an id or GUID, which is where its references are. It is empty if the registry does not tell.
+func (c *Client) holder(ctx context.Context, key subjectID) (string, error) {
+	if key.id.GUID == uuid.Nil {
+		uses, err := c.Uses(ctx, key.subject, key.id.Number)
+		if len(uses) == 0 {
+			return "", err
+		}
+		return uses[0].Subject, nil
 	}
-	return s, err
+	ids, err := readOptional[[]sr.ContextID](ctx, c, "find the context of "+describe(key.id), "/schemas/guids/"+uuid.UUID(key.id.GUID).String()+"/ids")
+	if ids == nil || IsDenied(err) {
+		return "", unlessDenied(err)
+	}
+	holder := ""
+	for _, id := range *ids {
+		holder = c.local(":" + id.Context + ":")
+		if holder == "" {
+			break
+		}
+	}
+	return holder, nil
+}
+
+// Uses returns the subjects and versions that have an id, also the soft-deleted. It is empty if the registry does not tell.
+func (c *Client) Uses(ctx context.Context, subject string, id uint32) ([]sr.SubjectVersion, error) {
+	if c.context != "" {
+		subject = "" // the context is given, and the id may be under another subject
+	}
+	ctx = sr.WithParams(ctx, sr.Subject(subject), sr.ShowDeleted)
+	uses, err := readOptional[[]sr.SubjectVersion](ctx, c, fmt.Sprintf("list the subjects of schema %d", id), fmt.Sprintf("/schemas/ids/%d/versions", id))
+	if uses == nil {
+		return nil, unlessDenied(err)
+	}
+	for i, use := range *uses {
+		(*uses)[i].Subject = c.local(use.Subject)
+	}
+	return *uses, nil
+}
+
+func unlessDenied(err error) error {
+	if IsDenied(err) {
+		return nil
+	}
+	return err
 }
 
 func noSuch(id framing.ID) error {
@@ -86,140 +155,4 @@ func describe(id framing.ID) string {
 		return "schema " + uuid.UUID(id.GUID).String()
 	}
 	return fmt.Sprintf("schema %d", id.Number)
-}
-
-// Version is one version of a subject.
-type Version struct {
-	Subject string
-	Version int
-	ID      uint32
-	Text    schema.Text
-}
-
-// Versions returns the live versions of a subject, oldest first.
-func (c *Client) Versions(ctx context.Context, subject string) ([]Version, error) {
-	numbers, err := c.versionNumbers(ctx, subject)
-	if err != nil {
-		return nil, err
-	}
-	versions := make([]Version, len(numbers))
-	for i, n := range numbers {
-		if versions[i], err = c.Version(ctx, subject, n); err != nil {
-			return nil, err
-		}
-	}
-	return versions, nil
-}
-
-// Latest returns the newest live version of a subject.
-func (c *Client) Latest(ctx context.Context, subject string) (Version, error) {
-	numbers, err := c.versionNumbers(ctx, subject)
-	if err != nil {
-		return Version{}, err
-	}
-	return c.Version(ctx, subject, numbers[len(numbers)-1])
-}
-
-// Version returns one version of a subject, even if it is soft-deleted.
-func (c *Client) Version(ctx context.Context, subject string, version int) (Version, error) {
-	stored, err := c.stored(ctx, sr.SubjectVersion{Subject: subject, Version: version})
-	if err != nil {
-		return Version{}, err
-	}
-	text, err := c.resolve(ctx, fmt.Sprintf("%s version %d", subject, version), stored)
-	return Version{Subject: subject, Version: stored.Version, ID: uint32(stored.ID), Text: text}, err
-}
-
-// versionNumbers is sorted and never empty.
-func (c *Client) versionNumbers(ctx context.Context, subject string) ([]int, error) {
-	numbers, err := call(ctx, c, "read subject "+subject, func(ctx context.Context, api *sr.Client) ([]int, error) {
-		return api.SubjectVersions(ctx, subject)
-	})
-	if err == nil && len(numbers) == 0 {
-		err = fmt.Errorf("subject %s has no versions: %w", subject, ErrNotFound)
-	}
-	slices.Sort(numbers)
-	return numbers, err
-}
-
-func (c *Client) stored(ctx context.Context, at sr.SubjectVersion) (sr.SubjectSchema, error) {
-	if s, ok := c.cache.version(at); ok {
-		return s, nil
-	}
-	// Old records still need the references that were soft-deleted since.
-	ctx = sr.WithParams(ctx, sr.ShowDeleted)
-	what := fmt.Sprintf("read subject %s version %d", at.Subject, at.Version)
-	s, err := call(ctx, c, what, func(ctx context.Context, api *sr.Client) (sr.SubjectSchema, error) {
-		return withSchema(api.SchemaByVersion(ctx, at.Subject, at.Version))
-	})
-	if err == nil && at.Version > 0 {
-		c.cache.versions.Store(at, s)
-	}
-	return s, err
-}
-
-// resolve fetches what a schema refers to, at any depth.
-func (c *Client) resolve(ctx context.Context, name string, s sr.SubjectSchema) (schema.Text, error) {
-	r := resolver{client: c, root: name, seen: map[sr.SubjectVersion]*schema.Text{}}
-	return r.text(ctx, name, s)
-}
-
-type resolver struct {
-	client *Client
-	root   string
-	seen   map[sr.SubjectVersion]*schema.Text // nil while that version is being resolved
-}
-
-func (r *resolver) text(ctx context.Context, name string, s sr.SubjectSchema) (schema.Text, error) {
-	text := schema.Text{Type: s.Type.String(), Name: name, Text: s.Schema.Schema}
-	for _, ref := range s.References {
-		child, err := r.reference(ctx, pinned(s.Subject, ref))
-		if err != nil {
-			return text, err
-		}
-		child.Name = ref.Name
-		text.References = append(text.References, child)
-	}
-	return text, nil
-}
-
-func (r *resolver) reference(ctx context.Context, at sr.SubjectVersion) (schema.Text, error) {
-	if text, ok := r.seen[at]; ok {
-		if text == nil {
-			return schema.Text{}, r.broken(at, "refers back to itself")
-		}
-		return *text, nil
-	}
-	r.seen[at] = nil
-	stored, err := r.client.stored(ctx, at)
-	if errors.Is(err, ErrNotFound) {
-		// Not ErrNotFound: the records are sound, and must not become dead letters.
-		return schema.Text{}, r.broken(at, "the registry does not have")
-	}
-	if err != nil {
-		return schema.Text{}, err
-	}
-	text, err := r.text(ctx, "", stored)
-	r.seen[at] = &text
-	return text, err
-}
-
-func (r *resolver) broken(at sr.SubjectVersion, how string) error {
-	return finding.Refuse("broken-reference", fmt.Sprintf("%s refers to subject %s version %d, which %s", r.root, at.Subject, at.Version, how),
-		"restore that version in the registry")
-}
-
-// pinned is where a reference points. One that names no context is in the context of the schema that holds it.
-func pinned(holder string, ref sr.SchemaReference) sr.SubjectVersion {
-	return sr.SubjectVersion{Subject: inContextOf(holder, ref.Subject), Version: ref.Version}
-}
-
-func inContextOf(holder, subject string) string {
-	const mark = ":."
-	rest, qualified := strings.CutPrefix(holder, mark)
-	if !qualified || strings.HasPrefix(subject, mark) {
-		return subject
-	}
-	name, _, _ := strings.Cut(rest, ":")
-	return mark + name + ":" + subject
 }

@@ -72,15 +72,15 @@ func TestLookupByGUID(t *testing.T) {
 	f, c := newFake(t)
 	f.seed("s", `"long"`)
 	stored := must(c.replicas[0].api.SchemaByVersion(t.Context(), "s", 1))(t)
-	if text := must(c.Text(t.Context(), framing.ID{GUID: uuid.MustParse(stored.GUID)}))(t); text.Text != `"long"` {
+	if text := must(c.Writer(t.Context(), "orders-value", framing.ID{GUID: uuid.MustParse(stored.GUID)}))(t); text.Text.Text != `"long"` {
 		t.Errorf("got %+v", text)
 	}
 	f.answer("GET /schemas/guids", always, http.StatusNotFound, `{"error_code":404,"message":"HTTP 404 Not Found"}`)
-	if _, err := c.Text(t.Context(), framing.ID{GUID: [16]byte{1}}); kind(err) != "not found" {
+	if _, err := c.Writer(t.Context(), "orders-value", framing.ID{GUID: [16]byte{1}}); kind(err) != "not found" {
 		t.Errorf("a registry without GUIDs: %v", err)
 	}
 	f.answer("GET /schemas/ids", always, http.StatusNotFound, `{"error_code":404,"message":"HTTP 404 Not Found"}`)
-	if _, err := c.Text(t.Context(), framing.ID{GUID: [16]byte{2}}); kind(err) != "outage" {
+	if _, err := c.Writer(t.Context(), "orders-value", framing.ID{GUID: [16]byte{2}}); kind(err) != "outage" {
 		t.Errorf("a server that is no registry: %v", err)
 	}
 }
@@ -93,7 +93,7 @@ func TestContextsKeepTheirOwnIDsAndReferences(t *testing.T) {
 	f.seed(":.eu:money", money)
 	id := f.seed(":.eu:orders-value", record("Order", "total", "Money"), ref("Money", "money", 1))
 
-	byURL := must(newClient(t, f.URL()+"/contexts/.eu").Text(t.Context(), id))(t)
+	byURL := must(newClient(t, f.URL()+"/contexts/.eu").Writer(t.Context(), "orders-value", id))(t).Text
 	bySubject := must(c.Latest(t.Context(), ":.eu:orders-value"))(t).Text
 	for _, text := range []schema.Text{byURL, bySubject} {
 		if len(text.References) != 1 || text.References[0].Text != money {
@@ -108,8 +108,8 @@ func TestFaultsOfTheSchemaAreNotFaultsOfTheRecord(t *testing.T) {
 	if _, err := c.Lookup(t.Context(), "orders-value", framing.ID{Number: 49}); kind(err) != "unreadable-schema" {
 		t.Errorf("an invalid schema: %v", err)
 	}
-	f.answer("GET /schemas/ids/50", always, http.StatusOK, `{"schema":"\"A\"","references":[{"name":"A","subject":"gone","version":1}]}`)
-	loop := `{"schema":"\"A\"","references":[{"name":"A","subject":"loop","version":1}]}`
+	f.answer("GET /schemas/ids/50", always, http.StatusOK, `{"subject":"s","schema":"\"A\"","references":[{"name":"A","subject":"gone","version":1}]}`)
+	loop := `{"subject":"s","schema":"\"A\"","references":[{"name":"A","subject":"loop","version":1}]}`
 	f.answer("GET /schemas/ids/51", always, http.StatusOK, loop)
 	f.answer("GET /subjects/loop", always, http.StatusOK, loop)
 	for _, id := range []uint32{50, 51} {

@@ -2,39 +2,31 @@ package registry
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/migrate/migrate/transform/format/schema"
-	"github.com/migrate/migrate/transform/plan"
 )
 
-// link turns an output's schema into the registry's form, in which a reference is a subject and a version.
+// linker turns a request's schema into the registry's form, in which a reference is a subject and a version.
 //
-// A plan knows a reference only by name and text. It is sought under the subjects that the output's subject
-// already uses for that name, so that a schema which its team registered keeps its id. Otherwise its name
-// is its subject, as with Confluent's serializers.
-func (c *Client) link(ctx context.Context, out plan.Output, create bool) (sr.Schema, error) {
-	text := out.Schema.Text()
-	l := linker{client: c, holder: out.Subject, create: create, homes: map[string][]string{}, linked: map[string][]linked{}}
-	if len(text.References) > 0 {
-		if err := l.learnHomes(ctx); err != nil {
-			return sr.Schema{}, err
-		}
-	}
-	return l.schema(ctx, text)
-}
-
+// A plan knows a reference only by name and text. It is sought under the subjects that the target and the source
+// already use for that name, so that a schema which its team registered keeps its id. One that is not found
+// always gets a new subject, as others' producers would pick up a new version of one that exists.
 type linker struct {
+	Request
 	client *Client
-	holder string
 	create bool
 	homes  map[string][]string // reference name → subjects, the most recently used first
 	linked map[string][]linked // by name, which two files can each use for another schema
+	// missing are the subjects that would have to be created.
+	missing []string
 }
 
 type linked struct {
@@ -42,75 +34,131 @@ type linked struct {
 	reference sr.SchemaReference
 }
 
-func (l *linker) learnHomes(ctx context.Context) error {
-	numbers, err := l.client.versionNumbers(ctx, l.holder)
-	if errors.Is(err, ErrNotFound) {
-		return nil
+func (c *Client) newLinker(r Request, create bool) *linker {
+	return &linker{Request: r, client: c, create: create, homes: map[string][]string{}, linked: map[string][]linked{}}
+}
+
+// link gives [ErrNotFound] if a reference is missing, and is not to be created.
+func (l *linker) link(ctx context.Context) (body, error) {
+	text := l.Schema.Text()
+	if l.Original != nil {
+		text.References = nil
 	}
-	if err != nil {
+	if len(text.References) > 0 {
+		if err := l.learnHomes(ctx); err != nil {
+			return body{}, err
+		}
+	}
+	linked, err := l.body(ctx, text)
+	if l.Original != nil {
+		linked.References = l.Original.references
+	}
+	if err == nil && len(l.missing) > 0 {
+		err = fmt.Errorf("reference %s: %w", l.missing[0], ErrNotFound)
+	}
+	return linked, err
+}
+
+func (l *linker) learnHomes(ctx context.Context) error {
+	versions, err := l.client.Versions(ctx, l.Subject)
+	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	var queue []sr.SubjectVersion
-	for _, n := range slices.Backward(numbers) {
-		queue = append(queue, sr.SubjectVersion{Subject: l.holder, Version: n})
-	}
-	for i := 0; i < len(queue); i++ {
-		stored, err := l.client.stored(ctx, queue[i])
-		if err != nil && !errors.Is(err, ErrNotFound) {
-			return err
-		}
-		for _, ref := range stored.References {
-			if !slices.Contains(l.homes[ref.Name], ref.Subject) {
-				l.homes[ref.Name] = append(l.homes[ref.Name], ref.Subject)
+	for _, version := range slices.Backward(slices.Concat(l.Neighbours, versions)) {
+		for _, ref := range version.imports {
+			home := ref.Subject
+			if SameContext(home, l.Subject) {
+				home = Unqualified(home)
+			} else if version.Subject != l.Subject {
+				continue // the target must not come to depend on the source's context
 			}
-			if at := pinned(queue[i].Subject, ref); !slices.Contains(queue, at) {
-				queue = append(queue, at)
+			if !slices.Contains(l.homes[ref.Name], home) {
+				l.homes[ref.Name] = append(l.homes[ref.Name], home)
 			}
 		}
 	}
 	return nil
 }
 
-func (l *linker) schema(ctx context.Context, text schema.Text) (sr.Schema, error) {
-	schema := sr.Schema{Schema: text.Text}
-	if err := schema.Type.UnmarshalText([]byte(text.Type)); err != nil {
-		return schema, err
+func (l *linker) body(ctx context.Context, text schema.Text) (body, error) {
+	b := body{Schema: text.Text}
+	if err := b.Type.UnmarshalText([]byte(text.Type)); err != nil {
+		return b, err
 	}
 	for _, child := range text.References {
 		i := slices.IndexFunc(l.linked[child.Name], func(known linked) bool { return reflect.DeepEqual(known.text, child) })
 		if i < 0 {
 			ref, err := l.reference(ctx, child)
 			if err != nil {
-				return schema, err
+				return b, err
 			}
 			i = len(l.linked[child.Name])
 			l.linked[child.Name] = append(l.linked[child.Name], linked{child, ref})
 		}
-		schema.References = append(schema.References, l.linked[child.Name][i].reference)
+		b.References = append(b.References, l.linked[child.Name][i].reference)
 	}
-	return schema, nil
+	return b, nil
 }
 
+// reference returns version 0 for one that is missing.
 func (l *linker) reference(ctx context.Context, text schema.Text) (sr.SchemaReference, error) {
-	schema, err := l.schema(ctx, text)
+	ref := sr.SchemaReference{Name: text.Name}
+	b, err := l.body(ctx, text)
 	if err != nil {
-		return sr.SchemaReference{}, err
-	}
-	under := func(subject string) (sr.SchemaReference, error) {
-		found, err := l.client.find(ctx, inContextOf(l.holder, subject), schema)
-		return sr.SchemaReference{Name: text.Name, Subject: subject, Version: found.Version}, err
-	}
-	for _, home := range l.homes[text.Name] {
-		if ref, err := under(home); !errors.Is(err, ErrNotFound) {
-			return ref, err
-		}
-	}
-	ref, err := under(text.Name)
-	if !l.create || !errors.Is(err, ErrNotFound) {
 		return ref, err
 	}
-	if _, err := l.client.register(ctx, inContextOf(l.holder, text.Name), schema); err != nil {
+	// This comes before the look-ups, so that a worker that starts beside another chooses as that one did.
+	taken, err := l.isTaken(ctx, text.Name)
+	if err != nil {
+		return ref, err
+	}
+	own := l.ownSubject(text.Name, b)
+	fresh := text.Name // as with Confluent's serializers
+	if taken {
+		fresh = own
+	}
+	if !slices.ContainsFunc(b.References, func(inner sr.SchemaReference) bool { return inner.Version == 0 }) {
+		for _, ref.Subject = range append(slices.Clip(l.homes[text.Name]), text.Name, own) {
+			ref.Version, err = l.versionUnder(ctx, ref.Subject, b)
+			if !errors.Is(err, ErrNotFound) && !IsDenied(err) {
+				return ref, err
+			}
+		}
+	}
+	ref.Subject = fresh
+	if !l.create {
+		l.missing = append(l.missing, inContextOf(l.Subject, fresh))
+		return ref, nil
+	}
+	if _, err := l.client.register(ctx, inContextOf(l.Subject, fresh), b); err != nil {
 		return ref, fmt.Errorf("reference %s: %w", text.Name, err)
 	}
-	return under(text.Name) // registration does not tell the version
+	ref.Version, err = l.versionUnder(ctx, fresh, b) // registration does not tell the version
+	return ref, err
+}
+
+func (l *linker) versionUnder(ctx context.Context, subject string, b body) (int, error) {
+	versions, err := l.client.withText(ctx, inContextOf(l.Subject, subject), b)
+	if err != nil {
+		return 0, err
+	}
+	return versions[0].Version, nil
+}
+
+// isTaken reports whether a reference's name is in use already, as a name or as a subject.
+func (l *linker) isTaken(ctx context.Context, name string) (bool, error) {
+	if len(l.homes[name]) > 0 {
+		return true, nil
+	}
+	_, err := l.client.versionNumbers(sr.WithParams(ctx, sr.ShowDeleted), inContextOf(l.Subject, name))
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return true, unlessDenied(err)
+}
+
+// ownSubject has a hash of the schema in its name. So it never needs a second version, which could be refused.
+func (l *linker) ownSubject(name string, b body) string {
+	sum := sha256.Sum256(fmt.Append(nil, b.Schema, b.References))
+	return fmt.Sprintf("%s-%s-%x", Unqualified(l.Subject), path.Base(name), sum[:4])
 }

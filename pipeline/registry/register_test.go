@@ -32,21 +32,20 @@ func TestRegisterBringsItsReferences(t *testing.T) {
 	if _, err := c.Find(t.Context(), out); kind(err) != "not found" {
 		t.Errorf("before: %v", err)
 	}
-	if standing := must(c.Test(t.Context(), out))(t); standing.Untested == "" || f.SubjectExists("Money") {
-		t.Errorf("the test wrote something, or claims a result: %+v", standing)
+	if standing := must(c.Test(t.Context(), Request{Subject: out.Subject, Schema: out.Schema}))(t); standing != (Standing{}) || f.SubjectExists("Money") {
+		t.Errorf("the test wrote something, or has a doubt about a new subject: %+v", standing)
 	}
 	id := must(c.Register(t.Context(), out))(t)
-	if text := must(c.Text(t.Context(), framing.ID{Number: id}))(t); text.Text != orderText || text.References[0].References[0].Text != moneyText {
+	if text := must(c.Writer(t.Context(), out.Subject, framing.ID{Number: id}))(t).Text; text.Text != orderText || text.References[0].References[0].Text != moneyText {
 		t.Errorf("registered %+v", text)
 	}
-	if standing := must(c.Test(t.Context(), out))(t); standing != (Standing{ID: id}) {
+	if standing := must(c.Test(t.Context(), Request{Subject: out.Subject, Schema: out.Schema}))(t); standing.ID != id {
 		t.Errorf("after: %+v", standing)
 	}
 }
 
 func TestOneNameCanReferToTwoSchemas(t *testing.T) {
-	f, c := newFake(t)
-	f.Must("PUT", "/config", `{"compatibility":"NONE"}`)
+	_, c := newFake(t)
 	refersTo := func(name string) string { return `{"type":"object","properties":{"x":{"$ref":"` + name + `"}}}` }
 	geo := func(text string) schema.Text { return schema.Text{Type: "JSON", Name: "geo.json", Text: text} }
 	order := must(schema.ParseText(schema.Text{
@@ -69,8 +68,8 @@ func TestSchemaThatItsTeamRegisteredKeepsItsID(t *testing.T) {
 	f.seed("common-address", record("Address", "newer", "long"))
 	want := f.seed("orders-value", orderText, ref("Address", "common-address", 1))
 	f.Must("PUT", "/mode", `{"mode":"READONLY"}`)
-	if ids := must(c.RegisterAll(t.Context(), []plan.Output{orderOutput(t)}))(t); ids[0] != want.Number {
-		t.Errorf("ids = %v, want %d", ids, want.Number)
+	if id := must(c.Register(t.Context(), orderOutput(t)))(t); id != want.Number {
+		t.Errorf("id = %d, want %d", id, want.Number)
 	}
 }
 
@@ -94,15 +93,15 @@ func TestRefusedSchemas(t *testing.T) {
 func TestTestForeseesARefusal(t *testing.T) {
 	f, c := newFake(t)
 	out := output(t, moneyText)
-	if standing := must(c.Test(t.Context(), out))(t); standing != (Standing{}) || f.SubjectExists(out.Subject) {
+	if standing := must(c.Test(t.Context(), Request{Subject: out.Subject, Schema: out.Schema}))(t); standing != (Standing{}) || f.SubjectExists(out.Subject) {
 		t.Errorf("a new subject: %+v", standing)
 	}
 	f.answer("POST /compatibility", 1, http.StatusOK, `{"is_compatible":false,"messages":["field cents has no default"]}`)
-	if _, err := c.Test(t.Context(), out); kind(err) != "schema-incompatible" || !strings.Contains(err.Error(), "no default") {
+	if _, err := c.Test(t.Context(), Request{Subject: out.Subject, Schema: out.Schema}); kind(err) != "schema-incompatible" || !strings.Contains(err.Error(), "no default") {
 		t.Errorf("an incompatible schema: %v", err)
 	}
 	f.Must("PUT", "/mode", `{"mode":"READONLY"}`)
-	if _, err := c.Test(t.Context(), out); kind(err) != "registry-read-only" {
+	if _, err := c.Test(t.Context(), Request{Subject: out.Subject, Schema: out.Schema}); kind(err) != "registry-read-only" {
 		t.Errorf("a read-only registry: %v", err)
 	}
 }

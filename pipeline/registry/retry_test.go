@@ -32,7 +32,7 @@ func TestOnlyTheRegistrysOwnAnswerMeansNotFound(t *testing.T) {
 	} {
 		f, c := newFake(t)
 		requests := f.answer("GET", always, tc.status, tc.body)
-		_, err := c.Lookup(t.Context(), "orders-value", framing.ID{Number: 7})
+		_, err := c.Lookup(t.Context(), "", framing.ID{Number: 7})
 		if kind(err) != tc.want || requests.Load() != 1 || strings.Contains(err.Error(), "<html>") {
 			t.Errorf("%s: %q after %d requests, want %q after one: %v", name, kind(err), requests.Load(), tc.want, err)
 		}

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -16,8 +15,11 @@ func (c *Client) Subjects(ctx context.Context, prefix string) ([]string, error) 
 	subjects, err := call(sr.WithParams(ctx, sr.SubjectPrefix(prefix)), c, "list subjects", func(ctx context.Context, api *sr.Client) ([]string, error) {
 		return api.Subjects(ctx)
 	})
-	if status(err) == http.StatusForbidden {
+	if IsDenied(err) {
 		return nil, nil
+	}
+	for i, subject := range subjects {
+		subjects[i] = c.local(subject)
 	}
 	// Not every registry honours the prefix.
 	subjects = slices.DeleteFunc(subjects, func(s string) bool { return !strings.HasPrefix(s, prefix) })

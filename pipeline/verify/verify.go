@@ -23,6 +23,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/route"
+	"github.com/migrate/migrate/pipeline/job/schemas"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/transform/finding"
 )
@@ -213,7 +214,7 @@ func (v *verifier) compile(ctx context.Context, anyPlan bool) (err error) {
 		v.stricter = v.Plan.MendedFields()
 	}
 	v.rules, err = v.Rules(ctx)
-	if refusal, ok := errors.AsType[*finding.Refusal](err); ok && anyPlan && refusal.Problems[0].Rule == "schema-missing" {
+	if refusal, ok := errors.AsType[*finding.Refusal](err); ok && anyPlan && refusal.Problems[0].Rule == schemas.RuleMissing {
 		v.schemaMissing = true
 		v.rules, err = route.Compile(v.Plan, v.Job, v.Target.Topic, v.Of.From.Binding(make([]uint32, len(v.Plan.Outputs()))))
 	}

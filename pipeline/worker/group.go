@@ -95,6 +95,11 @@ func (s *session) runLanes(ctx context.Context, lanes []int32) error {
 	beating.Go(func() { a.beat(ctx) })
 	working.Go(func() { a.giveUp(every(a.stop, s.options.pollInterval(), a.poll)) })
 	working.Go(func() { a.giveUp(every(a.stop, s.options.lookInterval(), a.lookAtTopics)) })
+	working.Go(func() {
+		if err := a.watchContracts(); err != nil {
+			a.giveUp(err)
+		}
+	})
 	if a.guard.stops() {
 		// A job that has stopped for another's write must not copy more with each restart.
 		if err := a.guard.look(); err != nil {

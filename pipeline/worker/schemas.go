@@ -11,8 +11,10 @@ import (
 	"github.com/migrate/migrate/pipeline/kafka/retry"
 	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/plan"
 )
 
 var errSlowRegistry = errors.New("the schema registry is slow to answer")
@@ -37,10 +39,17 @@ type missingKey struct{}
 
 // binding gives the job's program its schemas. It asks the registry during a transaction, and so only briefly.
 func (w *worker) binding() transcode.Binding {
-	patient := w.job.From.Binding(w.outputIDs)
+	patient := w.schemas.Binding()
 	brief := patient
 	brief.Lookup = w.briefLookup(patient.Lookup)
 	brief.LookupKey = w.briefLookup(patient.LookupKey)
+	brief.Admit = func(ctx context.Context, id framing.ID, section *plan.Section, t *plan.Type) error {
+		_, err := briefly(ctx, w, func(ctx context.Context) (any, error) { return nil, patient.Admit(ctx, id, section, t) })
+		return err
+	}
+	brief.CopiedID = func(ctx context.Context, id framing.ID, key bool) (uint32, error) {
+		return briefly(ctx, w, func(ctx context.Context) (uint32, error) { return patient.CopiedID(ctx, id, key) })
+	}
 	return brief
 }
 
@@ -83,6 +92,28 @@ func (c *copier) awaitSchema(ctx context.Context, at state.Position, outage sche
 	}
 	report(outage)
 	defer c.status.wait(wait{onRegistry, c.number}, "")
-	_ = outage.ask(retry.Patiently(c.stop, report)) // the next look-up meets any error again
+	// The next look-up meets any other error again. A refusal is in no cache, and might never come in time.
+	if err := outage.ask(retry.Patiently(c.stop, report)); is[*finding.Refusal](err) {
+		return c.schemaFailure(at, err)
+	}
 	return context.Cause(c.stop)
+}
+
+// looksPerRecheck makes a worker read the contracts about twice a minute.
+const looksPerRecheck = 15
+
+// watchContracts stops the job when a subject gains a rule. For the target's, no record would ever tell.
+func (a *assignment) watchContracts() error {
+	interval := looksPerRecheck * a.options.lookInterval()
+	for retry.Sleep(a.stop, interval) == nil {
+		// The registry may be down for long, as copying does not need it.
+		err := a.schemas.Recheck(a.stop)
+		if is[*finding.Refusal](err) {
+			return err
+		}
+		if err != nil {
+			a.log.Debug("could not read the data contracts again", "error", err)
+		}
+	}
+	return nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/lane"
+	"github.com/migrate/migrate/pipeline/job/schemas"
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/kafka/retry"
@@ -37,10 +38,10 @@ type worker struct {
 	member  *kafka.Member
 
 	// stored is the job's entry, as this worker runs it.
-	stored    *state.Job
-	outputIDs []uint32
-	goal      atomic.Pointer[goal]
-	misses    int // sessions in a row that did not find a topic
+	stored  *state.Job
+	schemas *schemas.Schemas
+	goal    atomic.Pointer[goal]
+	misses  int // sessions in a row that did not find a topic
 
 	// peer is the worker of the other job of a pair, if this process runs both.
 	peer *worker
@@ -75,7 +76,7 @@ func (w *worker) tryToStart(ctx context.Context) error {
 		}
 	}
 	w.logNotices(survey.Notices)
-	if w.outputIDs, err = survey.Prepare(ctx); err != nil {
+	if w.schemas, err = survey.Prepare(ctx); err != nil {
 		return err
 	}
 	w.goal.Store(&goal{ends: survey.SourceEnds(), last: w.peer == nil})

@@ -125,10 +125,7 @@ func (r *Router) Key(ctx context.Context, src *kgo.Record) ([]byte, error) {
 func (r *Router) VersionMended(src *kgo.Record) bool { return r.runner.VersionMended(r.load(src)) }
 
 // InWindow reports whether a timestamp is within the plan's since and until.
-func (r *Router) InWindow(t time.Time) bool {
-	source := &r.rules.Plan.Source
-	return (source.Since.IsZero() || !t.Before(source.Since)) && (source.Until.IsZero() || t.Before(source.Until))
-}
+func (r *Router) InWindow(t time.Time) bool { return r.rules.Plan.Source.Includes(t) }
 
 func (r *Router) load(src *kgo.Record) *transcode.Record {
 	in := &r.input

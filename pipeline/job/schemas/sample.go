@@ -1,0 +1,129 @@
+package schemas
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/migrate/migrate/pipeline/registry"
+	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/plan"
+)
+
+// What a Sample misses is checked when a record brings it.
+const (
+	// mostKeyIDs and mostValueIDs bound the look-ups for bytes that only happen to start like framed ones.
+	mostKeyIDs   = 32
+	mostValueIDs = 256
+	mostBodies   = 32
+	// keptOfValue is enough to tell a value's type, and keptOfKey to read a whole key.
+	keptOfValue = 16
+	keptOfKey   = 4096
+)
+
+// Sample gathers the schema ids of records that the job has yet to copy. The zero value is empty.
+type Sample struct {
+	keys, values bodies
+	keyed        bool
+}
+
+// bodies has, for each id, what follows it in a few records.
+type bodies map[framing.ID][][]byte
+
+// Add notes a record.
+func (s *Sample) Add(key, value []byte, headers []expression.Header) {
+	if s.keys == nil {
+		s.keys = bodies{}
+		s.values = bodies{}
+	}
+	s.keyed = s.keyed || key != nil
+	s.keys.add(key, headers, true, keptOfKey)
+	s.values.add(value, headers, false, keptOfValue)
+}
+
+func (b bodies) add(data []byte, headers []expression.Header, key bool, kept int) {
+	id, framed := transcode.WriterID(data, headers, key)
+	if !framed || id == (framing.ID{}) || len(b[id]) >= mostBodies || b[id] == nil && len(b) > mostValueIDs {
+		return
+	}
+	body := transcode.Body(data, headers, key)
+	b[id] = append(b[id], slices.Clone(body[:min(len(body), kept)]))
+}
+
+// met is a type that a sampled key or value was written with.
+type met struct {
+	id  framing.ID
+	key bool
+	typ *plan.Type
+	// chance says that the type reads none of the keys that start with its id.
+	chance bool
+}
+
+// meet looks up the schemas of a sample. One that cannot be had is left to the record that has it.
+func (s *Schemas) meet(ctx context.Context, sample *Sample) ([]met, error) {
+	var all []met
+	isFramed := func(section *plan.Section) bool { return section != nil && !section.File.Unframed() }
+	if s.plan.CopiesValues() || slices.ContainsFunc(s.plan.Values, isFramed) {
+		values, err := s.meetPart(ctx, sample.values, false)
+		if err != nil {
+			return nil, err
+		}
+		all = values
+	}
+	if len(sample.keys) > mostKeyIDs || s.plan.Rekeys() && !isFramed(s.plan.Key) {
+		return all, nil
+	}
+	keys := sample.keys
+	if !sample.keyed && !s.plan.Rekeys() && len(s.registered()) > 0 {
+		// The keys to come have the subject's latest schema.
+		latest, err := s.from.Latest(ctx, s.sourceSubject(true))
+		if err == nil {
+			keys = bodies{{Number: latest.ID}: {{0}}}
+		} else if !isAbsent(err) {
+			return nil, err
+		}
+	}
+	found, err := s.meetPart(ctx, keys, true)
+	return append(all, found...), err
+}
+
+func (s *Schemas) meetPart(ctx context.Context, sampled bodies, key bool) ([]met, error) {
+	var all []met
+	byID := func(a, b framing.ID) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), slices.Compare(a.GUID[:], b.GUID[:]))
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(sampled), byID) {
+		found, err := s.from.Lookup(ctx, s.sourceSubject(key), id)
+		if errors.Is(err, registry.ErrNotFound) || isRefusal(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		byRoot := map[int]int{}
+		for _, body := range sampled[id] {
+			root, n, err := found.Document.Select(body)
+			if err != nil {
+				continue
+			}
+			if _, seen := byRoot[root]; !seen {
+				t := typeOf(found, found.Document.Roots()[root], "schema "+id.String())
+				if t == nil {
+					continue
+				}
+				byRoot[root] = len(all)
+				all = append(all, met{id: id, key: key, typ: t, chance: key})
+			}
+			if m := &all[byRoot[root]]; m.chance {
+				_, err := datum.Decode(found.Format, m.typ.Codec, body[n:])
+				m.chance = err != nil
+			}
+		}
+	}
+	return all, nil
+}
