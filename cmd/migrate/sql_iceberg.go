@@ -5,6 +5,7 @@ import (
 
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/sql"
 	"github.com/migrate/migrate/transform/sql/iceberg"
 )
 
@@ -21,6 +22,9 @@ func icebergDialect(cmd *cobra.Command) dialect {
 		var err error
 		if o.Table, err = iceberg.ParseTable(table); err != nil {
 			return "", nil, usageError{err}
+		}
+		if refused := sql.CheckValues(plan); refused != nil {
+			return "", refused, nil
 		}
 		if o.Source, err = iceberg.SourceNamed(plan, from); err != nil {
 			return "", nil, usageError{err}

@@ -66,7 +66,7 @@ type roundTrip struct {
 	job             *job.Job // the reverse one
 	forward         *plan.Plan
 	there, back     *route.Router
-	program         *transcode.Program // of the reverse plan; it reads the old topic's schemas too
+	reads, writes   *transcode.Program // the old topic: those of the forward and of the reverse plan
 	report          RoundTrip
 	fields          map[string]*ChangedField
 	failures        *run             // counts those of the way back
@@ -123,6 +123,10 @@ func (r *roundTrip) compile(ctx context.Context, old *kafka.Topic) error {
 		unused--
 	}
 	for _, out := range r.job.Plan.Outputs() {
+		if !out.Registered() {
+			oldIDs = append(oldIDs, 0)
+			continue
+		}
 		id, err := r.job.To.Registry.Find(ctx, out)
 		if errors.Is(err, registry.ErrNotFound) {
 			id = unused
@@ -154,7 +158,8 @@ func (r *roundTrip) compile(ctx context.Context, old *kafka.Topic) error {
 	if err != nil {
 		return err
 	}
-	r.there, r.back, r.program = route.New(there), route.New(back), back.Program
+	r.there, r.reads = route.New(there), there.Program
+	r.back, r.writes = route.New(back), back.Program
 	return nil
 }
 
@@ -217,22 +222,20 @@ func (r *roundTrip) compare(ctx context.Context, src, returned *kgo.Record, ther
 func hexOf(key []byte) string { return fmt.Sprintf("%.24x", key) }
 
 func (r *roundTrip) compareValues(ctx context.Context, src, returned *kgo.Record, there route.Verdict) ([]datum.Difference, error) {
-	if bytes.Equal(src.Value, returned.Value) {
+	if bytes.Equal(src.Value, returned.Value) && (src.Value == nil) == (returned.Value == nil) {
 		return nil, nil
 	}
 	before, after, err := r.decode(ctx, src, src.Value, returned.Value, false)
 	if err != nil {
 		return nil, err
 	}
-	if plain := r.listed(there.Version); plain != nil {
-		if before, err = datum.Decode(plain.Schema.Format, plain.Codec, src.Value); err != nil {
-			return nil, &transcode.RecordError{Reason: "the original cannot be read in full, to be compared"}
-		}
-	}
 	if returned.Value == nil {
 		return []datum.Difference{{Field: "$", Want: value.Show(before), Got: "a tombstone"}}, nil
 	}
 	differences := datum.Diff(before, after)
+	if r.forward.CopiesValues() {
+		return differences, nil
+	}
 	latest, err := r.isTarget(ctx, there)
 	if !latest {
 		// A record of an earlier version returns in the latest. To gain that version's fields is no loss.
@@ -261,11 +264,11 @@ func (r *roundTrip) isTarget(ctx context.Context, there route.Verdict) (bool, er
 }
 
 func (r *roundTrip) decode(ctx context.Context, src *kgo.Record, original, returned []byte, key bool) (before, after any, err error) {
-	before, err = r.program.Decode(ctx, original, route.AppendHeaders(nil, src.Headers), key)
+	before, err = r.reads.DecodeSource(ctx, original, route.AppendHeaders(nil, src.Headers), key)
 	if err != nil {
 		return nil, nil, err
 	}
-	after, err = r.program.Decode(ctx, returned, nil, key)
+	after, err = r.writes.Decode(ctx, returned, nil, key)
 	return before, after, err
 }
 

@@ -11,6 +11,18 @@ import (
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
+// CheckValues refuses a plan that does not take every value through an entry's steps, which is what a dialect translates.
+func CheckValues(p *plan.Plan) finding.List {
+	const remedy = "run the plan with migrate run"
+	switch {
+	case p.CopiesValues():
+		return finding.List{Refusal(finding.Pos{File: p.File.File}, "", "a plan with no `value` copies bytes, and has no columns to write as SQL", remedy)}
+	case len(p.Skipped) > 0:
+		return finding.List{Refusal(p.Skipped[0].File.Pos, "", "`skip` has no form in SQL, where a table has one record type", remedy)}
+	}
+	return nil
+}
+
 // StepPos finds the condition of that name, or else the last step that makes a target field, or else the target's schema.
 func StepPos(p *plan.Plan, path string) finding.Pos {
 	entry := p.Values[0].File

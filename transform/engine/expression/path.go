@@ -100,6 +100,9 @@ func (c *checker) root(at ast.Node, root Root) (term, error) {
 		return raw, nil
 	case root == Item:
 		return t, errorAt(at, "use it in a step whose path has [] or {}", "$item has no element to stand for here")
+	case c.types[Value] == nil:
+		return t, errorAt(at, "list the values' schemas in `value`, or use only $key, $headers, $timestamp, $partition and $offset",
+			"the plan has no `value`, so a value's fields cannot be read")
 	}
 	return t, errorAt(at, "name a field of the record that this step migrates", "%s is not available here", rootNames[root])
 }

@@ -22,9 +22,9 @@ func (p *part) explain(data []byte, headers []expression.Header, err error) erro
 		looks = framing.Apicurio
 	}
 	expected := p.expectedLooks(data, headers)
-	if looks == framing.Registry|framing.EightBytes {
-		// A long has no schema, so the registry has none for it.
-		looks &^= expected
+	const idOrNumber = framing.Registry | framing.EightBytes
+	if looks == idOrNumber && expected == framing.Registry {
+		looks = framing.EightBytes // as the registry has no such schema
 	}
 	if looks.First() == expected {
 		return e
@@ -39,6 +39,10 @@ func (p *part) explain(data []byte, headers []expression.Header, err error) erro
 		e.Reason += fmt.Sprintf("; the %s looks like %v", noun, looks)
 	}
 	e.Remedy = remedyFor(looks.First(), p.isKey)
+	if looks == idOrNumber {
+		e.Reason += fmt.Sprintf(", or %v", framing.EightBytes)
+		e.Remedy += "; or " + remedyFor(framing.EightBytes, p.isKey)
+	}
 	return e
 }
 

@@ -32,7 +32,7 @@ func withExamples(outline *draft.Outline, forward *plan.Plan) *draft.Draft {
 // expects what the author of e wrote as the input, less the fields that do not return.
 func turn(e planfile.Example, forward, back *plan.Plan) (planfile.Example, bool) {
 	there, err := example.Apply(forward, e)
-	if err != nil || there.Value == nil {
+	if err != nil || there.Value == nil || there.Section == nil {
 		return planfile.Example{}, false
 	}
 	i := slices.Index(Sections(forward), there.Section)

@@ -46,6 +46,12 @@ func (in *Input) Check() error {
 	case in.name() == forward.Name:
 		return fmt.Errorf("the plan to reverse is called %s; give --name another name", forward.Name)
 	}
+	for _, s := range Sections(forward) {
+		if framing := s.File.Framing; framing == planfile.ConnectFraming || framing == planfile.ApicurioFraming {
+			return finding.Refuse("framing-only-read", fmt.Sprintf("%s has `framing: %s`, which a job can read and cannot write", forward.Path, framing),
+				"do without a reverse plan: move all consumers to "+forward.Target.Topic+" before any producer")
+		}
+	}
 	if err := planfile.CheckName(in.name()); err != nil {
 		return fmt.Errorf("a job cannot be called %q; give --name %w", in.name(), err)
 	}
@@ -86,13 +92,20 @@ func Draft(in Input) (*draft.Draft, error) {
 	}
 
 	// A plan has no review of its own, so the doubts about all of it go with its first entry.
-	whole := &entries[0].doubts
+	// One that copies its values has them on its target.
+	whole := &doubts{}
+	if !forward.CopiesValues() {
+		whole = &entries[0].doubts
+	}
 	in.doubtSelection(whole)
 	in.nameSubjects(&p.Target, entries, whole)
 	in.placeRecords(&p.Target, whole)
 	more := in.laterVersions(whole)
 	for _, e := range entries {
 		e.file.Review = e.doubts.review(in.Accept && e.section != forward.Key)
+	}
+	if forward.CopiesValues() {
+		p.Target.Review = whole.review(in.Accept)
 	}
 	if err := outline.Complete(more); err != nil {
 		return nil, err
@@ -135,8 +148,11 @@ func (in *Input) undo(s *plan.Section) (*entry, error) {
 	isKey := s == forward.Key
 	var there, back mapping.Version
 	switch {
+	case isKey && forward.CopiesValues():
+		there = plan.KeyVersion(nil, old)
+		back = plan.KeyVersion(nil, s.To)
 	case isKey:
-		there = plan.KeyVersion(forward.Values[0].Latest(), old)
+		there = plan.KeyVersion(forward.LatestValue(), old)
 		back = plan.KeyVersion(forward.Values[0].To, s.To)
 	case forward.Key != nil:
 		there = plan.ValueVersion(old, forward.Key.Latest())
@@ -158,9 +174,11 @@ func (in *Input) undo(s *plan.Section) (*entry, error) {
 	} else {
 		in.doubtMergedTypes(s, &e.doubts)
 	}
-	if s.File.Unframed() {
-		e.doubts.gap(fmt.Sprintf("%s holds plain JSON, but a job puts a registry header of 5 bytes before each value, which a plain JSON parser refuses; "+
-			"first make every consumer of it take both, or else move all consumers before any producer and do without this plan", forward.Source.Topic))
+	if !s.To.Schema.IsPlain() {
+		e.file.Framing = s.File.ToFraming
+	}
+	if !old.Schema.IsPlain() {
+		e.file.ToFraming = s.File.Framing
 	}
 	if s.File.DropUnknown {
 		e.doubts.guess(forward.Name + " drops the fields that a schema does not declare, and they do not return")
@@ -202,6 +220,9 @@ func (in *Input) doubtSelection(d *doubts) {
 	if f.Where.IsSet() {
 		d.guess(fmt.Sprintf("%s copies only where %s: the other records do not return, and this plan has no such filter", f.Name, oneLine(f.Where.Value)))
 	}
+	for _, s := range in.Forward.Skipped {
+		d.guess(fmt.Sprintf("%s skips the records of %s, and they do not return", f.Name, s.Latest().Name))
+	}
 	if f.TombstoneIf.IsSet() {
 		d.guess(fmt.Sprintf("%s writes a tombstone if %s, and a tombstone goes back as a tombstone, not as such a record", f.Name, oneLine(f.TombstoneIf.Value)))
 	}
@@ -218,8 +239,11 @@ func (in *Input) laterVersions(d *doubts) draft.Schemas {
 		return more
 	}
 	forward := in.Forward
-	if forward.Rekeys() {
+	if forward.Rekeys() && forward.Key.File.Registered() {
 		more.Key.From = in.Topics.NewKeys
+	}
+	if !slices.ContainsFunc(forward.Values, func(s *plan.Section) bool { return s.File.Registered() }) {
+		return more
 	}
 	var strangers []string
 	for _, s := range in.Topics.NewValues {

@@ -289,10 +289,8 @@ func TestWorkedExamplesHaveAReverse(t *testing.T) {
 			t.Errorf("%s is drafted over", file)
 		}
 	}
-	// The one lacks the rest of Debezium's envelope, and the other would have to write plain JSON.
-	for _, name := range []string{"debezium-flatten.yaml", "json-to-avro.yaml"} {
-		if !slices.Contains(withGaps, name) {
-			t.Errorf("the reverse of %s has no gap", name)
-		}
+	// It lacks the rest of Debezium's envelope.
+	if !slices.Contains(withGaps, "debezium-flatten.yaml") {
+		t.Error("the reverse of debezium-flatten.yaml has no gap")
 	}
 }

@@ -29,8 +29,11 @@ type Topics struct {
 // strategies are the values of subject_strategy, the most usual first.
 var strategies = []string{"topic", "topic_record", "record"}
 
-// Subjects returns where the producers of the old topic may have registered a section's source.
+// Subjects returns where the producers of the old topic may have registered a section's source. It is empty if that has no framing.
 func Subjects(forward *plan.Plan, s *plan.Section) []string {
+	if s.File.Unframed() {
+		return nil
+	}
 	topic := forward.Source.Topic
 	if s == forward.Key {
 		return []string{topic + "-key"}
@@ -48,12 +51,16 @@ func (in *Input) nameSubjects(target *planfile.Target, entries []*entry, d *doub
 	var values []*plan.Section
 	for _, e := range entries {
 		switch {
+		case e.section.File.Unframed(): // nothing is registered for it
 		case e.section != forward.Key:
 			values = append(values, e.section)
 		case in.Topics != nil && !in.Topics.Registered[e.section][target.Topic+"-key"]:
 			e.doubts.gap(fmt.Sprintf("the subject %s-key does not have this key's schema, so a run would register it; "+
 				"if it then gets another id than producers use, no key is theirs; make `to` the schema that they use", target.Topic))
 		}
+	}
+	if len(values) == 0 {
+		return
 	}
 	strategy, found := in.registeredStrategy(values)
 	if !found {
@@ -67,7 +74,7 @@ func (in *Input) nameSubjects(target *planfile.Target, entries []*entry, d *doub
 	}
 
 	switch {
-	case found || values[0].File.Unframed() && len(values) == 1: // plain JSON has no subject, and a gap of its own
+	case found:
 	case in.Topics != nil:
 		d.gap(fmt.Sprintf("the old schemas are not all registered as %s or its like, so a run would register them; "+
 			"name their subject with target.subject, or make `to` the schema that producers use", planner.List(Subjects(forward, values[0]))))

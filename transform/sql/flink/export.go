@@ -16,6 +16,7 @@ import (
 	"github.com/migrate/migrate/transform/model/value"
 	"github.com/migrate/migrate/transform/plan"
 	"github.com/migrate/migrate/transform/plan/mapping"
+	"github.com/migrate/migrate/transform/plan/planfile"
 	"github.com/migrate/migrate/transform/sql"
 )
 
@@ -59,6 +60,9 @@ type statement struct {
 
 // Export takes a plan that is ready. It returns the script, or else all that has no SQL form.
 func Export(p *plan.Plan, options Options) (string, finding.List) {
+	if refused := sql.CheckValues(p); refused != nil {
+		return "", refused
+	}
 	options.Compacted = options.Compacted || strings.Contains(p.File.Target.Configs["cleanup.policy"], "compact")
 	e := &exporter{plan: p, section: p.Values[0], options: options}
 	var s statement
@@ -104,6 +108,13 @@ func (e *exporter) checkPlan() bool {
 		e.refuseAt(e.section.File.To.Pos, "", "a target schema with references", "write them out in the schema")
 	}
 	before := len(e.findings)
+	// The script's tables read and write the registry's framing. Other formats than Avro are refused below.
+	if entry := e.section.File; entry.Framing != planfile.RegistryFraming && e.section.Latest().Schema.Format == avro.Format {
+		e.refuseAt(entry.Pos, "", "`framing: "+string(entry.Framing)+"`", "")
+	}
+	if entry := e.section.File; entry.ToFraming != planfile.RegistryFraming {
+		e.refuseAt(entry.To.Pos, "", "`to_framing: "+string(entry.ToFraming)+"`", "")
+	}
 	for i, t := range e.section.From {
 		e.checkSchema(t, e.section.File.From[i].Pos)
 	}
@@ -115,7 +126,11 @@ func (e *exporter) checkPlan() bool {
 
 func (e *exporter) checkSchema(t *plan.Type, pos finding.Pos) {
 	if format := t.Schema.Format; format != avro.Format {
-		e.refuseAt(pos, "", format.Info().Name+" (Apache Flink's one registry format is Avro)", "")
+		name := format.Info().Name
+		if t.Schema.IsPlain() {
+			name = t.Name
+		}
+		e.refuseAt(pos, "", name+" (Apache Flink's one registry format is Avro)", "")
 	} else if root := t.Model(); root.Kind != model.Record || root.Nullable {
 		e.refuseAt(pos, "", "a value of type "+root.String(), "")
 	}

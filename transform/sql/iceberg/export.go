@@ -52,7 +52,7 @@ func SourceNamed(p *plan.Plan, name string) (*plan.Type, error) {
 	return nil, fmt.Errorf("the plan has no source schema %q; use one of %s", name, strings.Join(names, ", "))
 }
 
-// Export takes a plan that is ready. It returns the script, or else all that has no SQL form.
+// Export takes a plan that is ready, and passes sql.CheckValues. It returns the script, or else all that has no SQL form.
 func Export(p *plan.Plan, options Options) (string, finding.List) {
 	e := &exporter{Options: options, plan: p}
 	m, findings := p.Values[0].Steps.Bind(plan.ValueVersion(options.Source, p.Key.Latest()))
