@@ -279,8 +279,10 @@ func TestWorkedExamplesHaveAReverse(t *testing.T) {
 		if err != nil || !back.Valid() || back.Hash() != d.Plan.Hash() {
 			t.Fatalf("%s: %v %v", path, err, back.Findings)
 		}
-		if got, want := back.Values[0].To.Schema.Fingerprint(), forward.Values[0].Latest().Schema.Fingerprint(); got != want {
-			t.Errorf("%s: the reverse does not write the latest source", path)
+		for i, s := range Sections(forward) {
+			if undone := back.Sections()[i]; undone.To.Schema.Fingerprint() != s.Latest().Schema.Fingerprint() || undone.File.Registered() == s.File.Unframed() {
+				t.Errorf("%s: the reverse does not write the latest source, in its framing", path)
+			}
 		}
 		if !back.Ready() {
 			withGaps = append(withGaps, filepath.Base(path))
