@@ -44,8 +44,23 @@ func References(src codec.Source) []codec.Source {
 	return all
 }
 
-// Imported returns those of the source's references that a text imports by name.
-func Imported(source *schema.Schema, text string) []codec.Source {
-	names := source.Format.Imports(text)
-	return slices.DeleteFunc(References(source.Source), func(ref codec.Source) bool { return !slices.Contains(names, ref.Name) })
+// Imported returns the references, direct or not, that a text imports by name. A registry may know
+// a reference by another name than the text does; then it is not known which is meant, and all stay.
+func Imported(format codec.Format, refs []codec.Source, text string) []codec.Source {
+	all := References(codec.Source{Refs: refs})
+	var imported []codec.Source
+	for _, name := range format.Imports(text) {
+		i := slices.IndexFunc(all, func(ref codec.Source) bool { return ref.Name == name })
+		if i >= 0 {
+			imported = append(imported, all[i])
+		} else {
+			imported = append(imported, refs...)
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(imported, func(ref codec.Source) bool {
+		repeated := seen[ref.Name]
+		seen[ref.Name] = true
+		return repeated
+	})
 }

@@ -172,52 +172,73 @@ type Naming struct {
 // Name gives every record, and each other type that needs one, a full name of its own that is made of identifiers.
 // In a text that is to be edited, only copies and new types get one.
 func (n Naming) Name(root *Type, editing bool) {
-	records := map[*Record]bool{}
+	holders := map[*Field]*Record{}
+	named := map[*Record]bool{}
 	scalars := map[string]string{}
-	numbers := map[string]int{}
-	free := func(source string, in *Field, preferred string) string {
-		place := n.Root
-		if in != nil {
-			place = in.Name
-		}
-		place = cmp.Or(PascalCase(place), "Value")
-		short := ShortName(source)
-		// Avro and Protobuf call their own types by words in lower case.
-		if !identifier.MatchString(short) || short == strings.ToLower(short) {
-			short = PascalCase(short)
-		}
-		base := Qualify(n.Namespace(source), cmp.Or(short, place+preferred))
-		if n.Taken[base] && short != "" && !strings.HasSuffix(place, short) {
-			place += short
-		}
-		if n.Taken[base] && short != "" {
-			base = Qualify(n.Namespace(source), place)
-		}
-		name := base
-		for n.Taken[name] {
-			numbers[base]++
-			name = base + strconv.Itoa(numbers[base]+1)
-		}
-		n.Taken[name] = true
-		return name
-	}
 	root.Walk(func(t *Type, in *Field) {
-		switch r := t.Record; {
-		case r != nil && !records[r] && (!editing || r.Copy || r.Source == nil):
-			records[r] = true
-			suffix := ""
-			if in != nil && in.Type.IsList() {
-				suffix = "Item"
+		r := t.Record
+		switch {
+		case r != nil && !named[r]:
+			named[r] = true
+			for _, f := range r.Fields {
+				holders[f] = r
 			}
-			r.Name = free(r.Name, in, suffix)
+			if !editing || r.Copy || r.Source == nil {
+				r.Name = n.take(n.Namespace(r.Name), n.candidates(r.Name, r.Copy, in, holders[in]))
+			}
 		case r == nil && (!editing || t.New) && n.Needed(t):
 			id := scalarIdentity(t, in)
 			if scalars[id] == "" {
-				scalars[id] = free(t.Name, in, "")
+				scalars[id] = n.take(n.Namespace(t.Name), n.candidates(t.Name, false, in, holders[in]))
 			}
 			t.Name = scalars[id]
 		}
 	})
+}
+
+// candidates lists the names for a type, the best first: its own, or its field's, and then with more of its place before that.
+func (n Naming) candidates(source string, isCopy bool, in *Field, holder *Record) []string {
+	place, outer := cmp.Or(PascalCase(n.Root), "Value"), ""
+	if in != nil {
+		place, outer = cmp.Or(PascalCase(in.Name), "Value"), ShortName(holder.Name)
+	}
+	short := ShortName(source)
+	// Avro and Protobuf call their own types by words in lower case.
+	if !identifier.MatchString(short) || short == strings.ToLower(short) {
+		short = PascalCase(short)
+	}
+	if short == "" && in != nil && in.Type.IsList() {
+		place += "Item"
+	}
+	if short == "" {
+		return []string{place, PascalCase(outer) + place}
+	}
+	names := []string{short, place + short}
+	if strings.Contains(place, short) {
+		names = []string{short, place, PascalCase(outer) + short}
+		if strings.HasPrefix(place, short) {
+			names = slices.Delete(names, 1, 2)
+		}
+	}
+	if isCopy {
+		return names[1:]
+	}
+	return names
+}
+
+// take returns the first name that is free, or else the last with a number.
+func (n Naming) take(namespace string, candidates []string) string {
+	var name string
+	for _, candidate := range candidates {
+		if name = Qualify(namespace, candidate); !n.Taken[name] {
+			break
+		}
+	}
+	for base, number := name, 2; n.Taken[name]; number++ {
+		name = base + strconv.Itoa(number)
+	}
+	n.Taken[name] = true
+	return name
 }
 
 // scalarIdentity is the same for the uses of one named scalar, and for like ones in fields of one name.

@@ -62,6 +62,10 @@ func (b *binder) accountRescued(p, owner *place, husks *[]Husk) {
 }
 
 func (b *binder) dropped(p *place, by *step) {
+	isLeftBehind := func(branch *place) bool { return !branch.whole && branch.rule == nil }
+	if p.touched && p.typ.Kind == model.Union && !slices.ContainsFunc(p.children(), isLeftBehind) {
+		return // each branch has moved, so the step only frees the name
+	}
 	path := p.String()
 	if by.source.Anchor != "" {
 		path = by.source.String()

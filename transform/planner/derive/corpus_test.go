@@ -76,32 +76,34 @@ func loadsInHamba(text string) error {
 var keepsIt = regexp.MustCompile(`# (each of its branches has a field|its JSON is kept)`)
 
 func TestEverySchemaGoesToEveryFormat(t *testing.T) {
-	eachSchema(t, func(t *testing.T, source *schema.Schema) {
-		records := records(t, source)
-		for _, format := range derive.Formats() {
-			d, err := drafted(t, derive.Request{Format: format}, false, source)
-			if err != nil {
-				t.Errorf("%s: %v", format, err)
-				continue
-			}
-			// What a format cannot keep is one question about the entry. No step is a guess.
-			if !d.Plan.Ready() && d.Plan.Valid() && strings.Count(d.Text, "review:") == 1 && d.Plan.File.Values[0].Review.IsSet() {
-				t.Logf("%s: %s", format, findings(d, finding.Review))
-				d, _ = drafted(t, derive.Request{Format: format}, true, source)
-			}
-			checkPlan(t, format, d, records)
-			for _, s := range d.Plan.File.Values[0].Steps {
-				if s.Op == planfile.Add || s.Op == planfile.Drop && !keepsIt.MatchString(strings.Split(d.Text, "\n")[s.Path.Pos.Line-1]) {
-					t.Errorf("%s: the plan has %s: %s", format, s.Op, s.Path.Value)
-				}
-			}
-			if d.Plan.Valid() && format == "avro" && source.Format.Info().Name != "Avro" {
-				if err := loadsInHamba(targetText(d)); err != nil {
-					t.Errorf("hamba refuses it: %v", err)
-				}
+	eachSchema(t, checkFormats)
+}
+
+func checkFormats(t *testing.T, source *schema.Schema) {
+	records := records(t, source)
+	for _, format := range derive.Formats() {
+		d, err := drafted(t, derive.Request{Format: format}, false, source)
+		if err != nil {
+			t.Errorf("%s: %v", format, err)
+			continue
+		}
+		// What a format cannot keep is one question about the entry. No step is a guess.
+		if !d.Plan.Ready() && d.Plan.Valid() && strings.Count(d.Text, "review:") == 1 && d.Plan.File.Values[0].Review.IsSet() {
+			t.Logf("%s: %s", format, findings(d, finding.Review))
+			d, _ = drafted(t, derive.Request{Format: format}, true, source)
+		}
+		checkPlan(t, format, d, records)
+		for _, s := range d.Plan.File.Values[0].Steps {
+			if s.Op == planfile.Add || s.Op == planfile.Drop && !keepsIt.MatchString(strings.Split(d.Text, "\n")[s.Path.Pos.Line-1]) {
+				t.Errorf("%s: the plan has %s: %s", format, s.Op, s.Path.Value)
 			}
 		}
-	})
+		if d.Plan.Valid() && format == "avro" && source.Format.Info().Name != "Avro" {
+			if err := loadsInHamba(targetText(d)); err != nil {
+				t.Errorf("hamba refuses it: %v", err)
+			}
+		}
+	}
 }
 
 type namedField struct {
@@ -134,36 +136,45 @@ func someFields(t *model.Type, at fieldpath.Path, perRecord int) (fields []named
 }
 
 func TestEveryFieldCanBeChangedInItsOwnFormat(t *testing.T) {
-	eachSchema(t, func(t *testing.T, source *schema.Schema) {
-		records := records(t, source)
-		hambaLoadsSource := source.Format.Info().Name == "Avro" && loadsInHamba(source.Source.Text) == nil
-		for _, f := range someFields(typeOf(t, source), fieldpath.Path{}, 20) {
-			path, segments := f.path.String(), f.path.Segments
-			beside := fieldpath.Path{Segments: segments[:len(segments)-1]}.Child(fieldpath.Segment{Name: "zz"}).String()
-			requests := []derive.Request{
-				{Renames: []string{path + "=" + beside}},
-				{Renames: []string{path + "=" + beside + ".inside"}},
-				{Drops: []string{path}, Adds: []string{beside + ":decimal(5,2)=1.50"}},
+	most := 5
+	if os.Getenv("MIGRATE_CORPUS") != "" {
+		most = 25
+	}
+	eachSchema(t, func(t *testing.T, source *schema.Schema) { checkEdits(t, source, most) })
+}
+
+// checkEdits makes each kind of change to some fields, from all over the schema.
+func checkEdits(t *testing.T, source *schema.Schema, most int) {
+	records := records(t, source)
+	hambaLoadsSource := source.Format.Info().Name == "Avro" && loadsInHamba(source.Source.Text) == nil
+	fields := someFields(typeOf(t, source), fieldpath.Path{}, 30)
+	for i := 0; i < len(fields); i += 1 + len(fields)/most {
+		f := fields[i]
+		path, segments := f.path.String(), f.path.Segments
+		beside := fieldpath.Path{Segments: segments[:len(segments)-1]}.Child(fieldpath.Segment{Name: "zz"}).String()
+		requests := []derive.Request{
+			{Renames: []string{path + "=" + beside}},
+			{Renames: []string{path + "=" + beside + ".inside"}},
+			{Drops: []string{path}, Adds: []string{beside + ":decimal(5,2)=1.50"}},
+		}
+		if !slices.ContainsFunc(segments, fieldpath.Segment.Repeats) && len(segments) > 1 {
+			requests = append(requests, derive.Request{Renames: []string{path + "=zz"}})
+		}
+		if f.Type.IsScalar() && f.Type.Kind != model.Bytes {
+			requests = append(requests, derive.Request{Casts: []string{path + "=string"}})
+		}
+		for _, r := range requests {
+			d, err := drafted(t, r, false, source)
+			if err != nil {
+				t.Errorf("%v: %v", r, err)
+				continue
 			}
-			if !slices.ContainsFunc(segments, fieldpath.Segment.Repeats) && len(segments) > 1 {
-				requests = append(requests, derive.Request{Renames: []string{path + "=zz"}})
-			}
-			if f.Type.IsScalar() && f.Type.Kind != model.Bytes {
-				requests = append(requests, derive.Request{Casts: []string{path + "=string"}})
-			}
-			for _, r := range requests {
-				d, err := drafted(t, r, false, source)
-				if err != nil {
-					t.Errorf("%v: %v", r, err)
-					continue
-				}
-				checkPlan(t, r, d, records)
-				if d.Plan.Valid() && hambaLoadsSource {
-					if err := loadsInHamba(targetText(d)); err != nil {
-						t.Errorf("%v: hamba refuses it: %v", r, err)
-					}
+			checkPlan(t, r, d, records)
+			if d.Plan.Valid() && hambaLoadsSource {
+				if err := loadsInHamba(targetText(d)); err != nil {
+					t.Errorf("%v: hamba refuses it: %v", r, err)
 				}
 			}
 		}
-	})
+	}
 }

@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,7 +31,8 @@ type stepWriter struct {
 	err    error
 
 	uses                     map[*schemagen.Record]int
-	sourceNames, targetNames map[string]int // how many record types have each short name
+	variants                 map[*model.Struct]int // how many records each of the source's has become
+	sourceNames, targetNames map[string]int        // how many record types have each short name
 	inside, anchored         map[*schemagen.Record]bool
 	visits                   int
 }
@@ -65,9 +67,16 @@ func (p place) down(from, to fieldpath.Segment, got *model.Type) place {
 }
 
 func newStepWriter(format string, source, target *model.Type, root *schemagen.Type, older []*model.Type) *stepWriter {
-	_, uses := root.Records()
+	records, uses := root.Records()
+	variants := map[*model.Struct]int{}
+	for _, r := range records {
+		if r.Source != nil {
+			variants[r.Source.Struct]++
+		}
+	}
 	return &stepWriter{
-		format: format, older: older, notes: pathsByText{}, doubts: pathsByText{}, uses: uses,
+		variants: variants,
+		format:   format, older: older, notes: pathsByText{}, doubts: pathsByText{}, uses: uses,
 		sourceNames: countNames(source), targetNames: countNames(target),
 		inside: map[*schemagen.Record]bool{}, anchored: map[*schemagen.Record]bool{},
 	}
@@ -198,6 +207,10 @@ func (w *stepWriter) record(t *schemagen.Type, at place) {
 	if len(at.got.Struct.Fields) != len(r.Fields) {
 		w.disagree(at)
 		return
+	}
+	if r.Source != nil && r.Edited && !r.Everywhere && w.variants[r.Source.Struct] > 1 && r.Source.Name != "" {
+		w.notes.add(fmt.Sprintf("%s is also used elsewhere, and changes only here; to change every use, name its fields as in <%[1]s>.%s",
+			r.Source.ShortName(), fieldpath.Quote(cmp.Or(append(r.Source.Struct.Names(), "id")...))), at.to)
 	}
 	if from, to, ok := w.anchors(r, at.got); ok {
 		w.anchored[r] = true

@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,13 +17,15 @@ import (
 type editor struct {
 	writer
 	definitions map[string]definition
-	differs     func(*schemagen.Type) bool
+	// imported holds the other files that the target still refers to. What it needs of the rest, it defines itself.
+	imported map[string]bool
+	differs  func(*schemagen.Type) bool
 }
 
 // definition is the JSON of a named type in the source.
 type definition struct {
-	node       *jsontree.Node
-	referenced bool // it is in another file
+	node *jsontree.Node
+	file string // the type that another file defines as a whole, if it is in such a file
 }
 
 func (generator) Edit(source *schema.Schema, at fieldpath.Path, root *schemagen.Type) (schemagen.Result, error) {
@@ -33,33 +36,38 @@ func (generator) Edit(source *schema.Schema, at fieldpath.Path, root *schemagen.
 	}
 	e := &editor{writer: writer{defined: map[string]bool{}, editing: true}, definitions: map[string]definition{}}
 	e.field = e.editField
-	e.gather(file, "", false)
+	e.gather(file, "", "")
 	for _, ref := range schemagen.References(source.Source) {
 		other, err := jsontree.Parse(ref.Text)
 		if err != nil {
 			return schemagen.Result{}, err
 		}
-		e.gather(other, "", true)
+		e.gather(other, "", cmp.Or(fullName(other, ""), ref.Name))
 	}
 	if err := fit(root, true); err != nil {
 		return schemagen.Result{}, err
 	}
 	e.name(root)
 	e.differs = schemagen.Differences(root)
+	e.imported = map[string]bool{}
+	root.Walk(func(t *schemagen.Type, _ *schemagen.Field) {
+		isRow := t == root && len(at.Segments) > 0
+		if name := t.SourceName(); name != "" && !t.New && !isRow && (t.Record == nil || !t.Record.Copy) {
+			e.imported[name] = true
+		}
+	})
 	if len(at.Segments) > 0 {
 		file = jsontree.String(root.SourceName())
 	}
 	result := schemagen.Result{Text: style.Like(text).Print(e.edit(root, file.Clone(), "", ""))}
-	if len(source.Format.Imports(result.Text)) > 0 {
-		result.Refs = source.Source.Refs
-	}
+	result.Refs = schemagen.Imported(source.Format, source.Source.Refs, result.Text)
 	return result, nil
 }
 
 // gather notes the definitions in a schema. Of two with one name, the first counts.
-func (e *editor) gather(n *jsontree.Node, namespace string, referenced bool) {
+func (e *editor) gather(n *jsontree.Node, namespace, file string) {
 	for _, branch := range n.Elements() {
-		e.gather(branch, namespace, referenced)
+		e.gather(branch, namespace, file)
 	}
 	if !n.IsObject() {
 		return
@@ -67,15 +75,15 @@ func (e *editor) gather(n *jsontree.Node, namespace string, referenced bool) {
 	if isDefinition(n) {
 		full := fullName(n, namespace)
 		if _, known := e.definitions[full]; !known {
-			e.definitions[full] = definition{n, referenced}
+			e.definitions[full] = definition{n, file}
 		}
 		namespace = schemagen.Namespace(full)
 	}
 	for _, field := range n.Get("fields").Elements() {
-		e.gather(field.Get("type"), namespace, referenced)
+		e.gather(field.Get("type"), namespace, file)
 	}
 	for _, key := range []string{"type", "items", "values"} {
-		e.gather(n.Get(key), namespace, referenced)
+		e.gather(n.Get(key), namespace, file)
 	}
 }
 
@@ -102,12 +110,17 @@ func fullName(n *jsontree.Node, namespace string) string {
 }
 
 func (e *editor) name(root *schemagen.Type) {
-	schemagen.MarkCopies(root, func(r *schemagen.Record) bool { return !e.definitions[r.Source.Name].referenced })
+	schemagen.MarkCopies(root, func(r *schemagen.Record) bool { return e.definitions[r.Source.Name].file == "" })
 	taken := map[string]bool{}
 	for name := range e.definitions {
 		taken[name] = true
 	}
-	namespace := func(string) string { return schemagen.Namespace(root.SourceName()) }
+	namespace := func(source string) string {
+		if d, known := e.definitions[source]; known && (d.file == "" || root.SourceName() == "") {
+			return schemagen.Namespace(source)
+		}
+		return schemagen.Namespace(root.SourceName())
+	}
 	schemagen.Naming{Namespace: namespace, Needed: needsName, Taken: taken}.Name(root, true)
 }
 
@@ -115,6 +128,9 @@ func (e *editor) name(root *schemagen.Type) {
 func (e *editor) edit(t *schemagen.Type, n *jsontree.Node, was, namespace string) *jsontree.Node {
 	if t.New {
 		return e.write(t, namespace, nil)
+	}
+	if inner := n.Get("type"); inner.IsArray() || inner.IsObject() {
+		return e.edit(t, inner, was, namespace)
 	}
 	if !n.IsArray() {
 		n = e.editBranch(t, n, was, namespace)
@@ -145,6 +161,8 @@ func (e *editor) editBranch(t *schemagen.Type, n *jsontree.Node, was, namespace 
 	switch {
 	case t.New:
 		return e.branch(t, namespace)
+	case n.Get("type").IsObject():
+		return e.editBranch(t, n.Get("type"), was, namespace)
 	case t.Kind == model.Array:
 		return n.Set("items", e.edit(t.Elem, n.Get("items"), was, namespace))
 	case t.Kind == model.Map:
@@ -157,8 +175,7 @@ func (e *editor) editBranch(t *schemagen.Type, n *jsontree.Node, was, namespace 
 		name = t.Record.Name
 	}
 	d := e.definitions[t.Source.Name]
-	isRoot := len(e.defined) == 0
-	if e.defined[name] || d.referenced && name == t.Source.Name && !isRoot {
+	if e.defined[name] || e.imported[d.file] && name == t.Source.Name {
 		if !isDefinition(n) && name == t.Source.Name && (was == namespace || fullName(n, namespace) == name) {
 			return n
 		}

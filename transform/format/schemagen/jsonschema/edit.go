@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/migrate/migrate/transform/engine/datum"
-	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/format/schemagen"
 	"github.com/migrate/migrate/transform/format/schemagen/jsontree"
@@ -64,14 +63,7 @@ func (generator) Edit(source *schema.Schema, at fieldpath.Path, root *schemagen.
 	e.edit(file, root, "")
 	e.prune(wereUsed)
 	result := schemagen.Result{Text: style.Like(text).Print(file)}
-	for _, name := range source.Format.Imports(result.Text) {
-		if i := slices.IndexFunc(e.refs, func(src codec.Source) bool { return src.Name == name }); i >= 0 {
-			result.Refs = append(result.Refs, e.refs[i])
-		} else {
-			result.Refs = e.refs // the registry may know a reference by the address that it resolves to
-			break
-		}
-	}
+	result.Refs = schemagen.Imported(source.Format, e.refs, result.Text)
 	return result, e.err
 }
 

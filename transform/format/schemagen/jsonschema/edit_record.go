@@ -185,8 +185,11 @@ func rename(n *jsontree.Node, to func(name string) (string, bool)) {
 				members = append(members, m.With(name, m.Value))
 			}
 		}
-		if n.Get(keyword).IsObject() {
-			n.Get(keyword).SetMembers(members)
+		switch listed := n.Get(keyword); {
+		case members == nil && keyword != "properties" && len(listed.Members()) > 0:
+			n.Delete(keyword)
+		case listed.IsObject():
+			listed.SetMembers(members)
 		}
 	}
 	if required := n.Get("required"); len(required.Elements()) > 0 {

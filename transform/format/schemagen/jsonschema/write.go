@@ -143,7 +143,7 @@ func scalar(t *schemagen.Type) *jsontree.Node {
 	}
 	n := typed(class(t)).SetText("format", formats[t.Kind])
 	switch {
-	case t.Kind == model.Int && t.Unsigned, t.Unbounded:
+	case t.Kind == model.Int && (t.Unsigned || t.Bits == 64):
 	case t.Kind == model.Int:
 		n.SetText("connect.type", "int"+jsontree.Int(t.Bits).String())
 	case t.Kind == model.Float:

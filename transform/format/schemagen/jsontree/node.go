@@ -23,6 +23,7 @@ type Node struct {
 	indent   string // of the line on which text starts
 	layout   layout
 	comments []string // after the last member
+	closing  gap      // before the closing bracket
 }
 
 // Member is a member of an object, or an element of an array.
@@ -32,6 +33,17 @@ type Member struct {
 
 	above  []string // comments
 	beside string   // a comment after the member, on its line
+	gap    gap
+}
+
+// gap is the space before a member or a bracket, if the file has that on the same line as what went before.
+type gap struct {
+	sameLine bool
+	space    string
+}
+
+func gapOf(extra hujson.Extra) gap {
+	return gap{sameLine: len(bytes.Trim(extra, " \t")) == 0, space: string(extra)}
 }
 
 type layout uint8
@@ -69,12 +81,14 @@ func (p parser) node(v *hujson.Value) *Node {
 			n.addParsed(m.Name.Value.(hujson.Literal).String(), p.node(&m.Value), m.Name.BeforeExtra, m.Value.BeforeExtra, m.Value.AfterExtra)
 		}
 		n.comments = n.takeComments(parsed.AfterExtra)
+		n.closing = gapOf(parsed.AfterExtra)
 	case *hujson.Array:
 		for i := range parsed.Elements {
 			e := &parsed.Elements[i]
 			n.addParsed("", p.node(e), e.BeforeExtra, e.AfterExtra)
 		}
 		n.comments = n.takeComments(parsed.AfterExtra)
+		n.closing = gapOf(parsed.AfterExtra)
 	}
 	if !p.laidOut {
 		return n
@@ -91,7 +105,7 @@ func (p parser) node(v *hujson.Value) *Node {
 func leadingSpace(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 
 func (n *Node) addParsed(name string, v *Node, before hujson.Extra, others ...hujson.Extra) {
-	m := &Member{Name: name, Value: v, above: n.takeComments(before)}
+	m := &Member{Name: name, Value: v, above: n.takeComments(before), gap: gapOf(before)}
 	for _, extra := range others {
 		m.above = append(m.above, commentLines(extra)...)
 	}
@@ -226,7 +240,7 @@ func (m *Member) With(name string, v *Node) *Member {
 	if name == m.Name && v == m.Value {
 		return m
 	}
-	return &Member{Name: name, Value: v, above: m.above, beside: m.beside}
+	return &Member{Name: name, Value: v, above: m.above, beside: m.beside, gap: m.gap}
 }
 
 // Set replaces a member's value, or adds the member at the end. It returns n.

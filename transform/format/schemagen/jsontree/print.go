@@ -120,21 +120,35 @@ func (p *printer) print(n *Node, name, indent string, used int) {
 		return
 	}
 	open, closing := n.brackets()
+	// Members that shared a line still do. If all did, it is one of their values that has the lines.
+	keepsGaps := n.layout == manyLines && !slices.ContainsFunc(n.members, func(m *Member) bool { return m.beside != "" })
 	inner := indent + p.step
-	p.out.WriteString(open + "\n")
+	lineIndent := indent
+	p.out.WriteString(open)
 	for i, m := range n.members {
-		p.comments(m.above, inner)
-		start := inner + n.label(m, p.colon)
-		p.out.WriteString(start)
-		p.print(m.Value, m.Name, inner, len(start))
+		if keepsGaps && m.gap.sameLine && m.above == nil {
+			p.out.WriteString(m.gap.space)
+		} else {
+			p.out.WriteByte('\n')
+			p.comments(m.above, inner)
+			p.out.WriteString(inner)
+			lineIndent = inner
+		}
+		label := n.label(m, p.colon)
+		p.out.WriteString(label)
+		p.print(m.Value, m.Name, lineIndent, len(lineIndent+label))
 		if i < len(n.members)-1 {
 			p.out.WriteByte(',')
 		}
 		if m.beside != "" {
 			p.out.WriteString(" " + m.beside)
 		}
-		p.out.WriteByte('\n')
 	}
+	if keepsGaps && n.closing.sameLine {
+		p.out.WriteString(n.closing.space + closing)
+		return
+	}
+	p.out.WriteByte('\n')
 	p.comments(n.comments, inner)
 	p.out.WriteString(indent + closing)
 }

@@ -57,7 +57,7 @@ func (generator) Edit(source *schema.Schema, at fieldpath.Path, root *schemagen.
 			return result, err
 		}
 	}
-	result.Refs = schemagen.Imported(source, result.Text)
+	result.Refs = schemagen.Imported(source.Format, source.Source.Refs, result.Text)
 	return result, nil
 }
 

@@ -174,14 +174,15 @@ func isZero(v any) bool {
 }
 
 func (w *writer) field(f *schemagen.Field, typeName string, number int, options []string) string {
-	text := fmt.Sprintf("%s%s %s = %d", w.label(f), typeName, f.Name, number)
+	text := fmt.Sprintf("%s%s %s = %d", w.label(f, typeName), typeName, f.Name, number)
 	if len(options) > 0 {
 		text += " [" + strings.Join(options, ", ") + "]"
 	}
 	return text + ";"
 }
 
-func (w *writer) label(f *schemagen.Field) string {
+func (w *writer) label(f *schemagen.Field, typeName string) string {
+	isWrapper := strings.HasPrefix(strings.TrimPrefix(typeName, "."), "google.protobuf.")
 	canBeEmpty := f.Presence == model.Optional || f.Type.Nullable
 	switch {
 	case f.Type.Kind == model.Array:
@@ -190,7 +191,7 @@ func (w *writer) label(f *schemagen.Field) string {
 		return ""
 	case w.syntax == proto2 && f.Source != nil && f.Presence == model.Required && !canBeEmpty:
 		return "required "
-	case w.syntax == proto2, canBeEmpty && !isMessage(f.Type):
+	case w.syntax == proto2, canBeEmpty && !isMessage(f.Type) && !isWrapper:
 		return "optional "
 	}
 	return ""
