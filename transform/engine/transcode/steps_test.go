@@ -42,6 +42,14 @@ func TestRename(t *testing.T) {
 			},
 			[]row{{1, `{qty: 1}`, `{"count":1}`}, {2, `{quantity: 2}`, `{"count":2}`}, {3, `{count: 3}`, `{"count":3}`}, {4, `{}`, `{"count":9}`}},
 		},
+		"of the field by which a type contains itself, beside a step from the root": {
+			change(record("Node", "v int", "next ?Node"), record("Node", "v long", "child ?Node"), "rename: '<Node>.next', to: '<Node>.child'\ncast: v"),
+			[]row{{in: `{v: 1, next: {v: 2, next: {v: 3, next: null}}}`, out: `{"v":1,"child":{"v":2,"child":{"v":3,"child":null}}}`}},
+		},
+		"reads the next level of a recursive type from each": {
+			change(record("Node", "v int", "next ?Node"), record("Node", "v int", "w ?int", "next ?Node"), "coalesce: '<Node>.w', from: ['<Node>.next.v']"),
+			[]row{{in: `{v: 1, next: {v: 2, next: {v: 3, next: null}}}`, out: `{"v":1,"w":2,"next":{"v":2,"w":3,"next":{"v":3,"w":null,"next":null}}}`}},
+		},
 		"throughout a recursive type": {
 			change(record("Node", "v int", "kids "+array("Node"), "next ?Node"), record("Tree", "next ?Tree", "w long", "kids "+array("Tree")),
 				"rename: '<Node>.v', to: '<Tree>.w'"),

@@ -122,6 +122,7 @@ func (b *binder) routeTo(end, start *place, base Base, frameNumber int) *located
 // It returns nil if this version lacks the field, or if no frame leads there.
 func (b *binder) locate(path *pattern, s *step, down func(*place, fieldpath.Segment) *place) *located {
 	top := len(b.frames) - 1
+	instance := b.anchorInstance(path, s)
 	for k := top; k >= 0; k-- {
 		start := b.frames[k].source
 		if start == nil {
@@ -135,6 +136,10 @@ func (b *binder) locate(path *pattern, s *step, down func(*place, fieldpath.Segm
 			// In a recursive type an anchor matches again further in; it means the instance that the step's target is in.
 			tooDeep := i == 0 && path.Anchor != "" && s.target.Anchor != "" && top-k < frameSpan(s.target)-1
 			if tooDeep || !slices.Contains(start.active, path.nodes[i]) {
+				continue
+			}
+			// Inside <Node>.next, the path <Node>.next.x has also matched in part from the node above, which is not the one meant.
+			if instance != nil && follow(instance, path.Segments[:i], down) != start {
 				continue
 			}
 			end := follow(start, rest, down)
@@ -154,6 +159,19 @@ func (b *binder) locate(path *pattern, s *step, down func(*place, fieldpath.Segm
 	}
 	if path.Anchor != "" && b.named()[path.Anchor] != nil {
 		b.pinFrames() // another use of these types may lie inside the one that the path starts at
+	}
+	return nil
+}
+
+// anchorInstance returns the value that an anchored source path starts at, for a step whose target is anchored too.
+func (b *binder) anchorInstance(path *pattern, s *step) *place {
+	if path.Anchor == "" || s.target.Anchor == "" {
+		return nil
+	}
+	for k := len(b.frames) - max(frameSpan(s.target), 1); k >= 0; k-- {
+		if start := b.frames[k].source; start != nil && slices.Contains(start.active, path.nodes[0]) {
+			return start
+		}
 	}
 	return nil
 }

@@ -157,7 +157,7 @@ func checkEdits(t *testing.T, source *schema.Schema, most int) {
 			{Renames: []string{path + "=" + beside + ".inside"}},
 			{Drops: []string{path}, Adds: []string{beside + ":decimal(5,2)=1.50"}},
 		}
-		if !slices.ContainsFunc(segments, fieldpath.Segment.Repeats) && len(segments) > 1 {
+		if !slices.ContainsFunc(segments, fieldpath.Segment.Repeats) && len(segments) > 1 && segments[0].Kind == fieldpath.Field {
 			requests = append(requests, derive.Request{Renames: []string{path + "=zz"}})
 		}
 		if f.Type.IsScalar() && f.Type.Kind != model.Bytes {

@@ -33,15 +33,23 @@ type stepWriter struct {
 	uses                     map[*schemagen.Record]int
 	variants                 map[*model.Struct]int // how many records each of the source's has become
 	sourceNames, targetNames map[string]int        // how many record types have each short name
-	inside, anchored         map[*schemagen.Record]bool
+	inside, anchored         map[visit]bool
+	written                  map[string]bool
 	visits                   int
+}
+
+// visit is a way to come to a record. One that the planner does not see needs more steps than one that it does.
+type visit struct {
+	record *schemagen.Record
+	unseen bool
 }
 
 // pathsByText gathers the fields of which the same is to be said.
 type pathsByText map[string][]string
 
 func (p pathsByText) add(text string, path fieldpath.Path) {
-	if text != "" {
+	const enough = 10 // for a sentence, which names fewer
+	if text != "" && len(p[text]) < enough && !slices.Contains(p[text], path.String()) {
 		p[text] = append(p[text], path.String())
 	}
 }
@@ -78,7 +86,7 @@ func newStepWriter(format string, source, target *model.Type, root *schemagen.Ty
 		variants: variants,
 		format:   format, older: older, notes: pathsByText{}, doubts: pathsByText{}, uses: uses,
 		sourceNames: countNames(source), targetNames: countNames(target),
-		inside: map[*schemagen.Record]bool{}, anchored: map[*schemagen.Record]bool{},
+		inside: map[visit]bool{}, anchored: map[visit]bool{}, written: map[string]bool{},
 	}
 }
 
@@ -99,7 +107,12 @@ func countNames(t *model.Type) map[string]int {
 
 func text(p fieldpath.Path) planfile.Text { return planfile.Text{Value: p.String()} }
 
-func (w *stepWriter) write(s *planfile.Step) { w.steps = append(w.steps, s) }
+func (w *stepWriter) write(s *planfile.Step) {
+	if key := string(s.Op) + " " + s.Path.Value; !w.written[key] {
+		w.written[key] = true
+		w.steps = append(w.steps, s)
+	}
+}
 
 func (w *stepWriter) rename(from, to fieldpath.Path, comment string) {
 	w.write(&planfile.Step{Op: planfile.Rename, Path: text(from), To: text(to), Comment: comment})
@@ -201,7 +214,8 @@ func (w *stepWriter) union(t *schemagen.Type, at place) {
 
 func (w *stepWriter) record(t *schemagen.Type, at place) {
 	r := t.Record
-	if w.inside[r] || w.anchored[r] {
+	this := visit{r, at.unseen}
+	if w.inside[this] || w.anchored[this] {
 		return
 	}
 	if len(at.got.Struct.Fields) != len(r.Fields) {
@@ -213,11 +227,11 @@ func (w *stepWriter) record(t *schemagen.Type, at place) {
 			r.Source.ShortName(), fieldpath.Quote(cmp.Or(append(r.Source.Struct.Names(), "id")...))), at.to)
 	}
 	if from, to, ok := w.anchors(r, at.got); ok {
-		w.anchored[r] = true
+		w.anchored[this] = true
 		at.from, at.to = from, to
 	}
-	w.inside[r] = true
-	defer delete(w.inside, r)
+	w.inside[this] = true
+	defer delete(w.inside, this)
 	if spreads(t) {
 		w.write(&planfile.Step{Op: planfile.Drop, Path: text(at.from), Comment: "each of its branches has a field"})
 	}

@@ -52,13 +52,18 @@ func unites(branches []*schemagen.Type) bool {
 			if a.Record != nil && b.Record != nil {
 				return !excludes(a.Record, b.Record) && !excludes(b.Record, a.Record)
 			}
-			return class(a) == class(b) || a.IsNumber() && b.IsNumber()
+			return class(a) == class(b) || a.IsNumber() && b.IsNumber() || mayBeText(a) && mayBeText(b)
 		}
 		if a.Kind == model.Any || slices.ContainsFunc(branches[:i], alike) {
 			return false
 		}
 	}
 	return true
+}
+
+// mayBeText is also true of Connect's decimal, which is read from base64 as well.
+func mayBeText(t *schemagen.Type) bool {
+	return class(t) == "string" || t.Kind == model.Decimal && t.Scale != model.AnyScale
 }
 
 // excludes reports whether every value of a has a property that b forbids.

@@ -77,7 +77,8 @@ func becomeJSON(t *schemagen.Type, message string) {
 // nests knows that a repeated field and a map hold neither their like nor null, and that a map's values take no options.
 func nests(container, inner *schemagen.Type) bool {
 	isLocalTime := container.Kind == model.Map && inner.Local
-	return !inner.IsList() && (!inner.Nullable || inner.Name == valueMessage) && !isLocalTime
+	holdsNull := inner.Name == valueMessage && inner.Source.Kind != model.Null
+	return !inner.IsList() && (!inner.Nullable || holdsNull) && !isLocalTime
 }
 
 // jsonKey is the same for two names that protoc refuses in one message, as their JSON names could be alike.
