@@ -17,7 +17,7 @@ import (
 func TestFaultRegistry(t *testing.T) {
 	t.Parallel()
 	j := sharedEnv(t).newLiveJob(keptPartitions)
-	registry, err := url.Parse(j.registry)
+	registry, err := url.Parse(j.from.registry)
 	must(t, err)
 	healthy := http.HandlerFunc(httputil.NewSingleHostReverseProxy(registry).ServeHTTP)
 	answer := func(status int) http.HandlerFunc {
@@ -45,7 +45,7 @@ func TestFaultRegistry(t *testing.T) {
 	fault.Store(&healthy)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*fault.Load())(w, r) }))
 	t.Cleanup(proxy.Close)
-	j.registry = proxy.URL
+	j.from.registry = proxy.URL
 
 	worker := j.worker("a")
 	for _, f := range faults {

@@ -27,7 +27,7 @@ func TestFaultRecordTooLargeInMidStream(t *testing.T) {
 				}
 				records = append(records, r)
 			}
-			j.Produce(records...)
+			j.from.Produce(records...)
 		}
 		worker := j.worker("a")
 		j.flows(worker)

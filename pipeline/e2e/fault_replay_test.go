@@ -35,7 +35,7 @@ func (j *replayJob) addLetters() {
 	for n := range count {
 		records = append(records, j.order(n, "n/a"))
 	}
-	j.Produce(records...)
+	j.from.Produce(records...)
 	j.run(0, "run", j.plan, "--until-caught-up")
 }
 

@@ -38,6 +38,9 @@ func releasedBinary(ctx context.Context) (string, error) {
 }
 
 func TestFaultJobOfTheReleasedVersionGoesOn(t *testing.T) {
+	if twoClusters {
+		t.Skip("that version has one cluster")
+	}
 	released, err := releasedBinary(t.Context())
 	must(t, err)
 	bothPlacements(t, func(t *testing.T, p placement) {

@@ -29,12 +29,15 @@ const patience = 3 * time.Minute
 var (
 	binaryDir   string
 	sharedKafka *localkafka.Cluster
+	sourceKafka *localkafka.Cluster
 )
 
 func TestMain(m *testing.M) {
 	m.Run()
-	if sharedKafka != nil {
-		sharedKafka.Close()
+	for _, kafka := range []*localkafka.Cluster{sharedKafka, sourceKafka} {
+		if kafka != nil {
+			kafka.Close()
+		}
 	}
 	os.RemoveAll(binaryDir)
 }
@@ -63,7 +66,7 @@ var sharedBrokers = sync.OnceValues(func() (addresses []string, err error) {
 // forTests adds what every cluster of the suite has.
 func forTests(options localkafka.Options) localkafka.Options {
 	options.JVM = append([]string{localkafka.QuickJIT}, options.JVM...)
-	options.ACLs = onlyDocumentedACLs && options.Secured == ""
+	options.ACLs = options.ACLs || onlyDocumentedACLs && options.Secured == ""
 	return options
 }
 
@@ -87,6 +90,8 @@ type env struct {
 	dir    string
 	config string
 	suffix string
+	// origin is where a job's source is, if that is another cluster.
+	origin *env
 }
 
 // sharedEnv uses the suite's broker. Take the names of topics, groups and jobs from [env.name].

@@ -7,12 +7,16 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 
 const livePartitions = 6
@@ -26,9 +30,11 @@ type liveJob struct {
 	placement                          placement
 	keySchemaID                        int
 	traffic                            *traffic
-	// direct and schemas reach the servers past any proxy that the test puts in.
-	direct  []string
-	schemas *sr.Client
+	// from is the source's cluster, which is most often the job's own.
+	from *env
+	// These reach the servers past any proxy that the test puts in.
+	direct, sourceDirect   []string
+	schemas, sourceSchemas *sr.Client
 
 	// mayAbort is set by a test that leaves the job no way to commit some transaction.
 	mayAbort bool
@@ -39,8 +45,11 @@ type liveJob struct {
 }
 
 func (e *env) newLiveJob(p placement) *liveJob {
+	if twoClusters && e.origin == nil {
+		e.origin = sourceEnv(e.t)
+	}
 	j := e.describeLiveJob(p)
-	e.CreateTopic(j.source, livePartitions)
+	j.from.CreateTopic(j.source, livePartitions)
 	j.traffic = j.startTraffic()
 	return j
 }
@@ -50,8 +59,12 @@ func (e *env) describeLiveJob(p placement) *liveJob {
 	j := &liveJob{env: e, source: e.name("orders"), target: e.name("orders-v2"), placement: p, direct: e.brokers, largestHeader: math.MaxInt}
 	j.deadLetters = j.target + ".dlq"
 	j.state = "migrate." + j.target + ".state"
+	j.from = cmp.Or(e.origin, e)
+	j.sourceDirect = j.from.brokers
 	var err error
 	j.schemas, err = sr.NewClient(sr.URLs(e.registry))
+	must(e.t, err)
+	j.sourceSchemas, err = sr.NewClient(sr.URLs(j.from.registry))
 	must(e.t, err)
 
 	e.write("old.avsc", copyOld)
@@ -69,6 +82,9 @@ func (e *env) describeLiveJob(p placement) *liveJob {
 
 func (j *liveJob) writePlan(name, moreSteps string) string {
 	text := fmt.Sprintf(copyPlan, j.source, j.target) + moreSteps + "where: 'quantity != 0'\non_error: dead_letter\n"
+	if j.origin != nil {
+		text = strings.Replace(text, "target: {", "target: {cluster: other, ", 1)
+	}
 	if j.placement == newKeys {
 		text += keySection
 	}
@@ -80,8 +96,9 @@ func (j *liveJob) mendedPlan() string {
 	return j.writePlan("mended.yaml", `    - {set: customer, expr: 'customer == "n/a" ? "0" : customer'}`+"\n")
 }
 
+// register adds a schema of the source.
 func (j *liveJob) register(subject, schema string) int {
-	registered, err := j.schemas.CreateSchema(j.t.Context(), subject, sr.Schema{Schema: schema})
+	registered, err := j.sourceSchemas.CreateSchema(j.t.Context(), subject, sr.Schema{Schema: schema})
 	must(j.t, err)
 	return registered.ID
 }
@@ -108,7 +125,7 @@ func (j *liveJob) logWorkersIfFailed() {
 	}
 }
 
-// reaches waits until the job's group has committed the offsets that a list gives.
+// reaches waits until the job has come to the offsets that a list gives.
 func (j *liveJob) reaches(worker *process, list func(context.Context, ...string) (kadm.ListedOffsets, error)) {
 	j.t.Helper()
 	var goal kadm.ListedOffsets
@@ -122,14 +139,47 @@ func (j *liveJob) reaches(worker *process, list func(context.Context, ...string)
 			}
 			goal = listed
 		}
-		committed, err := j.Admin.FetchOffsets(ctx, "migrate."+j.target)
+		positions := j.positions(ctx)
 		for partition, end := range goal[j.source] {
-			if at, ok := committed.Lookup(j.source, partition); err != nil || !ok || at.At < end.Offset {
+			if at, ok := positions[partition]; !ok || at < end.Offset {
 				return false
 			}
 		}
 		return true
 	})
+}
+
+// positions returns the offsets of the job's group or, as it has none across clusters, those in its state.
+func (j *liveJob) positions(ctx context.Context) map[int32]int64 {
+	positions := map[int32]int64{}
+	if j.origin == nil {
+		committed, _ := j.Admin.FetchOffsets(ctx, "migrate."+j.target) // the caller asks again
+		for partition, offset := range committed[j.source] {
+			positions[partition] = offset.At
+		}
+		return positions
+	}
+	cluster, err := connect.Open(ctx, connect.Config{Brokers: j.direct, Registry: j.registry})
+	if err != nil {
+		return nil
+	}
+	defer cluster.Close()
+	snapshot, err := state.Load(ctx, cluster, j.target, state.Options{})
+	if err != nil {
+		return nil
+	}
+	for number, partition := range snapshot.Partitions {
+		positions[number] = partition.Position
+	}
+	return positions
+}
+
+// clusterOf returns the cluster of one of the job's topics.
+func (j *liveJob) clusterOf(topic string) *env {
+	if topic == j.source {
+		return j.from
+	}
+	return j.env
 }
 
 // flows waits until the traffic has ended some more transactions, and the job has copied them.
@@ -138,7 +188,7 @@ func (j *liveJob) flows(worker *process) {
 	const some = 10
 	goal := j.traffic.transactions.Load() + some
 	worker.awaits("the source has new records", func() bool { return j.traffic.transactions.Load() >= goal })
-	j.reaches(worker, j.Admin.ListCommittedOffsets)
+	j.reaches(worker, j.from.Admin.ListCommittedOffsets)
 }
 
 // stopTraffic returns when the source has its last offset.
@@ -154,7 +204,7 @@ func (j *liveJob) finish(workers ...*process) repeats {
 	j.t.Helper()
 	j.flows(workers[0])
 	j.stopTraffic()
-	j.reaches(workers[0], j.Admin.ListEndOffsets)
+	j.reaches(workers[0], j.from.Admin.ListEndOffsets)
 	for _, w := range workers {
 		w.stop()
 	}
@@ -167,8 +217,8 @@ func (j *liveJob) undecided(topic string) (offsets int64, ok bool) {
 	ctx, cancel := context.WithTimeout(j.t.Context(), 5*time.Second)
 	defer cancel()
 	// In this order, a transaction that is seen was open at the second question.
-	ends, endsErr := j.Admin.ListEndOffsets(ctx, topic)
-	stable, stableErr := j.Admin.ListCommittedOffsets(ctx, topic)
+	ends, endsErr := j.clusterOf(topic).Admin.ListEndOffsets(ctx, topic)
+	stable, stableErr := j.clusterOf(topic).Admin.ListCommittedOffsets(ctx, topic)
 	if cmp.Or(stableErr, endsErr, stable.Error(), ends.Error()) != nil {
 		return 0, false
 	}
@@ -195,7 +245,7 @@ func (j *liveJob) settle(topic string) {
 func (j *liveJob) committed(topic string) []*kgo.Record {
 	j.t.Helper()
 	j.settle(topic)
-	return j.ReadCommitted(topic)
+	return j.clusterOf(topic).ReadCommitted(topic)
 }
 
 // freezeInTransaction halts the job's only writer while it has records in the target that are not committed.

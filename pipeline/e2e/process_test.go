@@ -52,6 +52,10 @@ func (e *env) startBinary(path string, args ...string) *process {
 	p := &process{t: e.t, cmd: exec.Command(path, args...), done: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = e.dir, &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(), "MIGRATE_BROKERS="+strings.Join(e.brokers, ","), "MIGRATE_REGISTRY="+e.registry, "MIGRATE_CONFIG="+e.config)
+	if from := e.origin; from != nil {
+		p.cmd.Env = append(p.cmd.Env, "MIGRATE_BROKERS="+strings.Join(from.brokers, ","), "MIGRATE_REGISTRY="+from.registry, "MIGRATE_CONFIG="+from.config,
+			"MIGRATE_TARGET_BROKERS="+strings.Join(e.brokers, ","), "MIGRATE_TARGET_REGISTRY="+e.registry, "MIGRATE_TARGET_CONFIG="+e.config)
+	}
 	must(e.t, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait() // the exit code is read from ProcessState

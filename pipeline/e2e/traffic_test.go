@@ -53,7 +53,7 @@ func (w *traffic) useSchema(text string) {
 
 // write uses one client until it fails. It reports whether it ended a transaction after the request to stop.
 func (w *traffic) write(stopping *atomic.Bool) bool {
-	client, err := kgo.NewClient(kgo.SeedBrokers(w.job.direct...), kgo.WithContext(w.job.t.Context()),
+	client, err := kgo.NewClient(kgo.SeedBrokers(w.job.sourceDirect...), kgo.WithContext(w.job.t.Context()),
 		kgo.TransactionalID(w.job.name("traffic")), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(100*time.Millisecond))
 	if err != nil {
 		return false

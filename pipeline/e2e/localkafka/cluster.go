@@ -44,6 +44,8 @@ type Options struct {
 	ACLs bool
 	// JVM holds options for the brokers that follow the defaults, and so override them, such as -Xmx1g.
 	JVM []string
+	// Classes is a folder of Java classes that Config names, such as a policy.
+	Classes string
 }
 
 // Cluster is a running Kafka. Its brokers end with this process, however that ends.
@@ -66,6 +68,9 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	java, err := install(ctx, version)
 	if err != nil {
 		return nil, err
+	}
+	if options.Classes != "" {
+		java[slices.Index(java, "-cp")+1] += string(os.PathListSeparator) + options.Classes
 	}
 	return start(ctx, version, java, options)
 }
