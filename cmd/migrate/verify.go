@@ -34,7 +34,7 @@ compaction has removed records. The exit code is 3 if it finds a fault.`,
 		}
 		open := plans.open()
 		// Where records may change partitions, an index of all copies can exceed any limit.
-		if !slices.ContainsFunc(open, func(p *namedPlan) bool { return p.plan.Rekeys() || p.plan.Target.Partitions != 0 }) {
+		if !slices.ContainsFunc(open, mayPlaceByKey) {
 			tuneCollector(800, 224<<20)
 		}
 		// One at a time, so that many plans take no more memory than the largest.
@@ -128,4 +128,8 @@ func printWarnings(w io.Writer, warnings []string) {
 	for _, warning := range warnings {
 		fmt.Fprintf(w, "warning: %s\n", printable(warning))
 	}
+}
+
+func mayPlaceByKey(p *namedPlan) bool {
+	return p.plan.Rekeys() || p.plan.Target.Partitions != 0 || p.job.MapsIDs()
 }

@@ -11,8 +11,8 @@ import (
 
 // checkPartitioner returns a finding if the plan would place keys otherwise than the source's producers do.
 // A plan that names its partitioner may mean that, as the producers may change too, so it gets a warning.
-func checkPartitioner(p *plan.Plan, source *placement.Evidence, targetPartitions int32) *finding.Finding {
-	routing := route.NewRouting(p, source.Partitions, targetPartitions)
+func checkPartitioner(p *plan.Plan, source *placement.Evidence, keyIDsChange bool, targetPartitions int32) *finding.Finding {
+	routing := route.NewRouting(p, keyIDsChange, source.Partitions, targetPartitions)
 	// A reverse job is to follow the producers of its target, which the round trip checks.
 	if routing == nil || targetPartitions == 1 || p.Reverses != "" || p.Target.Review.IsSet() {
 		return nil

@@ -29,7 +29,7 @@ func SurveyTopics(ctx context.Context, forward *job.Job, options Options) (*reve
 	if err := surveyNewTopic(ctx, forward, topics, options); err != nil {
 		return nil, err
 	}
-	if !forward.Plan.Rekeys() && topics.OldPartitions == topics.NewPartitions {
+	if !forward.Plan.Rekeys() && !forward.MapsIDs() && topics.OldPartitions == topics.NewPartitions {
 		return topics, nil
 	}
 	detector := route.NewDetector(topics.OldPartitions)
@@ -37,6 +37,7 @@ func SurveyTopics(ctx context.Context, forward *job.Job, options Options) (*reve
 		detector.See(r)
 		return nil
 	})
+	topics.KeyIDsChange = forward.MapsIDs() && detector.Framed
 	topics.Keyed = detector.Keyed > 0
 	topics.Partitioners = detector.Fitting()
 	return topics, err

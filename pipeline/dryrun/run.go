@@ -89,7 +89,7 @@ func Run(ctx context.Context, j *job.Job, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.report.Partitioner = checkPartitioner(plan, &detector.Evidence, target.Partitions)
+	r.report.Partitioner = checkPartitioner(plan, &detector.Evidence, j.MapsIDs() && detector.Framed, target.Partitions)
 	if narrowed, _ := s.offsets(); whole && narrowed == total {
 		total, r.report.Complete = r.report.Sampled, true
 	}

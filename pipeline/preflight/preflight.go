@@ -121,11 +121,14 @@ func (s *Survey) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkSchemas(ctx, sample); err != nil {
+		return err
+	}
 	s.checkPartitions()
 	s.checkTarget(sample)
 	s.checkDeadLetterTopic()
 	s.checkStateTopic(s.willBe(s.job.State(), nil))
-	return s.checkSchemas(ctx, sample)
+	return nil
 }
 
 // ends lists the job's topics, the source first.

@@ -58,7 +58,7 @@ func (s *Survey) Changed(ctx context.Context, stored *state.Job) (state.Job, err
 		Revision: stored.RevisionOrZero() + 1, Generation: generation,
 		ID: stamp.NewJobID(s.plan.Name, s.source.Name, generation), PlanHash: s.plan.Hash(),
 		Source: from, Target: to, TargetStarts: ends,
-		Routing:   route.NewRouting(s.plan, s.source.Partitions, target.Partitions),
+		Routing:   route.NewRouting(s.plan, s.schemas.KeyIDsChange(), s.source.Partitions, target.Partitions),
 		CreatedAt: time.Now().UTC(), Lanes: lane.Count, Reverses: s.plan.Reverses,
 	}, nil
 }

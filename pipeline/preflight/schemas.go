@@ -17,5 +17,3 @@ func (s *Survey) checkSchemas(ctx context.Context, sample *sourceSample) error {
 	return nil
 }
 
-// KeyIDsChange reports whether keys are copied with schema ids that the target's registry is to replace.
-func (s *Survey) KeyIDsChange() bool { return s.schemas.KeyIDsChange() }

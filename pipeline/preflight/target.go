@@ -23,7 +23,7 @@ func (s *Survey) checkPartitions() {
 		s.Refusals = append(s.Refusals, job.CheckRouting(s.State.Job.Routing, target)...)
 		return
 	}
-	routing := route.NewRouting(s.plan, source.Partitions, target.Partitions)
+	routing := route.NewRouting(s.plan, s.schemas.KeyIDsChange(), source.Partitions, target.Partitions)
 	switch {
 	case routing == nil:
 	case wanted == 0 && source.Partitions != target.Partitions:

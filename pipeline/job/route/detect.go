@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/job/state"
+	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/planner/placement"
 )
 
@@ -15,6 +16,8 @@ const enoughKeys = 64
 // Detector finds out which partitioner the producers of a topic use, from where their keys are.
 type Detector struct {
 	placement.Evidence
+	// Framed says that some key starts as a schema id does.
+	Framed bool
 
 	placers []placer
 	seed    maphash.Seed
@@ -37,6 +40,9 @@ func (d *Detector) See(r *kgo.Record) {
 		return
 	}
 	d.Keyed++
+	if _, framed := framing.Prefixed(r.Key); framed {
+		d.Framed = true
+	}
 	if len(d.keys) < enoughKeys {
 		d.keys[maphash.Bytes(d.seed, r.Key)] = true
 		d.Distinct = len(d.keys)

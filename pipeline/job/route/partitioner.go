@@ -18,10 +18,11 @@ const (
 	FNV1a   = "fnv1a"   // Sarama's default
 )
 
-// NewRouting decides how a new job places its records: by their keys if the
-// keys or the partition count change, and otherwise, with nil, N to N.
-func NewRouting(plan *plan.Plan, sourcePartitions, targetPartitions int32) *state.Routing {
-	if !plan.Rekeys() && sourcePartitions == targetPartitions {
+// NewRouting decides how a new job places its records: by their keys if the keys or the partition count change,
+// and otherwise, with nil, N to N. A copied key changes too if it gets another registry's schema id.
+func NewRouting(plan *plan.Plan, keyIDsChange bool, sourcePartitions, targetPartitions int32) *state.Routing {
+	movesKeys := plan.Rekeys() || keyIDsChange && targetPartitions > 1
+	if !movesKeys && sourcePartitions == targetPartitions {
 		return nil
 	}
 	routing := &state.Routing{Partitioner: cmp.Or(plan.Target.Partitioner, Murmur2), Partitions: targetPartitions}

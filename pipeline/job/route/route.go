@@ -3,6 +3,7 @@
 package route
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -27,6 +28,8 @@ type Rules struct {
 	Routing *state.Routing
 	// Compacted says that the target is, as the Program's binding must too.
 	Compacted bool
+	// KeepsKeys says that records keep their partitions among several, which is right only while keys keep their bytes.
+	KeepsKeys bool
 	// Replay marks the copies as those of dead letters.
 	Replay bool
 }
@@ -91,6 +94,13 @@ func (r *Router) Route(ctx context.Context, src, dst *kgo.Record) (Verdict, erro
 		return verdict, &transcode.RecordError{
 			Reason: "the key is null, and the target is compacted",
 			Remedy: "use a target that is not compacted",
+		}
+	}
+	if r.rules.KeepsKeys && !bytes.Equal(key, src.Key) {
+		return verdict, &transcode.RecordError{
+			Field:  "$key",
+			Reason: "gets another schema id in the target's registry, and so belongs in another partition; when the job began, no key did",
+			Remedy: "copy into a new target under a new plan name, whose job will place records by their keys",
 		}
 	}
 	dst.Topic = r.rules.Plan.Target.Topic

@@ -21,7 +21,10 @@ func (s *Schemas) copiedKeys() []*copied {
 }
 
 // KeyIDsChange reports, after Check, whether the sampled keys are copied with schema ids that another registry is to replace.
-func (s *Schemas) KeyIDsChange() bool { return !s.oneRegistry() && len(s.copiedKeys()) > 0 }
+func (s *Schemas) KeyIDsChange() bool {
+	changes := func(c *copied) bool { return c.placed.ID == 0 || c.placed.ID != c.id.Number }
+	return !s.oneRegistry() && slices.ContainsFunc(s.copiedKeys(), changes)
+}
 
 // checkKeys compares copied keys with those that the target's producers will
 // write. The schema id is part of a key's bytes, so under another id the same
@@ -39,7 +42,7 @@ func (s *Schemas) checkKeys(ctx context.Context, r *Report, compacted bool) erro
 			changes = append(changes, fmt.Sprintf("%s becomes %d", c.id, c.placed.ID))
 		}
 	}
-	if s.KeyIDsChange() && len(changes) > 0 && !s.begun {
+	if s.KeyIDsChange() && !s.begun {
 		r.add(false, finding.New("key-ids", "", "the copied keys get the schema ids of the target's registry (%s), so a key may be in another partition than in the source",
 			strings.Join(changes, ", ")))
 	}

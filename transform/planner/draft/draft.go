@@ -45,6 +45,8 @@ type Input struct {
 type Topics struct {
 	Placement        placement.Evidence // of the source's keys
 	TargetPartitions int32              // 0 if there is no target yet
+	// KeyIDsChange says that copied keys would get the schema ids of another registry.
+	KeyIDsChange bool
 	// Compacted says that the target is, or will be. Tombstones says that the source's sample has some.
 	Compacted, Tombstones bool
 	// SourceStrategy is the subject strategy of the source, if it has one subject for each record type.

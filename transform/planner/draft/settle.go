@@ -159,7 +159,8 @@ func (in *Input) placeRecords(p *planfile.Plan) {
 		source = in.Topics.Placement.Partitions
 		target = cmp.Or(target, in.Topics.TargetPartitions, source)
 	}
-	if p.Key == nil && source == target || target == 1 {
+	movesKeys := p.Key != nil || in.Topics != nil && in.Topics.KeyIDsChange
+	if !movesKeys && source == target || target == 1 {
 		return
 	}
 	partitioner, doubt := "murmur2", "no record was sampled"

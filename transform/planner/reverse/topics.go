@@ -24,6 +24,8 @@ type Topics struct {
 	// Partitioners are then those that place every one of them where it is.
 	Keyed        bool
 	Partitioners []string
+	// KeyIDsChange says that copied keys get the schema ids of another registry.
+	KeyIDsChange bool
 }
 
 // strategies are the values of subject_strategy, the most usual first.
@@ -103,7 +105,7 @@ func (in *Input) registeredStrategy(values []*plan.Section) (string, bool) {
 // plan's partitioner is that of the new topic's producers, and says little about them.
 func (in *Input) placeRecords(target *planfile.Target, d *doubts) {
 	forward, topics := in.Forward, in.Topics
-	byKey := forward.Rekeys()
+	byKey := forward.Rekeys() || topics != nil && topics.KeyIDsChange
 	switch {
 	case topics == nil && forward.Target.Partitions != 0:
 		byKey = true
