@@ -22,6 +22,7 @@ var suites = []suite{
 	{"memory", "200 partitions, and a target that stalls", memorySuite},
 	{"bulky", "plan, run and verify on records that decompress or expand to much more", bulkySuite},
 	{"many", "30 jobs in one process, and the cut-over of a group that reads them all", manySuite},
+	{"clusters", "migrate run within one cluster, and to another", clustersSuite},
 	{"latency", "the delay of a record at 1,000 a second", latencySuite},
 	{"finish", "the producers' pause at cutover --finish --wait, at twice the records", finishSuite},
 }

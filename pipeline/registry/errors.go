@@ -62,7 +62,7 @@ func (e *answerError) Is(target error) bool {
 // errNoSchemaInAnswer is a successful answer that lacks what every registry sends.
 var errNoSchemaInAnswer = errors.New("the answer holds no schema")
 
-const checkAddress = "check --registry or schema.registry.url"
+const checkAddress = "check --registry, --target-registry or schema.registry.url"
 
 // classify sorts an error from sr into the kinds that the package promises.
 func classify(err error, address, what string) error {
