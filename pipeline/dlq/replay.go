@@ -96,7 +96,11 @@ func (r *replay) prepare(ctx context.Context, view *job.View) error {
 	if err := schemas.Prepare(ctx); err != nil {
 		return err
 	}
-	rules, err := route.Compile(j.Plan, view.Job, r.target, schemas.Binding())
+	source, err := j.From.Describe(ctx)
+	if err != nil {
+		return err
+	}
+	rules, err := route.Compile(j.Plan, view.Job, source, r.target, schemas.Binding())
 	if err != nil {
 		return err
 	}

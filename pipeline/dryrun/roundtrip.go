@@ -150,11 +150,11 @@ func (r *roundTrip) compile(ctx context.Context, old *kafka.Topic) error {
 		return transcode.Binding{Lookup: orNew(r.job.To.Lookup), LookupKey: orNew(r.job.To.LookupKey), OutputIDs: outputIDs}
 	}
 
-	there, err := route.Compile(r.forward, &state.Job{Routing: route.NewRouting(r.forward, false, old.Partitions, newTopic.Partitions)}, newTopic, binding(newIDs))
+	there, err := route.Compile(r.forward, &state.Job{Routing: route.NewRouting(r.forward, false, old.Partitions, newTopic.Partitions)}, old, newTopic, binding(newIDs))
 	if err != nil {
 		return err
 	}
-	back, err := route.Compile(r.job.Plan, &state.Job{Routing: route.NewRouting(r.job.Plan, false, newTopic.Partitions, old.Partitions)}, old, binding(oldIDs))
+	back, err := route.Compile(r.job.Plan, &state.Job{Routing: route.NewRouting(r.job.Plan, false, newTopic.Partitions, old.Partitions)}, newTopic, old, binding(oldIDs))
 	if err != nil {
 		return err
 	}

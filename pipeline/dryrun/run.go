@@ -71,7 +71,7 @@ func Run(ctx context.Context, j *job.Job, options Options) (*Report, error) {
 	if target == nil {
 		target = j.NewTarget(s.topic.Topic)
 	}
-	rules, err := compile(j, target)
+	rules, err := compile(j, s.topic.Topic, target)
 	if err != nil {
 		return nil, err
 	}
@@ -98,13 +98,13 @@ func Run(ctx context.Context, j *job.Job, options Options) (*Report, error) {
 }
 
 // compile binds the plan to the target as it is, or as a run would create it.
-func compile(j *job.Job, target *kafka.Topic) (route.Rules, error) {
+func compile(j *job.Job, source, target *kafka.Topic) (route.Rules, error) {
 	// Nothing is registered, so the outputs get ids that no registry gives.
 	ids := make([]uint32, len(j.Plan.Outputs()))
 	for i := range ids {
 		ids[i] = math.MaxUint32 - uint32(i)
 	}
-	return route.Compile(j.Plan, &state.Job{}, target, j.From.Binding(ids))
+	return route.Compile(j.Plan, &state.Job{}, source, target, j.From.Binding(ids))
 }
 
 func (r *run) try(ctx context.Context, src *kgo.Record) error {

@@ -93,7 +93,7 @@ func (v *View) Rules(ctx context.Context) (route.Rules, error) {
 	if err := schemas.Find(ctx); err != nil {
 		return route.Rules{}, err
 	}
-	return route.Compile(v.Plan, v.Job, v.Target.Topic, schemas.Binding())
+	return route.Compile(v.Plan, v.Job, v.Source.Topic, v.Target.Topic, schemas.Binding())
 }
 
 // DeadLetters returns, for each source partition, the offsets of the records

@@ -31,6 +31,7 @@ type Options struct {
 // Client is safe for concurrent use. It makes no request until it is asked something.
 type Client struct {
 	replicas []replica
+	web      *http.Client
 	current  atomic.Uint32 // counts fail-overs
 	context  string        // that of the address, as contextOf writes it
 	log      *slog.Logger
@@ -54,7 +55,7 @@ func New(o Options) (*Client, error) {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	web := &http.Client{Transport: retryAfterReader{o.Transport}, CheckRedirect: sameOrigin}
-	s := &Client{context: contextOfURL(o.URLs[0]), log: o.Log}
+	s := &Client{web: web, context: contextOfURL(o.URLs[0]), log: o.Log}
 	for _, url := range o.URLs {
 		api, err := sr.NewClient(sr.URLs(url), sr.HTTPClient(web), sr.UserAgent("migrate"))
 		if err != nil {

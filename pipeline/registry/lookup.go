@@ -55,6 +55,13 @@ func (c *Client) byID(ctx context.Context, key subjectID) (Version, error) {
 	if id.Number > math.MaxInt32 || c.cache.missedLately(key) {
 		return Version{}, noSuch(id)
 	}
+	if id.Apicurio != 0 && c.isApicurio() {
+		text, err := c.byApicurioID(ctx, id)
+		if errors.Is(err, ErrNotFound) {
+			c.cache.miss(key)
+		}
+		return Version{Text: text}, err
+	}
 	found, err := call(ctx, c, "read "+describe(id), func(ctx context.Context, api *sr.Client) (stored, error) {
 		if id.GUID != uuid.Nil {
 			return c.byGUID(ctx, api, id.GUID)

@@ -216,7 +216,7 @@ func (v *verifier) compile(ctx context.Context, anyPlan bool) (err error) {
 	v.rules, err = v.Rules(ctx)
 	if refusal, ok := errors.AsType[*finding.Refusal](err); ok && anyPlan && refusal.Problems[0].Rule == schemas.RuleMissing {
 		v.schemaMissing = true
-		v.rules, err = route.Compile(v.Plan, v.Job, v.Target.Topic, v.Of.From.Binding(make([]uint32, len(v.Plan.Outputs()))))
+		v.rules, err = route.Compile(v.Plan, v.Job, v.Source.Topic, v.Target.Topic, v.Of.From.Binding(make([]uint32, len(v.Plan.Outputs()))))
 	}
 	return err
 }

@@ -72,7 +72,7 @@ func (s *session) open(ctx context.Context) (err error) {
 	if err := s.growTarget(ctx); err != nil {
 		return err
 	}
-	rules, err := route.Compile(s.plan, s.stored, s.target, s.binding())
+	rules, err := route.Compile(s.plan, s.stored, s.source, s.target, s.binding())
 	if err != nil {
 		return permanentError{err}
 	}

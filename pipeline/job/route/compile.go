@@ -7,8 +7,9 @@ import (
 	"github.com/migrate/migrate/transform/plan"
 )
 
-// Compile returns the Rules of a job, given its target and the way to its schemas. Of the job it needs only ID, Routing and Target.
-func Compile(plan *plan.Plan, job *state.Job, target *kafka.Topic, schemas transcode.Binding) (Rules, error) {
+// Compile returns the Rules of a job, given its topics and the way to its schemas. Of the job it needs only ID, Routing and Target.
+func Compile(plan *plan.Plan, job *state.Job, source, target *kafka.Topic, schemas transcode.Binding) (Rules, error) {
+	schemas.SourceCompacted = source != nil && source.Configs.Compacted() // dead letters outlive their source
 	schemas.Compacted = target.Configs.Compacted()
 	program, err := transcode.Compile(plan, schemas)
 	return Rules{

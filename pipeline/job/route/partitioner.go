@@ -27,8 +27,11 @@ func NewRouting(plan *plan.Plan, keyIDsChange bool, sourcePartitions, targetPart
 	}
 	routing := &state.Routing{Partitioner: cmp.Or(plan.Target.Partitioner, Murmur2), Partitions: targetPartitions}
 	for _, out := range plan.Outputs() {
-		if out.Key {
+		switch {
+		case out.Key && out.Registered():
 			routing.KeySchemas = append(routing.KeySchemas, out.Schema.Fingerprint())
+		case out.Key: // without the id in front, the same schema gives other bytes
+			routing.KeySchemas = append(routing.KeySchemas, out.Schema.Fingerprint()+"-unframed")
 		}
 	}
 	return routing

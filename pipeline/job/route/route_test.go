@@ -18,7 +18,7 @@ import (
 func newRouter(tb testing.TB, target kafka.Configs) (*testjob.Job, *route.Router) {
 	tb.Helper()
 	j := testjob.Start(tb)
-	rules, err := route.Compile(j.Plan(testjob.Edits{}), &state.Job{ID: "0123abcd"}, &kafka.Topic{Configs: target}, job.End{Cluster: j.Conn, Topic: "orders"}.Binding([]uint32{7}))
+	rules, err := route.Compile(j.Plan(testjob.Edits{}), &state.Job{ID: "0123abcd"}, &kafka.Topic{}, &kafka.Topic{Configs: target}, job.End{Cluster: j.Conn, Topic: "orders"}.Binding([]uint32{7}))
 	j.Must(err)
 	return j, route.New(rules)
 }
