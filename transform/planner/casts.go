@@ -15,7 +15,10 @@ type castDraft struct {
 	gaps, guesses []string
 	was           []string // the source types that differ from the target's
 
+	notes []planfile.Note
+
 	needed, canFail, loses, merges bool
+	weak                           bool // a guess has too little evidence for --accept
 }
 
 // cast writes the cast that a link needs, and one for a widening too, so that reviewers see it.
@@ -28,6 +31,7 @@ func (w *writer) cast(l *link, at place) {
 	for _, o := range l.scalars {
 		w.convert(&d, o, l, at)
 	}
+	w.askAboutUnit(&d, l, at)
 	losesNull := (l.anyEmpty() || l.dropsBranch()) && !l.canBeEmpty() && l.at != nil
 	gainsNull := l.at != nil && l.to.HoldsNull() && !l.anyEmpty() && len(l.origins) > 0
 	if !d.needed && !losesNull && !gainsNull {
@@ -35,7 +39,7 @@ func (w *writer) cast(l *link, at place) {
 	}
 	d.canFail = d.canFail || l.mayBreakConstraints()
 	s := &planfile.Step{
-		Op: planfile.Cast, Path: text(at.target(l.at)), Review: Review(d.gaps, d.guesses),
+		Op: planfile.Cast, Path: text(at.target(l.at)), Review: weaken(Review(d.gaps, d.guesses), d.weak), Notes: d.notes,
 		Unit: text(d.options.Unit), Symbols: symbolPairs(l.scalars, d.options.Symbols),
 		Comment: d.comment(losesNull, gainsNull),
 	}
@@ -78,7 +82,7 @@ func (w *writer) convert(d *castDraft, o origin, l *link, at place) {
 		conversion, err = cast.Find(o.typ, l.to, d.options)
 	}
 	if need := whatCastNeeds(err); len(need.Symbols) > 0 {
-		d.gaps = appendNew(d.gaps, "add "+List(need.Symbols)+" to symbols: the target has nothing alike")
+		d.gaps = appendNew(d.gaps, symbolGap(need.Symbols, o.typ, l.to, d.options.Symbols))
 	} else if err != nil {
 		d.gaps = appendNew(d.gaps, strings.TrimSuffix(need.Message+"; "+need.Remedy, "; "))
 	}

@@ -58,7 +58,7 @@ func TestUnions(t *testing.T) {
 	check(t, []example{
 		{"inside a branch", retyped(union(put("Put", integer), tick), union(tick, put("Put", long))), "cast x<Put>.size long"},
 		{"a renamed branch", retyped(union(put("Put", long), tick), union(tick, put("Upsert", long))), "rename x<Put> x<Upsert> ?"},
-		{"an alias", retyped(union(put("Put", long), tick), union(put("Put", long), aliased)), "rename x<Tick> x<Store>; drop x<Tick>.beat"},
+		{"an alias", retyped(union(put("Put", long), tick), union(put("Put", long), aliased)), "rename x<Tick> x<Store>; drop x<Tick>.beat ?"},
 		{"an unrelated branch", retyped(nullable(union(put("Put", long), tick)), nullable(union(tick, record("Ban", "who", str)))), "drop x<Put> ?"},
 		{"into one scalar", retyped(union(long, str), str), "cast x string"},
 		{"into one of its branches", retyped(union(tick, str), tick), "cast x; drop x<string> ?"},
@@ -85,7 +85,7 @@ func TestUnits(t *testing.T) {
 		{"to a number", pair(row("at_sec", millis), row("at_sec", long)), "cast at_sec long seconds ?"},
 		{"a finer unit in the name", pair(among("wait_ms", long), among("wait_ns", long)), "set wait_ns wait_ms * 1000000 ?; drop wait_ms"},
 		{"a coarser unit in the name", pair(among("wait_ms", long), among("wait_sec", long)), "add wait_sec !; drop wait_ms"},
-		{"a unit that is only spelled out", pair(among("wait", long), among("wait_ms", long)), "rename wait wait_ms ?"},
+		{"a unit that is only spelled out", pair(among("wait", long), among("wait_ms", long)), "rename wait wait_ms ??"},
 		{"a unit with a new number", pair(row("wait", long, 1), row("wait_ns", long, 2)), "add wait_ns !; drop wait"},
 	})
 }

@@ -17,11 +17,13 @@ import (
 func (w *writer) coalesce(to *field, lacking bool, at place) {
 	s := &planfile.Step{Op: planfile.Coalesce, Path: text(at.target(to.at))}
 	var guesses []string
+	weak := false
 	l := *to.link
 	l.scalars = nil
 	for _, m := range to.matches {
 		if m.guessed {
 			guesses = append(guesses, m.why)
+			weak = weak || m.doubt() != ""
 		}
 		arms, unit := w.timestampArms(m, at)
 		if arms != nil {
@@ -30,11 +32,13 @@ func (w *writer) coalesce(to *field, lacking bool, at place) {
 			arms = at.sources(m.from.origins())
 			l.scalars = append(l.scalars, m.from.origins()...)
 		}
+		s.Notes = append(s.Notes, sourceNote(planfile.NoteWas, m.from, at))
 		for _, arm := range arms {
 			s.From = append(s.From, text(arm))
 		}
 	}
-	s.Review = Review(nil, append(guesses, "where several are set, the first wins"))
+	s.Review = weaken(Review(nil, append(guesses, "where several are set, the first wins")), weak)
+	s.Notes = append(s.Notes, targetNote(to, at))
 	w.doubts.merges(s.Path.Value + " is coalesced")
 	w.write(s)
 
@@ -73,15 +77,18 @@ func (w *writer) replace(to *field, at place) bool {
 	}
 	path := text(at.target(to.at))
 	if expr, ok := w.wrapInArray(from, to, at); ok {
-		w.write(&planfile.Step{Op: planfile.Set, Path: path, Expr: text(expr), Review: guess("guessed from its name that it is " + from.Name + " as an array")})
-		w.drop(from, "read by the set above", at)
+		review := guess("guessed from its name that it is " + from.Name + " as an array")
+		w.writeInPlaceOf(from, &planfile.Step{Op: planfile.Set, Path: path, Expr: text(expr), Review: review, Notes: pairNotes(from, to, at)}, at)
 		return true
 	}
 	old := from.present()
 	i := slices.IndexFunc(old, func(version *model.Field) bool { return !convertible(version.Type, to.Type) })
-	w.write(&planfile.Step{Op: planfile.Add, Path: path, Review: gap(fmt.Sprintf(
-		"no cast turns %s (%s) into %s; make this a set that computes it, or give it a value", from.Name, old[i].Type, to.Type))})
-	w.drop(from, losesData, at)
+	s := &planfile.Step{Op: planfile.Add, Path: path, Notes: pairNotes(from, to, at), Review: gap(fmt.Sprintf(
+		"no cast turns %s (%s) into %s; make this a set that computes it, or give it a value", from.Name, old[i].Type, to.Type))}
+	if operand, ok := soleOperand(from, at); ok {
+		s.Notes = append(s.Notes, tryNote(suggest(operand, from, to)))
+	}
+	w.writeInPlaceOf(from, s, at)
 	return true
 }
 
@@ -98,37 +105,6 @@ func (w *writer) wrapInArray(from, to *field, at place) (string, bool) {
 		return "[" + operand + "]", ok
 	}
 	return fmt.Sprintf("%s == nil ? [] : [%[1]s]", operand), ok
-}
-
-// rescale writes the steps for a number that was renamed because its unit changed, and reports
-// whether it is one. A plain rename would keep the digits and change their meaning.
-func (w *writer) rescale(to *field, lacking bool, at place) bool {
-	m := to.matches[0]
-	change, ok := w.unitChange(m, at)
-	// Whoever gives a field a new number along with a unit does not want old values read as new ones.
-	renumbered := m.from.Number != 0 && to.Number != 0 && m.from.Number != to.Number
-	if !ok || len(to.matches) > 1 || change.from.unit == model.NoUnit && !renumbered {
-		return false
-	}
-	s := &planfile.Step{Op: planfile.Add, Path: text(at.target(to.at))}
-	operand, ok := soleOperand(m.from, at)
-	sameType := m.from.all(func(version *model.Field) bool { return version.Type.Base() == to.Type.Base() })
-	switch {
-	case change.from.unit == model.NoUnit:
-		s.Review = gap(fmt.Sprintf("this looks like %s in %s, but its old unit is not known; make this a set that scales it, or a rename", m.from.Name, change.to))
-	case ok && sameType && change.from.unit < change.to && !lacking && (to.CanBeEmpty() || !to.link.anyEmpty()):
-		s.Op, s.Expr = planfile.Set, text(fmt.Sprintf("%s * %d", operand, change.from.unit.Nanoseconds()/change.to.Nanoseconds()))
-		s.Review = guess(fmt.Sprintf("%s that it is %s in %s, which counted %s", m.why, m.from.Name, change.to, change.from))
-	default:
-		s.Review = gap(fmt.Sprintf("this looks like %s in %s, which counted %s; make this a set that scales it", m.from.Name, change.to, change.from))
-	}
-	w.write(s)
-	if s.Op == planfile.Set {
-		w.drop(m.from, "read by the set above", at)
-	} else {
-		w.drop(m.from, losesData, at)
-	}
-	return true
 }
 
 // soleOperand returns how an expression reads a field, if that is the same in all versions.

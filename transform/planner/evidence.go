@@ -7,6 +7,7 @@ import (
 
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/planner/likeness"
+	"github.com/migrate/migrate/transform/planner/measure"
 )
 
 // Scores from which a guess is made.
@@ -21,6 +22,9 @@ const (
 type traits struct {
 	name likeness.Name
 	doc  likeness.Text // empty if a neighbour has the same
+
+	units    measure.Units // those in the name
+	unitless likeness.Name
 }
 
 // describe returns the traits of f, which it works out for all its siblings at once.
@@ -32,6 +36,10 @@ func (f *field) describe() *traits {
 	stems, docs := map[string]int{}, map[string]int{}
 	for _, s := range siblings {
 		s.traits = &traits{name: likeness.Parse(s.Name)}
+		if units, rest := measure.InName(s.Name); units != nil {
+			s.traits.units = units
+			s.traits.unitless = likeness.Parse(rest)
+		}
 		docs[s.Doc]++
 		for _, stem := range s.traits.name.Stems() {
 			stems[stem]++
@@ -55,6 +63,29 @@ type evidence struct {
 	reasons []string
 	// meaning says that a sign other than type, position and number speaks for it; doubt, that one speaks against it.
 	meaning, doubt bool
+	// support is the part of the score that comes from such signs.
+	support    float64
+	keptNumber bool
+	// apart says that the names are about different things, or that the documentation has nothing in common.
+	apart string
+}
+
+// isReal reports whether the evidence is enough for --accept.
+func (e *evidence) isReal() bool {
+	switch {
+	case e.doubt:
+		return e.support >= 0.8
+	case e.keptNumber:
+		return e.support >= 0.4
+	}
+	return e.support >= 0.5
+}
+
+// addMeaning adds a sign that two fields mean the same.
+func (e *evidence) addMeaning(score float64, reason string) {
+	e.add(score, reason)
+	e.support += score
+	e.meaning = true
 }
 
 func (e *evidence) add(score float64, reason string) {
@@ -71,8 +102,10 @@ func (e *evidence) why() string { return "guessed from its " + List(e.reasons) }
 
 func (e *evidence) addName(r likeness.Result) {
 	if r.Score >= 0.2 {
-		e.add(r.Score, "name ("+r.Why+")")
-		e.meaning = true
+		e.addMeaning(r.Score, "name ("+r.Why+")")
+		if r.Swapped {
+			e.support -= r.Score / 3 // depot_code and buyer_code share a word, and are two things
+		}
 	}
 	if r.Score == 1 {
 		e.score += 0.5 // no position or number should outweigh the very same words
@@ -81,6 +114,7 @@ func (e *evidence) addName(r likeness.Result) {
 		e.object(0.5)
 	} else if r.Unrelated {
 		e.object(0.15)
+		e.apart = "their names are about different things"
 	}
 }
 
@@ -89,16 +123,14 @@ func (e *evidence) addDocs(from, to *field) {
 	overlap := a.doc.Overlap(b.doc)
 	switch words := min(a.doc.Len(), b.doc.Len()); {
 	case words >= 2 && overlap >= 0.45:
-		e.add(0.7*overlap, "documentation")
-		e.meaning = true
+		e.addMeaning(0.7*overlap, "documentation")
 	case mentions(to.Doc, from.Name) || mentions(from.Doc, to.Name):
-		e.add(0.6, "mention in the documentation")
-		e.meaning = true
+		e.addMeaning(0.6, "mention in the documentation")
 	case a.doc.Describes(b.name) || b.doc.Describes(a.name):
-		e.add(0.25, "documentation")
-		e.meaning = true
+		e.addMeaning(0.25, "documentation")
 	case words >= 3 && overlap < 0.2:
 		e.object(0.2)
+		e.apart = "their documentation has little in common"
 	}
 }
 
@@ -130,9 +162,10 @@ func (e *evidence) addContents(from, to *model.Type) {
 	overlap := 2 * float64(shared) / float64(max(1, len(a)+len(b)))
 	switch {
 	case from.Name != "" && from.ShortName() == to.ShortName():
+		// This is no support: a sender and a receiver are both an Address.
 		e.add(0.3+0.2*overlap, "type")
 	case overlap >= 0.5:
-		e.add(0.7*overlap*min(1, float64(shared)/2), "contents")
+		e.addMeaning(0.7*overlap*min(1, float64(shared)/2), "contents")
 	case likeness.Compare(likeness.Parse(from.ShortName()), likeness.Parse(to.ShortName())).Score >= 0.55:
 		e.add(0.15, "type")
 	case shared == 0 && len(a)+len(b) > 0:
@@ -169,10 +202,9 @@ func compareFields(from, to *field, names likeness.Result) (evidence, typeLikene
 	}
 	e.addName(names)
 	if slices.Contains(from.Aliases, to.Name) {
-		e.add(certain, "alias in the source")
-		e.meaning = true
+		e.addMeaning(certain, "alias in the source")
 	}
-	if unitInName(from.Name) != model.NoUnit && unitInName(to.Name) != model.NoUnit {
+	if from.describe().units.Comparable(to.describe().units) {
 		e.score += 0.2 // of two sources, the one whose unit is known converts safely
 	}
 	e.addDocs(from, to)

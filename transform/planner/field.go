@@ -36,6 +36,10 @@ type match struct {
 	why      string // empty if the name is the same, or the plan already says so
 	guessed  bool
 	inline   bool // they are records whose fields are matched in this scope
+
+	// scored is set on a guess that won against others. Its rivals share one of its fields, and the best comes first.
+	scored *evidence
+	rivals []candidate
 }
 
 // newRoot returns a field that stands for the record of a scope. A nil type is a version that lacks it.

@@ -85,7 +85,7 @@ func thrice(t *model.Type) *model.Type { return row("a", t, "b", t, "c", array(t
 
 func from(versions ...*model.Type) []*model.Type { return versions }
 
-// brief puts a step on one line, ending in "?" for a guess and "!" for a gap.
+// brief puts a step on one line, ending in "?" for a guess, "??" for one that is unsure, and "!" for a gap.
 func brief(s *planfile.Step) string {
 	parts := []string{string(s.Op), s.Path.Value}
 	for _, t := range slices.Concat([]planfile.Text{s.To, s.Expr, s.Unit, s.Round, s.Zone, s.Format}, s.From) {
@@ -99,10 +99,8 @@ func brief(s *planfile.Step) string {
 	if s.Value != nil {
 		parts = append(parts, "="+s.Value.Text)
 	}
-	if isGap(s) {
-		parts = append(parts, "!")
-	} else if s.Review.IsSet() {
-		parts = append(parts, "?")
+	if kind := s.ReviewKind(); kind != "" {
+		parts = append(parts, map[planfile.ReviewKind]string{planfile.Guess: "?", planfile.Unsure: "??", planfile.ToDo: "!"}[kind])
 	}
 	return strings.Join(parts, " ")
 }

@@ -28,9 +28,10 @@ func (s *scope) matchMoves() {
 	}
 	sources = filter(s.unfold(sources, s.sourceClaims), (*field).isFree)
 	targets = s.unfold(targets, s.targetClaims)
-	for _, c := range bestFirst(moveCandidates(sources, targets)) {
+	rivals := newContest(moveCandidates(sources, targets))
+	for _, c := range rivals.reaching(moved) {
 		if s.mayGuess(c) && !c.from.goesWithParent() && !c.to.goesWithParent() && !c.to.competesWith(c.from) {
-			s.accept(&match{from: c.from, to: c.to, why: c.why(), guessed: true})
+			s.accept(rivals.match(c))
 			s.matchNewFrames()
 		}
 	}
@@ -102,7 +103,7 @@ func moveCandidates(sources, targets []*field) []candidate {
 	for i := range candidates {
 		candidates[i].weighCompany(companions)
 	}
-	return slices.DeleteFunc(candidates, func(c candidate) bool { return c.score < moved })
+	return slices.DeleteFunc(candidates, func(c candidate) bool { return c.score < likely })
 }
 
 // weighCompany counts the fields that would make the same move: records are wrapped and flattened as a whole.

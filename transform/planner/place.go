@@ -69,3 +69,8 @@ func appendNew[T comparable](items []T, item T) []T {
 	}
 	return append(items, item)
 }
+
+func (p place) newestSource(from *field) string {
+	origins := from.origins()
+	return p.source(origins[len(origins)-1]).String()
+}

@@ -6,8 +6,6 @@
 package planner
 
 import (
-	"strings"
-
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
@@ -50,16 +48,9 @@ func propose(in Input) Proposal {
 	m.chooseAnchors(root)
 	w := newWriter(in)
 	w.link(root, rootPlace(len(in.From)))
+	w.askAboutLosses()
+	w.askOnceForEachGroup()
 	return Proposal{Steps: w.steps, Review: w.keyReview()}
-}
-
-// Accept confirms every guess that is complete. A gap keeps its review.
-func Accept(steps []*planfile.Step) {
-	for _, s := range steps {
-		if !isGap(s) {
-			s.Review = planfile.Text{}
-		}
-	}
 }
 
 // Rename is a field or a union branch that has another name or place in the new type.
@@ -71,14 +62,22 @@ type Rename struct {
 
 // Renames returns the renames that Propose would write.
 func Renames(from, to *model.Type) []Rename {
+	steps := propose(Input{From: []*model.Type{from}, To: to}).Steps
+	reviews := map[*planfile.Step]planfile.Text{}
+	for _, q := range (&planfile.Entry{Steps: steps}).Questions() {
+		for _, s := range append(q.With, q.Step) {
+			reviews[s] = q.Step.Review
+		}
+	}
 	var renames []Rename
-	for _, s := range propose(Input{From: []*model.Type{from}, To: to}).Steps {
+	for _, s := range steps {
 		if s.Op != planfile.Rename {
 			continue
 		}
-		r := Rename{From: s.Path.Value, To: s.To.Value, Guess: s.Review.IsSet(), Why: s.Comment}
-		if r.Guess {
-			r.Why = strings.TrimSuffix(s.Review.Value, confirm)
+		r := Rename{From: s.Path.Value, To: s.To.Value, Why: s.Comment}
+		if review := reviews[s]; review.IsSet() {
+			r.Guess = true
+			r.Why = reason(review)
 		}
 		renames = append(renames, r)
 	}

@@ -29,18 +29,18 @@ func (s *scope) guessRenames(f frame, threshold float64) {
 			sources, targets := f.leftOver(v)
 			if all := slices.Concat(sources, targets); !slices.Equal(all, tried) {
 				tried = all
-				s.acceptBest(renameCandidates(sources, targets, threshold), v)
+				s.acceptBest(newContest(renameCandidates(sources, targets, threshold)), threshold, v)
 			}
 		}
 	}
 }
 
-func (s *scope) acceptBest(candidates []candidate, version int) {
-	for _, c := range bestFirst(candidates) {
+func (s *scope) acceptBest(rivals contest, threshold float64, version int) {
+	for _, c := range rivals.reaching(threshold) {
 		switch {
 		case !s.mayGuess(c) || c.to.fedIn(version):
 		case fits(c.from, c.to):
-			s.accept(&match{from: c.from, to: c.to, why: c.why(), guessed: true})
+			s.accept(rivals.match(c))
 		case len(c.to.matches) == 0:
 			c.from.counterpart, c.to.counterpart = c.to, c.from
 		}
@@ -106,7 +106,7 @@ func renameCandidates(sources, targets []slot, threshold float64) []candidate {
 		from, to := sources[i], targets[j]
 		names := compareNames(from.field, to.field)
 		e := compareSlots(from, to, names)
-		if e.score < threshold {
+		if e.score < worthShowing {
 			return
 		}
 		// A field that no cast converts may still have moved into a record, which is looked at in between.
@@ -125,6 +125,11 @@ func (s slot) keys() []string {
 // compareNames also tries the names that the target field had in other versions.
 func compareNames(from, to *field) likeness.Result {
 	best := likeness.Compare(from.describe().name, to.describe().name)
+	if a, b := from.describe(), to.describe(); a.units.Comparable(b.units) && best.Score < 1 {
+		if r := compareUnitless(a.unitless, b.unitless); r.Score > best.Score {
+			best = r
+		}
+	}
 	for _, m := range to.matches {
 		if r := likeness.Compare(from.describe().name, m.from.describe().name); r.Score > best.Score {
 			best = r
@@ -133,16 +138,31 @@ func compareNames(from, to *field) likeness.Result {
 	return best
 }
 
+// compareUnitless compares what is left of two names without their units.
+func compareUnitless(a, b likeness.Name) likeness.Result {
+	r := likeness.Compare(a, b)
+	if a.Key() == b.Key() {
+		r = likeness.Result{Score: 1, Why: "the same words apart from the unit"}
+	}
+	r.Score *= 0.95
+	return r
+}
+
 func compareSlots(from, to slot, names likeness.Result) evidence {
 	e, types := compareFields(from.field, to.field, names)
 	position := comparePositions(from, to)
 	numbered := from.Number != 0 && to.Number != 0
 	switch {
-	case numbered && !e.meaning:
-		// Numbers are reused, and then the type and the position are often the same too.
-		return evidence{}
 	case numbered && from.Number == to.Number && types.same:
 		e.add(0.35+position/4, "field number")
+		e.keptNumber = true
+		if !e.doubt {
+			e.score = max(e.score, likely)
+		}
+	case numbered && !e.meaning:
+		return evidence{}
+	case numbered && from.Number == to.Number:
+		e.add(0.15+position/4, "field number")
 	case numbered:
 		e.score += position/2 - 0.1
 	case position > 0:
@@ -174,5 +194,8 @@ func standsInFor(from, to slot) bool {
 	}
 	// New fields go at the end, so there the place says nothing about a type that most fields have.
 	appended := to.after < 0 && to.before >= 0 && (to.Type.Kind == model.String || to.Type.Kind == model.Bool)
-	return !appended && from.CanBeEmpty() == to.CanBeEmpty() && from.HasDefault == to.HasDefault
+	return !appended && from.CanBeEmpty() == to.CanBeEmpty() && hasChosenDefault(from.Field) == hasChosenDefault(to.Field)
 }
+
+// hasChosenDefault leaves out the zero of a field without presence, which no one chose.
+func hasChosenDefault(f *model.Field) bool { return f.HasDefault && f.Presence != model.Implicit }

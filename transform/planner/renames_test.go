@@ -45,10 +45,10 @@ func TestOtherEvidence(t *testing.T) {
 		{"nothing changed", pair(among("a", str), among("a", str)), ""},
 		{"an alias is no guess", pair(among("foo", str), among("bar", str, alias("foo"))), "rename foo bar"},
 		{"like meaning in the same place", pair(among("quantity", integer), among("item_count", integer)), "rename quantity item_count ?"},
-		{"type and place alone", pair(among("wibble", double), among("frob", double)), "rename wibble frob ?"},
+		{"type and place alone", pair(among("wibble", double), among("frob", double)), "rename wibble frob ??"},
 		{"another place", apart("wibble", "frob", double), "add frob !; drop wibble"},
 		{"another type", pair(among("wibble", double), among("frob", str)), "add frob !; drop wibble"},
-		{"a default marks a new field", pair(among("wibble", str), among("frob", str, byDefault{"x"})), "add frob =x; drop wibble"},
+		{"a default marks a new field", pair(among("wibble", str), among("frob", str, byDefault{"x"})), "add frob =x ??; drop wibble"},
 		{"documentation", pair(row("d", double, explained, "k", long), row("k", long, "span", double, explained)), "rename d span ?"},
 		{"a note in the documentation", pair(row("foo", str, "k", long), row("k", long, "bar", str, doc("Formerly foo."))), "rename foo bar ?"},
 		{
@@ -80,8 +80,9 @@ func TestOtherEvidence(t *testing.T) {
 func TestFieldNumbers(t *testing.T) {
 	numbered := func(parts ...any) *model.Type { return row(append([]any{"id", long, 1}, parts...)...) }
 	check(t, []example{
-		{"a reused number", pair(numbered("wibble", long, 2), numbered("frob", long, 2, model.Optional)), "drop wibble"},
-		{"a number with a weak likeness", pair(numbered("router_addr", str, 2, "k", long, 3), numbered("k", long, 3, "sampler_address", str, 2)), "rename router_addr sampler_address ?"},
+		{"a kept number alone", pair(numbered("wibble", long, 2), numbered("frob", long, 2, model.Optional)), "rename wibble frob ??"},
+		{"a number reused for another type", pair(numbered("wibble", long, 2), numbered("frob", str, 2, model.Optional)), "drop wibble ??"},
+		{"a number with a weak likeness", pair(numbered("router_addr", str, 2, "k", long, 3), numbered("k", long, 3, "sampler_address", str, 2)), "rename router_addr sampler_address ??"},
 		{"a changed number", pair(numbered("a", long, 2, "b", long, 3), numbered("b", long, 2, "a", long, 3)), ""},
 		{"a name beats a number", pair(numbered("vrfId", long, 2), numbered("vrf_kind", long, 2, model.Optional, "vrf_id", long, 3)), "rename vrfId vrf_id ?"},
 	})
@@ -133,7 +134,7 @@ func TestRenamesSaysWhy(t *testing.T) {
 	got := Renames(among("foo", str, "qty", long), among("bar", str, alias("foo"), "quantity", long))
 	want := []Rename{
 		{From: "foo", To: "bar", Why: "declared by an alias"},
-		{From: "qty", To: "quantity", Guess: true, Why: "guessed from its name (an abbreviation), type and position"},
+		{From: "qty", To: "quantity", Guess: true, Why: "guessed from its name (an abbreviation), type and position; likely"},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

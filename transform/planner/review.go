@@ -1,17 +1,13 @@
 package planner
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
-const (
-	confirm = "; delete this line to confirm"
-	// gapMark opens the review of a step that is not complete. It is part of the text so that
-	// Accept also knows a gap in a plan that was written to a file and read back.
-	gapMark = "to do: "
-)
+const confirm = "; delete this line to confirm"
 
 func text(s string) planfile.Text { return planfile.Text{Value: s} }
 
@@ -19,7 +15,7 @@ func text(s string) planfile.Text { return planfile.Text{Value: s} }
 func Review(gaps, guesses []string) planfile.Text {
 	switch {
 	case len(gaps) > 0:
-		return text(gapMark + strings.Join(append(gaps, guesses...), "; ") + "; then delete this line")
+		return text(planfile.ToDo.Mark() + strings.Join(slices.Concat(gaps, guesses), "; ") + "; then delete this line")
 	case len(guesses) > 0:
 		return text(strings.Join(guesses, "; ") + confirm)
 	}
@@ -30,8 +26,32 @@ func guess(why string) planfile.Text { return Review(nil, []string{why}) }
 
 func gap(what string) planfile.Text { return Review([]string{what}, nil) }
 
-func isGap(s *planfile.Step) bool {
-	return s.Op == planfile.Add && s.Value == nil || strings.HasPrefix(s.Review.Value, gapMark)
+// unsure is a guess that only a person can confirm.
+func unsure(why string) planfile.Text { return text(planfile.Unsure.Mark() + guess(why).Value) }
+
+// weaken makes a guess unsure, if weak says so.
+func weaken(review planfile.Text, weak bool) planfile.Text {
+	if weak && planfile.KindOfReview(review) == planfile.Guess {
+		return text(planfile.Unsure.Mark() + review.Value)
+	}
+	return review
+}
+
+// reason is a guess without the words that say how to confirm it.
+func reason(review planfile.Text) string { return strings.TrimSuffix(review.Value, confirm) }
+
+func isGap(s *planfile.Step) bool { return s.ReviewKind() == planfile.ToDo }
+
+// Accept confirms every guess that is complete and has evidence. Its comment then says that it was one.
+func Accept(steps []*planfile.Step) {
+	for _, s := range steps {
+		if s.ReviewKind() != planfile.Guess {
+			continue
+		}
+		accepted := "accepted guess: " + strings.TrimPrefix(reason(s.Review), "guessed ")
+		s.Comment = strings.TrimPrefix(s.Comment+"; "+accepted, "; ")
+		s.Review = planfile.Text{}
+	}
 }
 
 // List joins words as a sentence does, and names no more than fit on a line.

@@ -197,29 +197,6 @@ func (w *writer) samples(origins []origin, at place) []any {
 	return values
 }
 
-// unitChange is a number whose new name states a unit that its old one did not.
-type unitChange struct {
-	from unitGuess
-	to   model.Unit
-}
-
-func (w *writer) unitChange(m *match, at place) (unitChange, bool) {
-	if !m.guessed || !isNumber(m.from.Type) || !isNumber(m.to.Type) {
-		return unitChange{}, false
-	}
-	change := unitChange{from: statedUnit(m.from), to: unitInName(m.to.Name)}
-	if change.to == model.NoUnit {
-		return unitChange{}, false
-	}
-	// Only times since 1970 show their unit by their size, and a count of days looks like many a duration.
-	if change.from.unit == model.NoUnit {
-		if sampled := w.sampledUnit(m.from.origins(), at); sampled.unit > model.Days {
-			change.from = sampled
-		}
-	}
-	return change, change.from.unit != change.to
-}
-
 // doubtZero covers a count since 1970 that cannot show that it is absent. Connect's Protobuf
 // converter leaves out a column that is NULL, which then reads as zero.
 func (w *writer) doubtZero(d *castDraft, o origin, l *link, at place) {

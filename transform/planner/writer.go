@@ -27,6 +27,10 @@ type writer struct {
 	attempts int
 	visits   map[*scope]*visits
 	doubts   keyDoubts
+
+	losses, gains []*looseEnd
+	groups        map[group][]*planfile.Step
+	leads         map[*planfile.Step]bool // its review also asks about a loss
 }
 
 type visits struct {
@@ -36,15 +40,19 @@ type visits struct {
 }
 
 func newWriter(in Input) *writer {
-	return &writer{in: in, seen: map[string]bool{}, visits: map[*scope]*visits{}}
+	return &writer{in: in, seen: map[string]bool{}, visits: map[*scope]*visits{}, groups: map[group][]*planfile.Step{}, leads: map[*planfile.Step]bool{}}
 }
 
-// write adds a step, unless another version has led to it already.
-func (w *writer) write(s *planfile.Step) {
+// write adds a step, unless another version has led to it already. It reports whether it did.
+func (w *writer) write(s *planfile.Step) bool {
 	w.attempts++
-	if key := string(s.Op) + " " + s.Path.Value; !w.seen[key] {
-		w.seen[key], w.steps = true, append(w.steps, s)
+	key := string(s.Op) + " " + s.Path.Value
+	if w.seen[key] {
+		return false
 	}
+	w.seen[key] = true
+	w.steps = append(w.steps, s)
+	return true
 }
 
 func (w *writer) link(l *link, at place) {
@@ -55,6 +63,7 @@ func (w *writer) link(l *link, at place) {
 	for _, inner := range l.inner {
 		w.link(inner, at)
 	}
+	w.noteNewBranches(l, at)
 	if l.scope != nil {
 		w.scope(l, at)
 	}
@@ -99,7 +108,7 @@ func (w *writer) targets(record *field, live []int, at place) {
 			w.targets(to, slices.DeleteFunc(slices.Clone(live), func(v int) bool { return slices.Contains(lacking, v) }), at)
 		}
 		if len(lacking) > 0 {
-			w.add(to, at)
+			w.add(to, lacking, at)
 		}
 	}
 }
@@ -126,7 +135,7 @@ func (w *writer) origin(to *field, lacking bool, at place) bool {
 	}
 	for _, m := range to.matches {
 		if m.why != "" {
-			w.rename(m.from.origins(), to.at, m.why+w.caveat(m, at), m.guessed, at)
+			w.renameField(m, at)
 		}
 	}
 	w.link(to.link, at)
@@ -143,10 +152,34 @@ func (w *writer) rename(from []origin, to *trail, why string, guessed bool, at p
 	}
 }
 
-// caveat returns what else the reviewer of a guessed rename should check.
-func (w *writer) caveat(m *match, at place) string {
-	if change, ok := w.unitChange(m, at); ok && change.from.unit == model.NoUnit {
-		return "; the numbers are kept, so check that they already count " + change.to.String()
+// renameField writes a field's rename, with the evidence for one that is guessed.
+func (w *writer) renameField(m *match, at place) {
+	for _, path := range at.sources(m.from.origins()) {
+		s := &planfile.Step{Op: planfile.Rename, Path: text(path), To: text(at.target(m.to.at))}
+		if !m.guessed {
+			s.Comment = m.why
+			w.write(s)
+			continue
+		}
+		caveat, grave := w.unitCaveat(m, at)
+		s.Review = m.review(caveat, grave)
+		s.Notes = matchNotes(m, at)
+		if w.write(s) {
+			w.joinGroup(s, m.group(at))
+		}
+	}
+}
+
+// group returns what a guess shares with others so closely that they are one question, or "".
+func (m *match) group(at place) group {
+	to := at.target(m.to.parent.at)
+	switch {
+	case m.scored == nil:
+		return ""
+	case m.isMove() && m.scored.support >= moved:
+		return group("move together from " + at.newestSource(m.from.parent) + " to " + to)
+	case !m.isMove() && m.from.describe().name.Key() == m.to.describe().name.Key():
+		return group("of " + to + " keep their words in another style")
 	}
 	return ""
 }
@@ -169,35 +202,66 @@ func (w *writer) branch(l *link, change branchChange, at place) {
 }
 
 // add gives a value to a target field in the versions that lack it.
-func (w *writer) add(to *field, at place) {
-	if to.claims.has(planfile.Add) || to.claims.computed() || to.link == nil && to.claims.has(planfile.Rename) || w.replace(to, at) {
+func (w *writer) add(to *field, lacking []int, at place) {
+	if to.claims.computed() || to.link == nil && to.claims.has(planfile.Rename) {
+		return
+	}
+	if to.claims.has(planfile.Add) {
+		w.noteGain(to, lacking, nil, at)
+		return
+	}
+	if w.replace(to, at) {
 		return
 	}
 	if to.link == nil && !to.opened && to.claims.renameInside() {
 		return // the steps make it from the branches of a union, or from elements
 	}
 	s := &planfile.Step{Op: planfile.Add, Path: text(at.target(to.at))}
+	var g group
 	switch {
 	case w.takeFromValue(to, s):
 	case connect.HasPlaceholder(to.Field) && to.CanBeEmpty():
 		s.Value, s.Review = datum.ToLiteral(nil), guess(placeholder(to)+"; null is a guess")
 	case connect.HasPlaceholder(to.Field):
 		s.Review = gap(placeholder(to) + "; give it a value, or make this a set")
+	case to.DefaultFault != "" && to.CanBeEmpty():
+		s.Value, s.Review = datum.ToLiteral(nil), guess(faultyDefault(to)+"; leaving it empty is a guess")
+	case to.DefaultFault != "":
+		s.Review = gap(faultyDefault(to) + "; give it a value, or make this a set or a rename")
+	case to.HasDefault && to.Presence == model.Implicit:
+		s.Value, s.Comment = datum.ToLiteral(to.Default), "as if unset"
+		// Readers of a version that lacks a field already take it for zero, and an empty list makes no claim.
+		if to.link == nil && to.Type.IsScalar() {
+			s.Review = guess("the field is new, and cannot show that it has no value; its zero is a guess")
+			g = group("of " + at.target(to.parent.at) + " are new and get their zeros")
+		}
 	case to.HasDefault && to.Oneof == "":
 		s.Value, s.Comment = datum.ToLiteral(to.Default), "the target's default"
 	case to.Presence == model.Optional && (to.link != nil || to.opened) && to.Type.Kind == model.Record:
 		s.Value = datum.ToLiteral(nil) // or else the steps inside it would create it
 	case to.Presence == model.Optional:
+		w.noteGain(to, lacking, nil, at)
 		return
 	case to.Type.HoldsNull():
 		s.Value, s.Review = datum.ToLiteral(nil), guess("the field is new and has no default; null is a guess")
+		g = group("of " + at.target(to.parent.at) + " are new and get null")
 	default:
 		s.Review = gap(fmt.Sprintf("this new %s has no default; give it a value, or make this a set or a rename", to.Type.Kind))
 	}
 	if to.link != nil && s.Value != nil {
 		s.Comment = "for the versions that lack it"
 	}
-	w.write(s)
+	if isGap(s) {
+		s.Notes = []planfile.Note{targetNote(to, at)}
+	}
+	if w.write(s) && s.Op == planfile.Add {
+		w.joinGroup(s, g)
+		w.noteGain(to, lacking, s, at)
+	}
+}
+
+func faultyDefault(to *field) string {
+	return "its default, " + value.Show(to.Default) + ", " + to.DefaultFault
 }
 
 func placeholder(to *field) string {
@@ -216,16 +280,34 @@ func (w *writer) drops(record *field, at place) {
 		case from.claims.goDeeper() && from.children != nil:
 			w.drops(from, at)
 		case from.counterpart == nil || from.counterpart.opened || from.counterpart.link != nil:
-			w.drop(from, losesData, at)
+			w.noteLoss(from, w.drop(from, losesData, at), at)
 		}
 	}
 }
 
-func (w *writer) drop(from *field, comment string, at place) {
+// drop returns the steps that it wrote: one for each path that the field has in some version.
+func (w *writer) drop(from *field, comment string, at place) []*planfile.Step {
+	var steps []*planfile.Step
 	for _, path := range at.sources(from.origins()) {
 		if comment == losesData {
 			w.doubts.merges(path + " is dropped")
 		}
-		w.write(&planfile.Step{Op: planfile.Drop, Path: text(path), Comment: comment})
+		s := &planfile.Step{Op: planfile.Drop, Path: text(path), Comment: comment}
+		if w.write(s) {
+			steps = append(steps, s)
+		}
+	}
+	return steps
+}
+
+// writeInPlaceOf writes the set that reads a source field, or the to-do that could, and that field's drop beside it.
+func (w *writer) writeInPlaceOf(from *field, s *planfile.Step, at place) {
+	w.write(s)
+	if s.Op == planfile.Set {
+		w.drop(from, "read by the set above", at)
+		return
+	}
+	for _, drop := range w.drop(from, losesData, at) {
+		askWith(drop, s)
 	}
 }

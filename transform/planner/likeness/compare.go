@@ -15,6 +15,8 @@ type Result struct {
 	Opposed bool
 	// Unrelated says that both names are about known subjects, and about different ones.
 	Unrelated bool
+	// Swapped says that each name has a word of weight that the other lacks.
+	Swapped bool
 }
 
 // How much each kind of likeness between two words counts.
@@ -57,6 +59,7 @@ func Compare(a, b Name) Result {
 	if r.Score > 0 {
 		r.Why = al.why(coverA, coverB)
 	}
+	r.Swapped = lacksMatch(al.a, &al.inA) && lacksMatch(al.b, &al.inB)
 	subjectsA, subjectsB := subjectsOf(al.a, &al.inA), subjectsOf(al.b, &al.inB)
 	r.Unrelated = subjectsA != 0 && subjectsB != 0 && subjectsA&subjectsB == 0
 	return r
@@ -167,6 +170,15 @@ func coverage(words []word, matched *[maxWords]float64) float64 {
 		total += w.weight
 	}
 	return covered / total
+}
+
+func lacksMatch(words []word, matched *[maxWords]float64) bool {
+	for i, w := range words {
+		if matched[i] == 0 && w.weight == 1 {
+			return true
+		}
+	}
+	return false
 }
 
 // subjectsOf returns the subjects of the words that found no match.

@@ -103,6 +103,22 @@ func (n Name) Stems() []string {
 	return stems
 }
 
+// Len is the number of words.
+func (n Name) Len() int { return len(n.words) }
+
+// IsInitialsOf reports whether n is the first letter of each word of long, as S is of small and XL of extra_large.
+func (n Name) IsInitialsOf(long Name) bool {
+	var initials strings.Builder
+	for _, w := range long.words {
+		if w.text == "extra" {
+			initials.WriteByte('x')
+		} else {
+			initials.WriteByte(w.text[0])
+		}
+	}
+	return n.joined != "" && n.joined != long.joined && n.joined == initials.String()
+}
+
 // Join returns the name that has the words of n, then those of other.
 func (n Name) Join(other Name) Name {
 	words := slices.Concat(n.words, other.words)

@@ -1,0 +1,225 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/plan/planfile"
+	"github.com/migrate/migrate/transform/planner/measure"
+)
+
+// unitChange is a number that counts something else in the target. A plain copy would keep its digits and change their meaning.
+type unitChange struct {
+	measure.Change
+	match *match
+	// inNames says that both names state the unit. Documentation may only have been corrected.
+	inNames bool
+	// mixed says that the source's versions do not all count the same.
+	mixed bool
+}
+
+func (c unitChange) String() string {
+	stated := "the documentation"
+	if c.inNames {
+		stated = "the names"
+	}
+	versions := ""
+	if c.mixed {
+		versions = " in some versions only"
+	}
+	return fmt.Sprintf("by %s, %s counted %s%s, and the target counts %s", stated, c.match.from.Name, c.From.Name, versions, c.To.Name)
+}
+
+// element returns what a type's arrays and maps hold.
+func element(t *model.Type) *model.Type {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	return t
+}
+
+// statedUnits returns the units in a field's name, and those with the ones that its documentation adds.
+// A time type knows its own unit. Only of a number does the documentation speak clearly enough.
+func statedUnits(f *model.Field) (named, all measure.Units) {
+	t := element(f.Type)
+	if isTime(t) || t.Kind == model.Bool || t.Kind == model.Enum {
+		return nil, nil
+	}
+	named, _ = measure.InName(f.Name)
+	if !slices.ContainsFunc(t.Alternatives(), isNumber) {
+		return named, named
+	}
+	return named, named.Or(measure.InText(f.Doc))
+}
+
+// sourceUnits adds to statedUnits what samples show. Only times since 1970 show their unit
+// by their size, and a count of days looks like many a duration.
+func (w *writer) sourceUnits(m *match, version *model.Field, at place) (named, all measure.Units) {
+	named, all = statedUnits(version)
+	if len(all) == 0 && m.guessed && isNumber(version.Type) && unitInName(m.to.Name) != model.NoUnit {
+		if sampled := w.sampledUnit(m.from.origins(), at); sampled.unit > model.Days {
+			all, _ = measure.InName(sampled.unit.String())
+		}
+	}
+	return named, all
+}
+
+// findUnitChange compares each version of each origin with a target field.
+func (w *writer) findUnitChange(to *field, at place) (found unitChange, ok bool) {
+	counted := map[string]bool{} // by the source's unit; "" for a version that needs no conversion
+	for _, m := range to.matches {
+		for _, version := range m.from.present() {
+			if version.Name == to.Name && version.Doc == to.Doc {
+				counted[""] = true
+				continue
+			}
+			oldNamed, old := w.sourceUnits(m, version, at)
+			newNamed, now := statedUnits(to.Field)
+			change, changed := measure.Between(old, now)
+			counted[change.From.Name] = true
+			if changed {
+				_, inNames := measure.Between(oldNamed, newNamed)
+				found, ok = unitChange{Change: change, match: m, inNames: inNames}, true
+			}
+		}
+	}
+	found.mixed = len(counted) > 1
+	return found, ok
+}
+
+// rescale writes the steps for a number whose unit changed, and reports whether that settles the field.
+// Where it does not, askAboutUnit puts a to-do on the field's cast.
+func (w *writer) rescale(to *field, lacking bool, at place) bool {
+	m := to.matches[0]
+	renamed := m.why != ""
+	if len(to.matches) > 1 || to.isOpen() || m.from.claims.any() || to.claims.has(planfile.Cast) && !renamed {
+		return false
+	}
+	change, changed := w.findUnitChange(to, at)
+	if !changed {
+		return w.askForOldUnit(m, at)
+	}
+	s := &planfile.Step{Op: planfile.Set, Path: text(at.target(to.at)), Notes: matchNotes(m, at)}
+	expr, exact := change.expression(at)
+	switch {
+	case exact && !lacking && (to.CanBeEmpty() || !to.link.anyEmpty()):
+		s.Expr = text(expr)
+		s.Review = weaken(guess(change.String()), !change.inNames)
+		if m.guessed {
+			s.Review = m.review("; "+change.String(), !change.inNames)
+		}
+	case renamed:
+		s.Op = planfile.Add
+		s.Review = gap(change.String() + "; make this a set that converts it")
+		s.Notes = appendTry(s.Notes, expr)
+	default:
+		return false
+	}
+	if renamed {
+		w.writeInPlaceOf(m.from, s, at)
+	} else {
+		w.write(s) // a set replaces the field of its own name
+	}
+	return true
+}
+
+func appendTry(notes []planfile.Note, expr string) []planfile.Note {
+	if expr == "" {
+		return notes
+	}
+	return append(notes, tryNote(expr))
+}
+
+// expression returns the conversion, if one can be written. It is exact if it needs no rounding and no one's judgement.
+func (c unitChange) expression(at place) (expr string, exact bool) {
+	from, to := c.match.from, c.match.to
+	operand, ok := soleOperand(from, at)
+	old, now := from.Type, to.Type
+	each := old.Kind == model.Array && now.Kind == model.Array
+	number := operand
+	if each {
+		old, now, number = old.Elem, now.Elem, "#"
+	}
+	if !ok || !isNumber(old) || !isNumber(now) || c.Formula(number) == "" {
+		return "", false
+	}
+	staysWhole := old.Kind == model.Int && c.KeepsWholeNumbers()
+	if now.Kind == model.Float && old.Kind != model.Float {
+		number = "double(" + number + ")" // a decimal result may have more digits than a double takes
+	}
+	expr = c.Formula(number)
+	if now.Kind == model.Int && !staysWhole {
+		expr = "round(" + expr + ")"
+	}
+	if each {
+		expr = "map(" + operand + ", " + expr + ")"
+	}
+	holdsResult := now.Kind == model.Float && now.Bits == 64 || now.Kind == model.Int && staysWhole || now.Kind == model.Decimal && old.Kind != model.Float
+	oneType := from.all(func(version *model.Field) bool { return element(version.Type).Kind == old.Kind })
+	return expr, c.Exact && !c.mixed && holdsResult && oneType
+}
+
+// askAboutUnit makes a to-do of the cast of a field whose unit changed, and that no set converts.
+func (w *writer) askAboutUnit(d *castDraft, l *link, at place) {
+	if l.field == nil || l.at != l.field.at || l.field.claims.computed() {
+		return
+	}
+	change, changed := w.findUnitChange(l.field, at)
+	if !changed {
+		return
+	}
+	expr, _ := change.expression(at)
+	d.needed = true
+	d.gaps = append(d.gaps, change.String()+"; unless the numbers stay as they are, convert them with a set")
+	d.notes = appendTry(pairNotes(change.match.from, l.field, at), expr)
+}
+
+// soleSidedUnit returns a unit that the name of one field of a guess states, and of whose kind the other field says nothing.
+func (w *writer) soleSidedUnit(m *match, at place) (unit measure.Unit, inTarget, ok bool) {
+	if !m.guessed || !isNumber(element(m.from.Type)) || !isNumber(element(m.to.Type)) {
+		return unit, false, false
+	}
+	oldNamed, old := w.sourceUnits(m, m.from.Field, at)
+	newNamed, now := statedUnits(m.to.Field)
+	if old.Comparable(now) {
+		return unit, false, false
+	}
+	if unit, ok = newNamed.Firm(); ok {
+		return unit, true, true
+	}
+	if unitInName(m.to.Name) != model.NoUnit && len(newNamed) > 0 {
+		return newNamed[0], true, true
+	}
+	unit, ok = oldNamed.Firm()
+	return unit, false, ok
+}
+
+// askForOldUnit covers a field that got a new number along with a unit in its name. Whoever
+// does that does not want old values read as new ones.
+func (w *writer) askForOldUnit(m *match, at place) bool {
+	renumbered := m.from.Number != 0 && m.to.Number != 0 && m.from.Number != m.to.Number
+	unit, inTarget, _ := w.soleSidedUnit(m, at)
+	if !renumbered || !inTarget {
+		return false
+	}
+	s := &planfile.Step{Op: planfile.Add, Path: text(at.target(m.to.at)), Notes: matchNotes(m, at), Review: gap(fmt.Sprintf(
+		"this looks like %s in %s, but its old unit is not known; make this a set that scales it, or a rename", m.from.Name, unit.Name))}
+	if operand, ok := soleOperand(m.from, at); ok {
+		s.Notes = appendTry(s.Notes, operand)
+	}
+	w.writeInPlaceOf(m.from, s, at)
+	return true
+}
+
+// unitCaveat returns what to check in a rename where only one name states a unit. It is grave unless the new name just leaves it out.
+func (w *writer) unitCaveat(m *match, at place) (caveat string, grave bool) {
+	unit, inTarget, ok := w.soleSidedUnit(m, at)
+	switch {
+	case !ok:
+		return "", false
+	case inTarget:
+		return "; the numbers are kept, so check that they already count " + unit.Name, true
+	}
+	return "; the numbers are kept, so check that the target still counts " + unit.Name, element(m.from.Type).Kind != element(m.to.Type).Kind
+}
