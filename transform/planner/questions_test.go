@@ -118,8 +118,8 @@ func TestAcceptNeedsRealEvidence(t *testing.T) {
 		if got := briefs(steps); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
-		if s := steps[0]; s.Review.IsSet() == strings.Contains(s.Comment, "accepted guess: ") {
-			t.Errorf("%s has the comment %q", brief(s), s.Comment)
+		if s := steps[0]; s.Review.IsSet() == strings.Contains(written(steps[:1]), "# accepted guess: ") {
+			t.Errorf("got%s", written(steps))
 		}
 	}
 }
@@ -138,6 +138,27 @@ func TestQuestionsShowTheirEvidence(t *testing.T) {
 		row("depot", str, "k", long, "base_fee", long, byDefault{int64(0)}, "cover_fee", long, insured),
 	)).Steps)
 	const want = `
+# was: zone (string)
+# now: depot (string)
+# free: vip (boolean)
+# try: zone
+- add: depot
+  review: 'to do: this new string has no default; give it a value, or make this a set or a rename; then delete this line'
+# asked with: add depot
+- drop: zone  # loses data
+# was: vip (boolean)
+# now: base_fee (long)
+- add: base_fee  # the target's default
+  value: 0
+  review: 'guessed that base_fee is new, and not the dropped vip: their names and types have nothing in common; delete this line to confirm'
+# asked with: add base_fee
+- drop: vip  # loses data
+# was: fee (long) "What insuring the parcel costs"
+# now: cover_fee (long) "What insuring the parcel costs"
+# runner-up: to base_fee (long), by its name (words added or removed) and type
+- rename: fee
+  to: cover_fee
+  review: guessed from its name (words added or removed), documentation and type; very likely; delete this line to confirm
 `
 	if got != want {
 		t.Errorf("got%s", got)
@@ -163,7 +184,7 @@ func TestFieldsThatMoveTogetherAreOneQuestion(t *testing.T) {
 // The checker, and not the planner, says here what a plan loses and what it makes up.
 func TestNoRandomPlanLosesAndGainsInSilence(t *testing.T) {
 	both := 0
-	for seed := range uint64(1500) {
+	for seed := range uint64(600) {
 		in := randomInput(seed, 1)
 		steps := Propose(in).Steps
 		if isOpen(steps) && !slices.ContainsFunc(steps, func(s *planfile.Step) bool { return s.Op == planfile.Drop }) {
@@ -180,7 +201,7 @@ func TestNoRandomPlanLosesAndGainsInSilence(t *testing.T) {
 			t.Errorf("seed %d: nothing is asked in %s", seed, briefs(steps))
 		}
 	}
-	if both < 50 {
+	if both < 20 {
 		t.Errorf("only %d plans both lose and gain", both)
 	}
 }

@@ -42,15 +42,17 @@ func reason(review planfile.Text) string { return strings.TrimSuffix(review.Valu
 
 func isGap(s *planfile.Step) bool { return s.ReviewKind() == planfile.ToDo }
 
-// Accept confirms every guess that is complete and has evidence. Its comment then says that it was one.
+// Accept confirms every guess that is complete and has evidence. A note then says that it was one.
 func Accept(steps []*planfile.Step) {
-	for _, s := range steps {
-		if s.ReviewKind() != planfile.Guess {
+	for _, q := range (&planfile.Entry{Steps: steps}).Questions() {
+		if q.Kind != planfile.Guess {
 			continue
 		}
-		accepted := "accepted guess: " + strings.TrimPrefix(reason(s.Review), "guessed ")
-		s.Comment = strings.TrimPrefix(s.Comment+"; "+accepted, "; ")
-		s.Review = planfile.Text{}
+		q.Step.Notes = []planfile.Note{{Label: planfile.NoteAccepted, Text: strings.TrimPrefix(reason(q.Step.Review), "guessed ")}}
+		q.Step.Review = planfile.Text{}
+		for _, s := range q.With {
+			s.Notes = []planfile.Note{{Label: planfile.NoteAccepted, Text: "with " + q.Step.Title()}}
+		}
 	}
 }
 

@@ -58,15 +58,16 @@ type Note struct {
 
 // The labels of notes. Any other comment is the user's own.
 const (
-	NoteWas       = "was"        // the source field: its path, its type in parentheses, and its documentation in quotes
-	NoteNow       = "now"        // the target field, in the same way
-	NoteRunnerUp  = "runner-up"  // the next best pair
-	NoteFree      = "free"       // a source field that no step uses, as for NoteWas
-	NoteTry       = "try"        // an expression for a set
-	NoteAskedWith = "asked with" // the Title of the step whose review covers this one too
+	NoteWas       = "was"            // the source field: its path, its type in parentheses, and its documentation in quotes
+	NoteNow       = "now"            // the target field, in the same way
+	NoteRunnerUp  = "runner-up"      // the next best pair
+	NoteFree      = "free"           // a source field that no step uses, as for NoteWas
+	NoteTry       = "try"            // an expression for a set
+	NoteAskedWith = "asked with"     // the Title of the step whose review covers this one too
+	NoteAccepted  = "accepted guess" // what the review said before --accept confirmed it
 )
 
-var noteLabels = []string{NoteWas, NoteNow, NoteRunnerUp, NoteFree, NoteTry, NoteAskedWith}
+var noteLabels = []string{NoteWas, NoteNow, NoteRunnerUp, NoteFree, NoteTry, NoteAskedWith, NoteAccepted}
 
 // Note returns the text of the step's first note with that label, or "".
 func (s *Step) Note(label string) string {

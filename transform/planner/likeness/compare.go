@@ -156,7 +156,7 @@ func (al *alignment) why(coverA, coverB float64) string {
 	case coverA < 1 && coverB < 1:
 		return "words in common"
 	case coverA < 1 || coverB < 1:
-		return "the same name with a prefix or other words added or removed"
+		return "words added or removed"
 	case slices.EqualFunc(al.a, al.b, func(x, y word) bool { return x.stem == y.stem }):
 		return "another form of the same words"
 	}

@@ -26,7 +26,7 @@ func TestCompareSaysWhy(t *testing.T) {
 		"dob date_of_birth":         "words run together or cut to initials",
 		"addrses address":           "a close spelling",
 		"vendor supplier":           "words of like meaning",
-		"db_host host":              "the same name with a prefix or other words added or removed",
+		"db_host host":              "words added or removed",
 		"blue_widget green_widget":  "words in common",
 		"filename name":             "a shared part of a word",
 		"coupon region":             "",
