@@ -76,9 +76,7 @@ func proposeFlattened(in Input) Proposal {
 
 	m, row := linkRow(known())
 	m.chooseAnchors(row)
-	w := newWriter(m.in)
-	w.link(row, rootPlace(len(in.From)))
-	steps = append(steps, w.steps...)
+	steps = append(steps, writeSteps(m.in, row).steps...)
 	return Proposal{Steps: append(steps, dropEvent(known())...)}
 }
 

@@ -49,7 +49,7 @@ func TestAnEnvelopeIsFlattenedInOneStep(t *testing.T) {
 		{
 			"as the user said, though nothing matches",
 			Input{From: from(changeEvent("id", long)), To: row("flag", boolean, byDefault{true}), Existing: stated},
-			"add flag =true; drop after.id; " + drops,
+			"add flag =true ?; drop after.id; " + drops,
 		},
 	})
 }

@@ -46,10 +46,7 @@ func propose(in Input) Proposal {
 	m := newMatcher(in)
 	root := m.linkRoots()
 	m.chooseAnchors(root)
-	w := newWriter(in)
-	w.link(root, rootPlace(len(in.From)))
-	w.askAboutLosses()
-	w.askOnceForEachGroup()
+	w := writeSteps(in, root)
 	return Proposal{Steps: w.steps, Review: w.keyReview()}
 }
 

@@ -61,6 +61,7 @@ func TestALossBesideAGainIsAsked(t *testing.T) {
 	const size = `"width": {"type": "number"}, "height": {"type": "number"}`
 	const circle = `{"title": "Circle", "type": "object", "required": ["radius"], "properties": {"radius": {"type": "number"}}}`
 	const box = `{"title": "Box", "type": "object", "required": ["width"], "properties": {` + size + `}}`
+	old := row("depot", str, "k", long, "n", long)
 	for name, in := range map[string]Input{
 		"zero":    pair(message("string depot = 1; int32 n = 2;"), message("int32 n = 2; string handler = 3;")),
 		"default": pair(row("depot", str, "k", long), row("k", long, "handler", str, byDefault{"none"})),
@@ -74,6 +75,9 @@ func TestALossBesideAGainIsAsked(t *testing.T) {
 		"into a new choice": pair(object(size), object(`"shape": {"oneOf": [`+circle+`, `+box+`]}`)),
 		"into a new branch": pair(object(size+`, "shape": {"oneOf": [`+circle+`, {"type": "string"}]}`),
 			object(`"shape": {"oneOf": [`+circle+`, {"type": "string"}, `+box+`]}`)),
+		"in a flattened change event": pair(
+			record("Envelope", "before", nullable(old), "after", nullable(old), "source", record("Source", "name", str), "op", str),
+			row("k", long, "n", long, "handler", str, byDefault{"none"})),
 		"an opposite flag": pair(row("log_enabled", boolean), row("log_disabled", boolean, byDefault{false})),
 	} {
 		steps := Propose(in).Steps

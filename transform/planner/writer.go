@@ -39,8 +39,16 @@ type visits struct {
 	done   bool // another visit would add nothing
 }
 
-func newWriter(in Input) *writer {
-	return &writer{in: in, seen: map[string]bool{}, visits: map[*scope]*visits{}, groups: map[group][]*planfile.Step{}, leads: map[*planfile.Step]bool{}}
+// writeSteps returns a writer that has written all that a root needs, with its questions.
+func writeSteps(in Input, root *link) *writer {
+	w := &writer{
+		in: in, seen: map[string]bool{}, visits: map[*scope]*visits{},
+		groups: map[group][]*planfile.Step{}, leads: map[*planfile.Step]bool{},
+	}
+	w.link(root, rootPlace(len(in.From)))
+	w.askAboutLosses()
+	w.askOnceForEachGroup()
+	return w
 }
 
 // write adds a step, unless another version has led to it already. It reports whether it did.

@@ -129,7 +129,9 @@ func joinDoubts(doubts ...string) planfile.Text {
 	doubts = slices.DeleteFunc(doubts, func(doubt string) bool { return doubt == "" })
 	// The opening of a line tells its kind, so the gravest comes first.
 	gravity := []planfile.ReviewKind{planfile.ToDo, planfile.Unsure, planfile.Guess}
-	rank := func(doubt string) int { return slices.Index(gravity, planfile.KindOfReview(planfile.Text{Value: doubt})) }
+	rank := func(doubt string) int {
+		return slices.Index(gravity, planfile.KindOfReview(planfile.Text{Value: doubt}))
+	}
 	slices.SortStableFunc(doubts, func(a, b string) int { return rank(a) - rank(b) })
 	for i := range len(doubts) - 1 {
 		doubts[i] = strings.TrimSuffix(doubts[i], guess(""))
