@@ -63,7 +63,7 @@ func captureChanges(e *env) captured {
 func (e *env) draftFlattened(source, target string) (file string, questions []string) {
 	e.t.Helper()
 	file = target + ".yaml"
-	drafting := e.run(1, "plan", "--source", source, "--target", target, "--flatten", "--to-format", "avro")
+	drafting := e.run(3, "plan", "--source", source, "--target", target, "--flatten", "--to-format", "avro", "--out", file)
 	text, err := os.ReadFile(filepath.Join(e.dir, file))
 	must(e.t, err)
 	e.t.Logf("%s\n%s", drafting, text)
@@ -110,7 +110,7 @@ func TestDebezium(t *testing.T) {
 		e := e.fork(t)
 		target := e.name("documents")
 		plan, _ := e.draftFlattened(db.topic("documents"), target)
-		if stopped := e.run(1, "run", plan, "--until-caught-up"); !strings.Contains(stopped.String(), "after") {
+		if stopped := e.run(3, "run", plan, "--until-caught-up"); !strings.Contains(stopped.String(), "after") {
 			t.Errorf("the job stopped for another reason:\n%s", stopped)
 		}
 		text, err := os.ReadFile(filepath.Join(e.dir, plan))
