@@ -31,6 +31,7 @@ func (w *writer) cast(l *link, at place) {
 	for _, o := range l.scalars {
 		w.convert(&d, o, l, at)
 	}
+	d.doubtCountsAsText(l)
 	w.askAboutUnit(&d, l, at)
 	losesNull := (l.anyEmpty() || l.dropsBranch()) && !l.canBeEmpty() && l.at != nil
 	gainsNull := l.at != nil && l.to.HoldsNull() && !l.anyEmpty() && len(l.origins) > 0

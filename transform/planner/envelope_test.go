@@ -69,3 +69,10 @@ func TestAnEnvelopeThatKeepsItsRowsIsNotFlattened(t *testing.T) {
 		}
 	}
 }
+
+func TestANumberThatBecameATimeIsNotWrittenAsDigitsUnasked(t *testing.T) {
+	check(t, []example{
+		{"altered", Input{From: from(row("x", long), row("x", local)), To: row("x", str)}, "cast x string !"},
+		{"always a number", Input{From: from(row("x", integer), row("x", long)), To: row("x", str)}, "cast x string"},
+	})
+}

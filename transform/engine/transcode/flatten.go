@@ -72,7 +72,7 @@ func (g *rowGuard) check(event *reading, s *value.Scalar) error {
 				Field:  connect.After + "." + fieldpath.Quote(c.name),
 				Reason: "holds " + connect.Unavailable + ", which stands for a value that the update did not change, and would replace it",
 				Remedy: "for new events, give the table REPLICA IDENTITY FULL; for this one, drop the column, " +
-					"let it become a dead letter, or set `unavailable: keep` if consumers know the placeholder",
+					"or set `unavailable: keep` if consumers know the placeholder",
 				OncePassed: true,
 			}
 		}
@@ -96,7 +96,7 @@ func rowless(op string) error {
 		e.Remedy = "write deletes as tombstones, with `tombstone_if: 'op == \"d\"'`"
 	case "t":
 		e.Reason = "is null, as the event is a truncate: it removed all rows and names none, so no tombstone can stand for it"
-		e.Remedy = "start after it, with `source.since`; or pass over it with `op != \"t\"` in `where`, which leaves the removed rows in the target"
+		e.Remedy = "copy to a new topic, with a `source.since` after it; or pass over it with `op != \"t\"` in `where`, which leaves the removed rows in the target"
 	case "m":
 		e.Reason = "is null, as the event is a message, which changes no row"
 		e.Remedy = "pass over messages with `op != \"m\"` in `where`"

@@ -85,5 +85,7 @@ type root struct{ typ *model.Type }
 func (r *root) Type() *model.Type { return r.typ }
 func (*root) Selector() []byte    { return nil }
 
-// Conflicts finds none, since no registry has a rule for this format.
-func (*root) Conflicts(codec.Root, codec.Policy) []codec.Conflict { return nil }
+// Conflicts always has one: a registry's consent is a claim, and no registry would give it.
+func (*root) Conflicts(codec.Root, codec.Policy) []codec.Conflict {
+	return []codec.Conflict{{Message: "no registry holds a Connect schema, so none vouches for its readers"}}
+}
