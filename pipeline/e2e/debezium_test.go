@@ -100,7 +100,8 @@ func TestDebezium(t *testing.T) {
 		avro := peerSchema{Type: "AVRO"}
 		rows := lastRows(t, e.peerConsume(target, avro, avro))
 		got := db.query(t, "SELECT copy FROM jsonb_populate_recordset(NULL::orders, $rows$"+rows+"$rows$) AS copy ORDER BY id")
-		want := db.query(t, "SELECT orders FROM orders ORDER BY id")
+		// Debezium itself drops the trailing zeros of a numeric that has no declared scale.
+		want := db.query(t, "UPDATE orders SET weight = trim_scale(weight); SELECT orders FROM orders ORDER BY id")
 		if got != want || strings.Count(want, "\n") < 50 {
 			t.Errorf("the topic has\n%s\nand the table\n%s", got, want)
 		}

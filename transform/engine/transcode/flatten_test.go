@@ -149,3 +149,23 @@ func TestGuardingARowAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+func TestEnvelopesOfOtherFormatsAreGuardedToo(t *testing.T) {
+	const proto = `syntax = "proto3"; message Envelope { message Value { string body = 1; } Value before = 1; Value after = 2; string op = 3; }`
+	const json = `{"type":"object","properties":{"before":{"type":"null"},"op":{"enum":["u","d"]},
+		"after":{"type":["object","null"],"properties":{"body":{"type":"string"}}}}}`
+	placeholder := strings.Trim(unavailable, `"`)
+	for _, tc := range []struct{ file, schema, update, deletion string }{
+		{"old.proto", proto, "\x12\x1e\x0a\x1c" + placeholder + "\x1a\x01u", "\x1a\x01d"},
+		{"old.json", json, event("u", `{"body":`+unavailable+`}`), event("d", "null")},
+	} {
+		files := map[string]string{tc.file: tc.schema, "to.avsc": plantest.Record("Row", "body ?string")}
+		j := startPlan(t, plantest.Plan{Files: files},
+			"  {from: ["+tc.file+"], to: to.avsc, framing: none, steps: [{rename: after.body, to: body}, {drop: before}, {drop: op}]}\n")
+		for data, want := range map[string]string{tc.update: "error after.body: holds", tc.deletion: "error after: is null, as the event is a delete"} {
+			if got := j.outcome(&transcode.Record{Value: []byte(data)}); !strings.HasPrefix(got, want) {
+				t.Errorf("%s, %q: got %s", tc.file, data, got)
+			}
+		}
+	}
+}

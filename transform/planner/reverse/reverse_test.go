@@ -267,7 +267,7 @@ func TestWorkedExamplesHaveAReverse(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if forward.Reverses != "" {
+		if forward.Reverses != "" || !forward.CopiesValues() && forward.LatestValue().Schema.IsConnect() { // which no job writes
 			continue
 		}
 		file := filepath.Join(t.TempDir(), "back.yaml")
