@@ -33,6 +33,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 	commands := map[string]scriptCommand{"exits": exits}
 	maps.Copy(commands, clusterCommands)
 	maps.Copy(commands, targetCommands)
+	maps.Copy(commands, registryCommands)
 	nowhere := hangUp(t)
 	return testscript.Params{
 		Dir:                 dir,

@@ -34,6 +34,8 @@ type peerSchema struct {
 	References map[string]string `json:"references"`
 	// InHeader writes the schema's GUID in a header, in place of its id in a prefix.
 	InHeader bool `json:"in_header"`
+	// Contract runs the encryption rules of the subject, with Confluent's local KMS. Records are written with its latest version.
+	Contract bool `json:"contract"`
 
 	Descriptors []byte `json:"descriptors"` // compiled from Text and its imports, as Python cannot parse .proto
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -61,8 +62,30 @@ func (c *Client) Test(ctx context.Context, r Request, earlier ...Request) (Stand
 			return standing, err
 		}
 	}
+	if len(l.missing) > 0 {
+		if err := c.takesReferences(ctx, r.Subject, linked); err != nil {
+			return standing, err
+		}
+	}
 	standing.Untested, err = c.judgeCompatible(ctx, r, earlier, config)
 	return standing, err
+}
+
+// takesReferences asks before the references are there. Karapace says first whether it takes any for that format.
+func (c *Client) takesReferences(ctx context.Context, subject string, schema body) error {
+	const notSupported = 44302
+	schema.References = slices.Clone(schema.References)
+	for i, ref := range schema.References {
+		schema.References[i].Version = max(ref.Version, 1)
+	}
+	_, err := call(ctx, c, "test references under subject "+subject, func(ctx context.Context, api *sr.Client) (any, error) {
+		err := api.Do(ctx, http.MethodPost, "/compatibility"+subjectPath(subject)+"/versions/latest", schema, nil)
+		if r, ok := errors.AsType[*sr.ResponseError](err); ok && r.ErrorCode == notSupported {
+			return nil, err
+		}
+		return nil, nil // any other objection may be to the missing references
+	})
+	return asRefusal(err, subject)
 }
 
 type compatibility struct {

@@ -66,11 +66,7 @@ func (p Path) Judge() Verdict {
 }
 
 func (j *judge) followCiphertext(flows []flow) {
-	whole := flow{to: payload}
-	if j.Section == nil {
-		whole = flow{payload, payload, true}
-	}
-	for _, f := range append(flows, whole) {
+	for _, f := range append(flows, flow{to: payload}) {
 		theirs, ours := j.source.at(f.from), j.target.at(f.to)
 		if len(ours) == 0 {
 			j.stray(theirs)
@@ -114,14 +110,28 @@ func (j *judge) noteUnreadable(rule, why, field string) {
 
 func (j *judge) sourceRule(r Rule) {
 	switch {
-	case r.encryptsPayload() && j.Section != nil:
-		j.Refusals = append(j.Refusals, finding.New(RuleEncrypted, "copy this topic with a program that runs the contract's rules",
-			"rule %s of subject %s encrypts whole records, so migrate cannot read their fields", r.Name, j.From.Subject))
+	case r.encryptsPayload():
+		j.Refusals = append(j.Refusals, unreadableRecords(r, j.From.Subject))
 	case !r.Encrypts():
 		j.notRun(r, j.source, "")
 	case j.strays[r.Name] || j.carriedFrom[r.Name] == nil && len(j.unreadable) == 0:
 		j.notRun(r, j.source, "; it takes their ciphertext for the values")
 	}
+}
+
+// Readable refuses a contract under which records are encrypted whole. They would be taken for broken ones.
+func (c Contract) Readable(subject string) error {
+	for _, r := range c.Rules() {
+		if r.encryptsPayload() {
+			return finding.RefuseAll(unreadableRecords(r, subject))
+		}
+	}
+	return nil
+}
+
+func unreadableRecords(r Rule, subject string) finding.Finding {
+	return finding.New(RuleEncrypted, "copy this topic with a program that runs the contract's rules",
+		"rule %s of subject %s encrypts whole records, so migrate cannot read them", r.Name, subject)
 }
 
 func (j *judge) targetRule(r Rule) {

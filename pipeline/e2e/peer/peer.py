@@ -14,6 +14,7 @@ import datetime
 import decimal
 import json
 import math
+import os
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -24,6 +25,8 @@ from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegis
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
+from confluent_kafka.schema_registry.rules.encryption.encrypt_executor import FieldEncryptionExecutor
+from confluent_kafka.schema_registry.rules.encryption.localkms.local_driver import LocalKmsDriver
 from confluent_kafka.serialization import MessageField, SerializationContext, StringDeserializer, StringSerializer
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
 
@@ -77,6 +80,8 @@ def message_class(schema: Json) -> Any:
 
 def serializer(schema: Json, url: str) -> Codec:
     options: Json = {"schema.id.serializer": header_schema_id_serializer} if schema["in_header"] else {}
+    if schema["contract"]:
+        options |= {"auto.register.schemas": False, "use.latest.version": True}
     return confluent_serializer(schema, url, options)
 
 
@@ -221,6 +226,10 @@ def consume(settings: Json, messages: Iterable[Message]) -> None:
 
 def main() -> None:
     settings = json.loads(sys.stdin.readline())
+    if settings["key"]["contract"] or settings["value"]["contract"]:
+        os.environ["LOCAL_SECRET"] = "the master key of the tests"
+        LocalKmsDriver.register()
+        FieldEncryptionExecutor.register()
     match sys.argv[1:]:
         case ["produce"]:
             produce(settings, sys.stdin)

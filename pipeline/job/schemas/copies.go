@@ -250,10 +250,19 @@ func (s *Schemas) checkSameID(c *copied) error {
 		return nil
 	case c.placed.ID != 0 && c.id.Number != 0 && c.placed.ID != c.id.Number:
 		return finding.Refuse(ruleKeySchema, fmt.Sprintf("subject %s has the key schema under id %d, and the copied keys have %s", c.Subject, c.placed.ID, c.id), remedyKeySchema)
-	case c.placed.ID == 0 && !c.placed.WithVersion(0).Same(c.WithVersion(0)):
+	case c.placed.ID == 0 && !c.keepsContract():
 		return finding.Refuse(ruleKeySchema, fmt.Sprintf("subject %s would give the key schema other rules or metadata, and so another id than the copied keys have, %s", c.Subject, c.id), remedyKeySchema)
 	}
 	return nil
+}
+
+// keepsContract reports whether the copy's contract is going to be the original's in all that decides an id. In Confluent's
+// registry, which names the version of an id, the property that repeats the version is among that.
+func (c *copied) keepsContract() bool {
+	if c.writer.Version.Version == 0 {
+		return c.placed.WithVersion(0).Same(c.WithVersion(0))
+	}
+	return c.placed.Same(c.Contract)
 }
 
 func (s *Schemas) placeCopy(ctx context.Context, c *copied) error {

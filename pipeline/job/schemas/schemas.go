@@ -217,7 +217,14 @@ func (s *Schemas) Recheck(ctx context.Context) error {
 func (s *Schemas) Binding() transcode.Binding {
 	lookup := func(key bool) func(context.Context, framing.ID) (*schema.Schema, error) {
 		return func(ctx context.Context, id framing.ID) (*schema.Schema, error) {
-			return s.from.Lookup(ctx, s.sourceSubject(key), id)
+			w, err := s.from.Writer(ctx, s.sourceSubject(key), id)
+			if err != nil {
+				return nil, err
+			}
+			if key && s.isCopied(key) && registry.Unqualified(w.Subject) != s.sourceSubject(key) {
+				return w.Schema, nil // a binary key can look framed by chance
+			}
+			return w.Schema, w.Readable(s.sourceSubject(key))
 		}
 	}
 	b := transcode.Binding{Lookup: lookup(false), LookupKey: lookup(true), Admit: s.admit, CopiedID: s.copiedID, MapsIDs: !s.oneRegistry()}
