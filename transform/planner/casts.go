@@ -66,6 +66,10 @@ func (w *writer) convert(d *castDraft, o origin, l *link, at place) {
 			numbers = []origin{o}
 		}
 		unit := w.guessUnit(numbers, l, at)
+		asked := w.in.Units[at.target(l.at)]
+		if asked != model.NoUnit && o.typ.Kind == model.Int && o.typ.Bits == 64 && unit == usualUnit(l.to, o.typ, l.to) {
+			unit.unit = asked // nothing is known of this number
+		}
 		if unit.conflict != "" {
 			err = &cast.Error{
 				Message: unit.conflict,
@@ -73,8 +77,11 @@ func (w *writer) convert(d *castDraft, o origin, l *link, at place) {
 			}
 		}
 		if unit.unit != model.NoUnit {
-			d.options.Unit, d.guesses = unit.unit.String(), append(d.guesses, "the number counts "+unit.String())
+			d.options.Unit = unit.unit.String()
 			conversion, err = cast.Find(o.typ, l.to, d.options)
+		}
+		if unit.unit != model.NoUnit && unit.unit != asked {
+			d.guesses = append(d.guesses, "the number counts "+unit.String())
 		}
 	}
 	w.doubtZero(d, o, l, at)

@@ -22,6 +22,9 @@ type Input struct {
 	Samples func(version int, path string) []any
 	// Existing holds the steps that the plan already has. Only what they leave open is proposed.
 	Existing []*planfile.Step
+	// Units holds, by target path, the unit of a time that the user has asked for. That a
+	// number counts it too is no guess, unless the number's name, type or values speak against it.
+	Units map[string]model.Unit
 }
 
 // Proposal is what the planner would add to the entry.

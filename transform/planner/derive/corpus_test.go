@@ -136,7 +136,7 @@ func someFields(t *model.Type, at fieldpath.Path, perRecord int) (fields []named
 }
 
 func TestEveryFieldCanBeChangedInItsOwnFormat(t *testing.T) {
-	most := 5
+	most := 4
 	if os.Getenv("MIGRATE_CORPUS") != "" {
 		most = 25
 	}

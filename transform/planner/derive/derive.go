@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +15,8 @@ import (
 
 // Derive gives each record type of a topic its target. What in.Value.To holds at first is what the registry has for the target.
 func (c *Change) Derive(topic string, in *draft.Schemas) error {
+	pinRoots(&in.Value)
+	pinRoots(&in.Key)
 	var targets []*target
 	for _, versions := range in.Value.Types {
 		t, err := newTarget(versions, c.Flatten)
@@ -34,6 +37,21 @@ func (c *Change) Derive(topic string, in *draft.Schemas) error {
 	}
 	in.Compact = c.Flatten
 	return c.deriveKey(topic, &in.Key)
+}
+
+// pinRoots names the message of each Protobuf source that names none. A draft would
+// otherwise take the one that is called like the target, which after --flatten is the row.
+func pinRoots(side *draft.Side) {
+	for _, versions := range side.Types {
+		name := versions[len(versions)-1].RecordName()
+		for i, version := range versions {
+			if version.Root != "" || version.Document.Roots()[0] == "" {
+				continue
+			}
+			versions[i] = cmp.Or(version.WithRecord(name), version.WithRecord(version.RecordName()))
+			side.From[slices.Index(side.From, version)] = versions[i]
+		}
+	}
 }
 
 // checkEdits reports each edit that cannot be made. Of several record types, one is enough to have its field.

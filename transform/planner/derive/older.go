@@ -31,6 +31,7 @@ func (w *stepWriter) olderVersions(f *schemagen.Field, got *model.Field, at plac
 		}
 		lacking = lacking || i < 0
 	}
+	w.olderCounts(f, at)
 	for _, alias := range aliases {
 		w.rename(parent(at.from).Child(fieldpath.Segment{Name: alias}), at.to, "declared by an alias")
 	}
@@ -53,6 +54,31 @@ func (w *stepWriter) addDefault(f *schemagen.Field, got *model.Field, at place) 
 		s.Comment = "the source's default, for the versions that lack it"
 	default:
 		s.Review = planner.Review([]string{"the source's default, " + was + ", does not fit; give a value for the versions that lack the field"}, nil)
+	}
+	w.write(s)
+}
+
+// olderCounts is for a time that was a plain number in older versions, as after an ALTER TABLE. If the target's
+// format has not kept the type, the planner could not tell the unit, or would write the number as text among the times.
+func (w *stepWriter) olderCounts(f *schemagen.Field, at place) {
+	latest := f.Source.Type
+	if !latest.IsTime() || f.Type.Asked != "" || !at.got.IsScalar() || at.got.Base() == latest.Base() {
+		return
+	}
+	wasNumber := slices.ContainsFunc(w.older, func(version *model.Type) bool {
+		was := typeAt(version, at.from)
+		return was != nil && was.IsNumber()
+	})
+	s := &planfile.Step{Op: planfile.Cast, Path: text(at.to)}
+	switch {
+	case !wasNumber, at.got.IsTime() && (latest.StoredAsText() || latest.Stored == nil):
+		return
+	case at.got.IsTime():
+		s.Unit = planfile.Text{Value: latest.Unit.String()}
+		s.Review = planner.Review(nil, []string{"older versions have a number, which is guessed to count " + latest.Unit.String() + " as the latest does"})
+	default:
+		s.Review = planner.Review([]string{"older versions have a number and the latest has a " + latest.Base() +
+			", and both become text; to write the numbers as times, use a set"}, nil)
 	}
 	w.write(s)
 }

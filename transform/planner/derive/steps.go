@@ -26,6 +26,7 @@ type stepWriter struct {
 	older  []*model.Type // the source's other versions
 
 	steps  []*planfile.Step
+	units  map[string]model.Unit
 	notes  pathsByText
 	doubts pathsByText
 	err    error
@@ -83,8 +84,8 @@ func newStepWriter(format string, source, target *model.Type, root *schemagen.Ty
 		}
 	}
 	return &stepWriter{
-		variants: variants,
-		format:   format, older: older, notes: pathsByText{}, doubts: pathsByText{}, uses: uses,
+		variants: variants, units: map[string]model.Unit{},
+		format: format, older: older, notes: pathsByText{}, doubts: pathsByText{}, uses: uses,
 		sourceNames: countNames(source), targetNames: countNames(target),
 		inside: map[visit]bool{}, anchored: map[visit]bool{}, written: map[string]bool{},
 	}
@@ -120,7 +121,7 @@ func (w *stepWriter) rename(from, to fieldpath.Path, comment string) {
 
 func (w *stepWriter) disagree(at place) {
 	if w.err == nil {
-		w.err = fmt.Errorf("the edited text would not have at %s what was asked for", at.to)
+		w.err = fmt.Errorf("the schema as written does not have at %s what it should", at.to)
 	}
 }
 
@@ -132,8 +133,8 @@ func (w *stepWriter) value(t *schemagen.Type, at place) {
 		return
 	}
 	w.notes.add(t.Note, at.to)
-	if t.Asked != "" && t.Note == "" && t.Asked != at.got.Base() && at.got.IsScalar() && !at.got.IsTime() {
-		w.notes.add(fmt.Sprintf("%s has no %s, and the nearest is %s", w.format, t.Asked, at.got.Base()), at.to)
+	if t.Asked != "" {
+		w.asked(t, at)
 	}
 	switch {
 	case t.Record != nil && len(t.Record.Fields) == 0:
@@ -154,6 +155,21 @@ func (w *stepWriter) value(t *schemagen.Type, at place) {
 		w.write(s)
 	case at.unseen:
 		w.cast(t.Source, at)
+	}
+}
+
+// asked holds the type that a user named against what the format has made of it.
+func (w *stepWriter) asked(t *schemagen.Type, at place) {
+	asked := simpleTypes[t.Asked]
+	becameText := at.got.Kind == model.String && (asked.IsTime() || asked.Kind == model.UUID)
+	switch {
+	case becameText && t.Source.Kind != asked.Kind && t.Source.Kind != model.String:
+		// One cast would write the source's value as text, and never make it what was asked for.
+		w.err = fmt.Errorf("%s has no %s for %s, which is %s", w.format, t.Asked, at.to, t.Source.Base())
+	case at.got.IsTime() && asked.Kind != model.Duration:
+		w.units[at.to.String()] = asked.Unit
+	case t.Note == "" && t.Asked != at.got.Base() && at.got.IsScalar() && !at.got.IsTime():
+		w.notes.add(fmt.Sprintf("%s has no %s, and the nearest is %s", w.format, t.Asked, at.got.Base()), at.to)
 	}
 }
 

@@ -170,7 +170,7 @@ func (t *target) write(formatName, name string) (*schema.Schema, draft.Said, err
 	if w.err != nil {
 		return nil, draft.Said{}, fmt.Errorf("cannot derive the target from %s: %w; %s", t.source.Source.Name, w.err, byHand)
 	}
-	said := draft.Said{Steps: t.allSteps(w.steps), Doubts: w.doubts.sentences()}
+	said := draft.Said{Steps: t.allSteps(w.steps), Doubts: w.doubts.sentences(), Units: w.units}
 	for _, note := range w.notes.sentences() {
 		said.Warnings = append(said.Warnings, finding.Finding{Severity: finding.Warning, Rule: "derived-type", Message: note})
 	}

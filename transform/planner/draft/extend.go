@@ -218,7 +218,7 @@ func (s *section) propose(t *recordType) string {
 	}
 	proposal := planner.Propose(planner.Input{
 		From: from, To: t.to.root.Type(), Key: s.key, ValueFields: s.valueFields, Existing: t.entry.Steps,
-		Samples: sampler(t.from, s.side.Samples),
+		Samples: sampler(t.from, s.side.Samples), Units: t.said.Units,
 	})
 	if s.accept {
 		planner.Accept(proposal.Steps)

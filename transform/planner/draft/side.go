@@ -7,6 +7,7 @@ import (
 
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/schema"
+	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/plan/planfile"
 	"github.com/migrate/migrate/transform/planner"
 )
@@ -43,6 +44,7 @@ type Said struct {
 	// Doubts need a review. Unless they are Grave, --accept confirms them.
 	Doubts, Grave []string
 	Warnings      finding.List
+	Units         map[string]model.Unit // as the planner takes them
 }
 
 func (s *Said) doubts(accept bool) []string {

@@ -52,7 +52,7 @@ func (generator) Edit(source *schema.Schema, at fieldpath.Path, root *schemagen.
 	e.imported = map[string]bool{}
 	root.Walk(func(t *schemagen.Type, _ *schemagen.Field) {
 		isRow := t == root && len(at.Segments) > 0
-		if name := t.SourceName(); name != "" && !t.New && !isRow && (t.Record == nil || !t.Record.Copy) {
+		if name := t.SourceName(); name != "" && !e.differs(t) && !isRow && (t.Record == nil || !t.Record.Copy && !t.Record.Changes()) {
 			e.imported[name] = true
 		}
 	})
@@ -110,7 +110,10 @@ func fullName(n *jsontree.Node, namespace string) string {
 }
 
 func (e *editor) name(root *schemagen.Type) {
-	schemagen.MarkCopies(root, func(r *schemagen.Record) bool { return e.definitions[r.Source.Name].file == "" })
+	// A referenced type that changes in all its uses is a new version of it, and keeps its name.
+	schemagen.MarkCopies(root, func(r *schemagen.Record) bool {
+		return e.definitions[r.Source.Name].file == "" || r.Everywhere || !r.Edited || r == root.Record || root.Kind == model.Union
+	})
 	taken := map[string]bool{}
 	for name := range e.definitions {
 		taken[name] = true
@@ -175,7 +178,7 @@ func (e *editor) editBranch(t *schemagen.Type, n *jsontree.Node, was, namespace 
 		name = t.Record.Name
 	}
 	d := e.definitions[t.Source.Name]
-	if e.defined[name] || e.imported[d.file] && name == t.Source.Name {
+	if e.defined[name] || e.imported[d.file] && name == t.Source.Name && !e.differs(t) {
 		if !isDefinition(n) && name == t.Source.Name && (was == namespace || fullName(n, namespace) == name) {
 			return n
 		}

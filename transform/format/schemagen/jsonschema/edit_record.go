@@ -19,10 +19,10 @@ func (e *editor) editRecord(parts []*jsontree.Node, t *schemagen.Type) {
 		declared[f.Name] = true
 	}
 	gone := func(name string) bool { return declared[name] && kept[name] == nil }
-	altered := func(name string) bool { return gone(name) || kept[name] != nil && e.differs(kept[name].Type) }
+	retyped := func(name string) bool { return kept[name] != nil && e.differs(kept[name].Type) }
 	var home *jsontree.Node // where new properties go
 	for _, part := range parts {
-		if dropConditions(part, gone, altered) {
+		if dropConditions(part, gone, retyped) {
 			t.Note = "a condition on a field that changes is left out of the schema"
 		}
 		if home == nil && part.Get("properties") != nil || part.Get("additionalProperties") != nil && part.Get("properties") != nil {
@@ -136,7 +136,7 @@ func mentions(n *jsontree.Node, test func(name string) bool) bool {
 
 // dropConditions removes what would mean something else once a field is gone or has another type, and reports whether there was any.
 // Without its "required: [a]", a branch of a oneOf would hold for every object.
-func dropConditions(n *jsontree.Node, gone, altered func(string) bool) (dropped bool) {
+func dropConditions(n *jsontree.Node, gone, retyped func(string) bool) (dropped bool) {
 	for _, keywords := range [][]string{{"if", "then", "else"}, {"not"}} {
 		only := jsontree.Object()
 		for _, keyword := range keywords {
@@ -144,7 +144,10 @@ func dropConditions(n *jsontree.Node, gone, altered func(string) bool) (dropped 
 				only.Set(keyword, s)
 			}
 		}
-		if mentions(only, altered) {
+		testsValue := slices.ContainsFunc(conditions(only), func(s *jsontree.Node) bool {
+			return slices.ContainsFunc(s.Get("properties").Members(), func(m *jsontree.Member) bool { return retyped(m.Name) })
+		})
+		if testsValue || mentions(only, gone) {
 			n.Delete(keywords...)
 			dropped = true
 		}

@@ -169,7 +169,7 @@ func (e *editor) editMessage(r *schemagen.Record) {
 	_, at := e.main.commented(node.OpenBrace)
 	lineBreak := "\n" + e.main.indentAt(start) + e.step
 	if !strings.Contains(e.main.raw(node), "\n") {
-		defer e.main.insert(start+len(e.main.raw(node))-1, "\n"+e.main.indentAt(start))
+		lineBreak = " "
 	}
 	numbers, reserved := e.numbers(r)
 	for _, statement := range reserved {
@@ -189,7 +189,12 @@ func (e *editor) editMessage(r *schemagen.Record) {
 	}
 	for _, f := range r.Fields {
 		if !f.Stays() {
-			e.main.insert(at, strings.ReplaceAll("\n"+e.commentedField(f, r.Name, numbers[f]), "\n", lineBreak))
+			text := e.commentedField(f, r.Name, numbers[f])
+			if lineBreak == " " && strings.Contains(text, "//") {
+				e.main.insert(at, "\n"+indent(text, e.main.indentAt(start)+e.step)+"\n") // or the comment would swallow the rest of the line
+			} else {
+				e.main.insert(at, strings.ReplaceAll("\n"+text, "\n", lineBreak))
+			}
 			continue
 		}
 		declared := d.fields[f.Source.Name]

@@ -171,6 +171,8 @@ func (f *file) remove(node ast.Node) {
 		if strings.HasSuffix(before, "\n\n") && (after == "" || after[0] == '\n' || closes) {
 			start-- // or two empty lines would meet
 		}
+	} else if strings.HasSuffix(f.text[:start], " ") {
+		start--
 	}
 	f.splices = append(f.splices, splice{start, end, ""})
 }

@@ -182,7 +182,7 @@ func (w *writer) field(f *schemagen.Field, typeName string, number int, options 
 }
 
 func (w *writer) label(f *schemagen.Field, typeName string) string {
-	isWrapper := strings.HasPrefix(strings.TrimPrefix(typeName, "."), "google.protobuf.")
+	isWrapper := strings.HasPrefix(strings.TrimPrefix(typeName, "."), "google.protobuf.") && !isEnum(f.Type)
 	canBeEmpty := f.Presence == model.Optional || f.Type.Nullable
 	switch {
 	case f.Type.Kind == model.Array:
