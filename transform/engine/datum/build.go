@@ -247,10 +247,18 @@ func (b *Builder) array(tree *codec.Tree, t *model.Type, items []any, at positio
 
 func (b *Builder) entries(tree *codec.Tree, t *model.Type, entries value.Map, at position) (codec.Node, error) {
 	var chain codec.Chain
+	origins := make(map[string]string, len(entries)) // by the key that each has become
 	for _, e := range entries {
-		if err := b.build(tree, chain.Append(tree), t.Key, e.Key, at.inner(0)); err != nil {
+		key := chain.Append(tree)
+		if err := b.build(tree, key, t.Key, e.Key, at.inner(0)); err != nil {
 			return codec.Node{}, codec.Within("{key}", err)
 		}
+		// "7" and "07" are one key once they are numbers, and a reader would keep one of their values.
+		origin := value.Text(e.Key)
+		if earlier, taken := origins[string(tree.Span(key))]; taken && earlier != origin {
+			return codec.Node{}, codec.Within("{key}", &codec.DataError{Value: value.Show(e.Key), Reason: "becomes the same key as another of the map's"})
+		}
+		origins[string(tree.Span(key))] = origin
 		if err := b.build(tree, chain.Append(tree), t.Elem, e.Value, at.inner(1)); err != nil {
 			return codec.Node{}, codec.Within("{}", err)
 		}

@@ -42,8 +42,8 @@ func (s *signature) takes(count int) bool {
 
 func (s *signature) param(i int) class { return s.params[min(i, len(s.params)-1)] }
 
-// functions holds all that an expression can call, beside coalesce and the loops.
-var functions = merged(numberFunctions, textFunctions, collectionFunctions, castFunctions(), timeFunctions)
+// functions holds all that an expression can call, beside coalesce, branch and the loops.
+var functions = merged(numberFunctions, textFunctions, collectionFunctions, shapeFunctions, castFunctions(), timeFunctions)
 
 func merged(tables ...map[string][]signature) map[string][]signature {
 	all := map[string][]signature{}
@@ -61,6 +61,8 @@ func (c *checker) call(at ast.Node, name string, args []ast.Node) (term, error) 
 		return c.coalesce(args)
 	case name == "coalesce":
 		return term{}, errorAt(at, "list the values to choose from", "coalesce needs an argument")
+	case name == "branch":
+		return c.branch(at, args)
 	case slices.Contains(loops, name):
 		return c.loop(at, name, args)
 	case functions[name] == nil:

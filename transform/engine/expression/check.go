@@ -34,6 +34,7 @@ type checker struct {
 	reads      []Read
 	missing    []Missing
 	calls      []string
+	branches   []*ast.StringNode
 	names      int
 	visits     int
 }

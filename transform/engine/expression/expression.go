@@ -58,6 +58,8 @@ type Expression struct {
 	root   ast.Node
 	reads  []Read
 	calls  []string
+	// branches holds the names given to the function branch.
+	branches []*ast.StringNode
 }
 
 // Parse checks the syntax of text, and that it uses only what plans may. Its errors are *Error.
@@ -79,6 +81,7 @@ func Parse(text string) (*Expression, error) {
 		return nil, err
 	}
 	e.reads, e.calls = c.reads, c.calls
+	e.branches = c.branches
 	return e, nil
 }
 

@@ -124,6 +124,13 @@ func TestResultsAndTheirTypes(t *testing.T) {
 		map(filter(items, .qty > 2), .sku + string(#index)) => ["b0"] array<string>
 		join(keys(attrs), ",") => "z,a" nullable string
 		attrs.a + attrs["z"] => "firstlast" nullable string
+		[only([]), only([bonus, 4]), only(absent)] => [null,4,null] array<any>
+		only(filter(items, .qty > 2)).sku => "b" nullable string
+		map(toPairs(attrs), .key + "=" + .value) => ["z=last","a=first"] array<string>
+		fromPairs(toPairs(attrs)) => {"z":"last","a":"first"} map<string>
+		string(toJSON(fromPairs(map(reverse(items), [.sku, .qty])))) => "{\"b\":5,\"a\":2}" nullable string
+		count > 1 ? count : fail("too few") => 3 nullable long
+		[branch("A", note) == null, branch("A", count).A == 3] => [true,true] array<boolean>
 		sort(uniq([3, 1, 3])) => [1,3] array<long>
 		"héllo"[1:-2] => "él" string
 		email matches "^A.*COM$" => true boolean
@@ -163,6 +170,12 @@ func TestResultsAndTheirTypes(t *testing.T) {
 func TestRecordErrorsKeepContentsOutOfTheReason(t *testing.T) {
 	for text, want := range rows(`
 		big + 1 => overflow a long
+		only(items) => has more than one item
+		fromPairs([[email, 1], [email, 2]]) => is the key of two pairs
+		fromPairs([[note, 1]]) => cannot be a key
+		fromPairs([[email, 1, 2]]) => is not a pair
+		fromPairs([{key: email, other: 2}]) => is not a pair
+		count > 5 ? count : fail("too few") => too few
 		-big - 2 => overflow a long
 		big * 2 => overflow a long
 		-(-big - 1) => overflow a long
@@ -193,6 +206,14 @@ func TestRecordErrorsKeepContentsOutOfTheReason(t *testing.T) {
 
 func TestWrongExpressionsAreRefusedBeforeAnyRecord(t *testing.T) {
 	for text, want := range rows(`
+		toPairs(items) => toPairs cannot take (an array)
+		fromPairs(attrs) => fromPairs cannot take
+		fromPairs(items) => not pairs of a key and a value
+		fromPairs([1, 2]) => not pairs of a key and a value
+		map(toPairs(attrs), .value - 1) => - cannot take (text, an integer)
+		branch(email, 1) => must be text in quotes
+		branch("A") => takes a name and a value
+		fail(email) => must be text in quotes
 		email - 1 => - cannot take (text, an integer)
 		count == "3" => an integer never equals text
 		count in ["3"] => an integer never equals text

@@ -24,6 +24,7 @@ func slowExpressions(times string) map[string]string {
 		"fromJSON":           repeated(times, `let s = "[" + repeat("1.5,", 500) + "1]";`, `len(fromJSON(s)) == 0`),
 		"sort":               repeated(times, `let a = map(split(repeat("x", 500), ""), double(#index * 7919 % 501));`, `len(sort(a)) == 0`),
 		"uniq":               repeated(times, `let row = split(repeat("x", 20), ""); let a = map(row, concat(row, row, row, [#index]));`, `len(uniq(a)) == 0`),
+		"pairs":              repeated(times, `let a = map(split(repeat("x", 2000), ""), [#index, #]);`, `len(toPairs(fromPairs(a))) == 0`),
 		"division":           repeated(times, `let n = decimal(repeat("7", 4000)); let d = n + 2;`, `n / d == 0`),
 		"decimal":            repeated(times, `let s = repeat("7", 9000);`, `(try_decimal(s) ?? 0) == nil`),
 		"decimal of a power": repeated(times, ``, `7 ** 9000 == 0`),

@@ -8,6 +8,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
@@ -74,14 +75,15 @@ func (b *binder) dropped(p *place, by *step) {
 	if p.touched {
 		summary = "the rest of it dropped"
 	}
-	if p.carrier != nil {
-		summary = "carried by the set of " + p.carrier.Path.Value
-		b.changes.beside[path] = p.carrier.Path.Value
+	carrier := p.carrierOfAll()
+	if carrier != nil {
+		summary = "carried by the set of " + carrier.Path.Value
+		b.changes.beside[path] = carrier.Path.Value
 	} else if successor := successorOf(by.Step); successor != "" {
 		b.changes.beside[path] = successor
 	}
 	change := b.changes.note(Dropped, path, by, summary)
-	change.LosesData = change.LosesData || !p.whole && p.carrier == nil
+	change.LosesData = change.LosesData || !p.whole && carrier == nil
 }
 
 // successorOf returns the target field that the notes of a drop name as its possible replacement, or "".
@@ -108,11 +110,44 @@ func (b *binder) markCarried(s *step, o *origin) {
 		if start == nil {
 			continue
 		}
-		end := follow(start, memberSegments(read), (*place).member)
-		if end != nil && b.runsWhenever(end) {
-			end.carrier = s
+		end := follow(start, memberSegments(read), (*place).memberOrEach)
+		if end == nil || !b.runsWhenever(end) {
+			continue
+		}
+		end.carrier = s
+		for p := end.parent; p != nil; p = p.parent {
+			p.partCarrier = s
 		}
 	}
+}
+
+// memberOrEach is member for a path from Carries, which can go into arrays and maps.
+func (p *place) memberOrEach(s fieldpath.Segment) *place {
+	switch s.Name {
+	case expression.EachItem:
+		s = fieldpath.Segment{Kind: fieldpath.Element}
+	case expression.EachKey:
+		s = fieldpath.Segment{Kind: fieldpath.MapKey}
+	case expression.EachValue:
+		s = fieldpath.Segment{Kind: fieldpath.MapValue}
+	}
+	return p.member(s)
+}
+
+// carrierOfAll returns a set that carries the place, whole or with other sets part by part; or nil.
+func (p *place) carrierOfAll() *step {
+	if p.carrier != nil || p.partCarrier == nil {
+		return p.carrier
+	}
+	for _, kid := range p.children() {
+		// A constant tag and a record without fields hold nothing but the choice of a branch.
+		isBlank := len(kid.typ.Symbols) == 1 || kid.typ.Kind == model.Record && len(kid.typ.Struct.Fields) == 0
+		inBranch := p.typ.Kind == model.Union || p.hop.Kind == fieldpath.Branch
+		if kid.carrierOfAll() == nil && (!isBlank || !inBranch) {
+			return nil
+		}
+	}
+	return p.partCarrier
 }
 
 // runsWhenever reports whether the slot being bound is filled for every value at a source place.

@@ -139,6 +139,9 @@ func (b *binder) addExpression(f *filling, s *step, o *origin, change *Change) {
 	}
 	b.consumeReads(f, s, o.expr)
 	program, err := o.expr.Check(b.version.types(item))
+	if err == nil {
+		err = o.expr.CheckBranches(f.at.typ)
+	}
 	if err != nil {
 		f.reported = true
 		b.findings = append(b.findings, expressionFinding(o.Text, err))

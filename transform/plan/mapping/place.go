@@ -27,6 +27,8 @@ type place struct {
 	touched bool  // something inside it reaches the target
 	husk    bool  // only an expression reads it
 	carrier *step // a set whose result holds all of it
+	// partCarrier is a set that carries something inside the place.
+	partCarrier *step
 
 	choice choice // of a target place: what its origin is one alternative of
 	// inherited is the cast of a target place that has none of its own.

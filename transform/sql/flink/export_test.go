@@ -87,6 +87,7 @@ func TestRefusesByName(t *testing.T) {
 		{[]string{row(`a ["int","string"]`)}, row(`a ["int","string"]`), "", "", "a: writing union<int,string>"},
 		{[]string{row(`a ["int","string"]`)}, row("a ?int"), "set: a, expr: 'a.int'\ndrop: 'a<string>'", "", "a: reading union<int,string>"},
 		{[]string{row("a ?Row")}, row("a ?Row"), "", "", "a: the recursive type Row"},
+		{[]string{row("a string")}, row("a string"), `set: a, expr: 'a == "" ? fail("empty") : a'`, "", "line 9: a: this call of the function fail"},
 		{[]string{row("a string")}, row("a string"), "set: a, expr: 'sha256(a)'", "", "line 9: a: this call of the function sha256"},
 		{[]string{row("a long")}, row("a long"), "set: a, expr: 'a % 2'", "", "a: the operator %"},
 		{[]string{row("a long")}, row("a long"), "set: a, expr: 'let b = a; b'", "", "a: the expression let"},
