@@ -57,6 +57,7 @@ func New(o Options) (*Client, error) {
 	web := &http.Client{Transport: retryAfterReader{o.Transport}, CheckRedirect: sameOrigin}
 	s := &Client{web: web, context: contextOfURL(o.URLs[0]), log: o.Log}
 	for _, url := range o.URLs {
+		url = strings.TrimSuffix(strings.TrimRight(url, "/"), "/contexts/.") // the default context, whose dot a path would lose
 		api, err := sr.NewClient(sr.URLs(url), sr.HTTPClient(web), sr.UserAgent("migrate"))
 		if err != nil {
 			return nil, fmt.Errorf("schema registry at %s: %w", url, err)
@@ -70,7 +71,7 @@ func New(o Options) (*Client, error) {
 func (c *Client) Is(other *Client) bool {
 	for _, ours := range c.replicas {
 		for _, theirs := range other.replicas {
-			if strings.EqualFold(strings.TrimRight(ours.url, "/"), strings.TrimRight(theirs.url, "/")) {
+			if strings.EqualFold(ours.url, theirs.url) {
 				return true
 			}
 		}

@@ -118,3 +118,13 @@ func TestFaultsOfTheSchemaAreNotFaultsOfTheRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestDefaultContextCanBeNamed(t *testing.T) {
+	f, plain := newFake(t)
+	f.seed("s", `"long"`)
+	named := newClient(t, f.URL()+"/contexts/./")
+	must(named.Latest(t.Context(), "s"))(t)
+	if !named.Is(plain) || named.Is(newClient(t, f.URL()+"/contexts/.eu")) {
+		t.Error("the default context is not told from another")
+	}
+}

@@ -49,6 +49,10 @@ func (s *Schemas) registered() []*output {
 
 func (s *Schemas) path(out *output, from contract.Side) contract.Path {
 	to := contract.Side{Subject: out.Subject, Type: out.section.To, Contract: out.placed.Contract}
+	// To leave out the schema id is no way around the rules of the target's subject. A job that frames nothing needs no registry.
+	if to.Subject == "" && !out.section.File.Unframed() {
+		to.Subject = registry.TopicSubject(s.plan.Target.Topic, out.section == s.plan.Key)
+	}
 	return contract.Path{Plan: s.plan, Section: out.section, Key: out.section == s.plan.Key, From: from, To: to}
 }
 
@@ -112,8 +116,8 @@ func (r *Report) untested(subject string, standing registry.Standing) {
 // checkUnshared refuses to add a version to a subject that the source uses. Its producers and
 // consumers may go by the latest version, and its next version would have to fit this one.
 func (s *Schemas) checkUnshared(ctx context.Context, subject string) error {
-	if !s.oneRegistry() {
-		return nil
+	if shared, err := s.mayBeShared(ctx, subject); !shared {
+		return err
 	}
 	config, err := s.to.Config(ctx, subject)
 	if err != nil {
@@ -131,4 +135,24 @@ func (s *Schemas) checkUnshared(ctx context.Context, subject string) error {
 	}
 	return finding.Refuse("source-subject", fmt.Sprintf("the target schema would be a new version of subject %s, which the source uses", name),
 		"give the target a subject of its own, with `target.subject_strategy` or `target.subject`; or, if both are to share it, register the schema there yourself")
+}
+
+// mayBeShared allows for one registry under two addresses, which shows as a subject that is the same in both.
+func (s *Schemas) mayBeShared(ctx context.Context, subject string) (bool, error) {
+	if s.oneRegistry() || !slices.Contains([]string{s.sourceSubject(false), s.sourceSubject(true)}, subject) {
+		return s.oneRegistry(), nil
+	}
+	var latest [2]registry.Version
+	for i, client := range []*registry.Client{s.to, s.from} {
+		found, err := client.Latest(ctx, subject)
+		if isAbsent(err) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		latest[i] = found
+	}
+	ours, theirs := latest[0], latest[1]
+	return ours.ID == theirs.ID && ours.Version == theirs.Version && ours.Text.Text == theirs.Text.Text, nil
 }

@@ -228,6 +228,9 @@ func (s *Schemas) Binding() transcode.Binding {
 		}
 	}
 	b := transcode.Binding{Lookup: lookup(false), LookupKey: lookup(true), Admit: s.admit, CopiedID: s.copiedID, MapsIDs: !s.oneRegistry()}
+	b.LookupTarget = func(ctx context.Context, id framing.ID, key bool) (*schema.Schema, error) {
+		return s.to.Lookup(ctx, registry.TopicSubject(s.plan.Target.Topic, key), id)
+	}
 	for _, out := range s.outputs {
 		b.OutputIDs = append(b.OutputIDs, out.placed.ID)
 	}

@@ -32,7 +32,7 @@ func (p *Program) Decode(ctx context.Context, data []byte, headers []expression.
 	if failure != nil {
 		return nil, failure
 	}
-	return p.decodeByID(ctx, data, headers, key)
+	return p.decodeByID(ctx, data, headers, key, p.targetSchema)
 }
 
 // DecodeSource is Decode for a key or value of the source. Of several versions that fit it, the latest reads it.
@@ -41,7 +41,7 @@ func (p *Program) DecodeSource(ctx context.Context, data []byte, headers []expre
 		return nil, nil
 	}
 	if p.source(key).isCopied() {
-		return p.decodeByID(ctx, data, headers, key)
+		return p.decodeByID(ctx, data, headers, key, p.sourceSchema)
 	}
 	r := p.NewRunner()
 	r.budget.Reset(len(data))
@@ -66,12 +66,41 @@ func (p *Program) DecodeSource(ctx context.Context, data []byte, headers []expre
 	return v, nil
 }
 
-func (p *Program) decodeByID(ctx context.Context, data []byte, headers []expression.Header, key bool) (any, error) {
+// schemaOf finds the schema of an id on one side. With two registries, each has its own ids.
+type schemaOf func(context.Context, documentKey) (*schema.Schema, error)
+
+func (p *Program) sourceSchema(ctx context.Context, key documentKey) (*schema.Schema, error) {
+	doc, err := p.document(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return doc.schema, nil
+}
+
+func (p *Program) targetSchema(ctx context.Context, key documentKey) (*schema.Schema, error) {
+	// In a dry run the target's schema is not in the registry yet.
+	if i := slices.Index(p.binding.OutputIDs, key.id.Number); i >= 0 && key.id.GUID == [16]byte{} {
+		return p.plan.Sections()[i].To.Schema, nil
+	}
+	if p.binding.LookupTarget == nil {
+		return p.sourceSchema(ctx, key)
+	}
+	found, err := p.binding.LookupTarget(ctx, key.id, key.key)
+	switch {
+	case errors.Is(err, ErrNoSuchSchema):
+		return nil, notInRegistry(key.id)
+	case err != nil:
+		return nil, &lookupError{err}
+	}
+	return found, nil
+}
+
+func (p *Program) decodeByID(ctx context.Context, data []byte, headers []expression.Header, key bool, find schemaOf) (any, error) {
 	f, err := unframe(data, headers, key)
 	if err != nil {
 		return string(data), nil //nolint:nilerr // plain keys and plain JSON are shown as they are
 	}
-	v, err := p.decodeFramed(ctx, f, data, key)
+	v, err := p.decodeFramed(ctx, f, data, key, find)
 	if _, outage := errors.AsType[*lookupError](err); err != nil && !outage && p.source(key).isCopied() {
 		return string(data), nil // it only starts as a framed one does
 	}
@@ -81,17 +110,10 @@ func (p *Program) decodeByID(ctx context.Context, data []byte, headers []express
 	return v, nil
 }
 
-func (p *Program) decodeFramed(ctx context.Context, f frame, data []byte, key bool) (any, error) {
-	var s *schema.Schema
-	// In a dry run the target's schema is not in the registry yet.
-	if i := slices.Index(p.binding.OutputIDs, f.id.Number); i >= 0 && f.id.GUID == [16]byte{} {
-		s = p.plan.Sections()[i].To.Schema
-	} else {
-		doc, err := p.document(ctx, documentKey{f.id, key})
-		if err != nil {
-			return nil, err
-		}
-		s = doc.schema
+func (p *Program) decodeFramed(ctx context.Context, f frame, data []byte, key bool, find schemaOf) (any, error) {
+	s, err := find(ctx, documentKey{f.id, key})
+	if err != nil {
+		return nil, err
 	}
 	index, payload, err := f.payload(s.Document, data, p.source(key).sections)
 	if err != nil {

@@ -45,6 +45,8 @@ type Result struct {
 type Binding struct {
 	// Lookup is for values, and for keys too if LookupKey is nil. One id can mean two schemas, each in its context.
 	Lookup, LookupKey func(context.Context, framing.ID) (*schema.Schema, error)
+	// LookupTarget, if set, is for the ids in the target's records, which are only shown and compared.
+	LookupTarget func(ctx context.Context, id framing.ID, key bool) (*schema.Schema, error)
 	// Admit, if set, can refuse a type of the registry before a section reads records with it.
 	Admit func(context.Context, framing.ID, *plan.Section, *plan.Type) error
 	// CopiedID, if set, returns the id that the schema of a copied key or value has for the target's consumers.
