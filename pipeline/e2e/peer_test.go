@@ -78,6 +78,9 @@ func (e *env) peerProduce(topic string, key, value peerSchema, records []peerRec
 	if (key.InHeader || value.InHeader) && !e.givesGUIDs() {
 		e.t.Skip("the registry has no GUIDs")
 	}
+	if (key.Type == "PROTOBUF" || value.Type == "PROTOBUF") && !e.takesDescriptors() {
+		e.t.Skip("the registry takes no descriptors, and the peer registers Protobuf in no other form")
+	}
 	e.peer("produce", topic, key, value, records)
 }
 
@@ -96,8 +99,12 @@ func (e *env) peerResume(group string, limit int, topic string, key, value peerS
 
 func (e *env) peerRead(action, topic string, key, value peerSchema) []peerRecord {
 	e.t.Helper()
+	reader := *e
+	if os.Getenv("MIGRATE_E2E_REGISTRY") != "" && (key.Type == "PROTOBUF" || value.Type == "PROTOBUF") {
+		reader.registry = e.servingDescriptors()
+	}
 	var records []peerRecord
-	for lines := json.NewDecoder(bytes.NewReader(e.peer(action, topic, key, value, nil))); lines.More(); {
+	for lines := json.NewDecoder(bytes.NewReader(reader.peer(action, topic, key, value, nil))); lines.More(); {
 		var r peerRecord
 		must(e.t, lines.Decode(&r))
 		records = append(records, r)
