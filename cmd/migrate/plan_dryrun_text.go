@@ -59,8 +59,16 @@ func dryRunLines(d *dryrun.Report) []string {
 			file = "not in the plan"
 		}
 		label := "schema " + s.ID
-		if s.ID == "" {
-			label = "plain JSON"
+		switch {
+		case s.ID != "":
+		case s.Holds == "":
+			label = s.File
+			file = "not in the plan"
+		case s.Holds == s.File:
+			label = s.File
+			file = ""
+		default:
+			label = s.Holds
 		}
 		counts = append(counts, []string{label, thousands(s.Records), file})
 	}

@@ -68,10 +68,14 @@ type entryReport struct {
 	Unframed       bool             `json:"unframed"`
 	Changes        []mapping.Change `json:"changes"`
 	Unchanged      int              `json:"unchanged"`
-	// Verdicts are those of migrate check. Plain JSON has none, since no rule set applies to it.
+	// Verdicts are those of migrate check. There are none unless both sides are in a registry, as no rule set applies.
 	Verdicts []compat.Verdict `json:"verdicts"`
 	// CorruptedInPlace lists the paths that consumers would misread although a registry accepts the change.
 	CorruptedInPlace []string `json:"corrupted_in_place,omitempty"`
+
+	sourceEncodings []string
+	targetEncoding  string
+	plainSource     bool
 }
 
 func newPlanReports(plans []*planReport) planReports {
@@ -114,8 +118,11 @@ func newPlanReport(plan *plan.Plan) *planReport {
 		for _, source := range out.Sources {
 			if !slices.Contains(entry.SourceFormats, source.Format.Info().Name) {
 				entry.SourceFormats = append(entry.SourceFormats, source.Format.Info().Name)
+				entry.sourceEncodings = append(entry.sourceEncodings, dryrun.Encoding(source, out.Unframed))
 			}
 		}
+		entry.targetEncoding = dryrun.Encoding(out.Schema, !out.Registered())
+		entry.plainSource = out.Sources[0].IsPlain()
 		entry.Verdicts, entry.CorruptedInPlace = checkInPlace(out)
 		r.Entries = append(r.Entries, entry)
 	}
@@ -123,7 +130,7 @@ func newPlanReport(plan *plan.Plan) *planReport {
 }
 
 func checkInPlace(out plan.Output) (verdicts []compat.Verdict, corrupted []string) {
-	if !out.Unframed {
+	if !out.Unframed && out.Registered() && !out.Sources[0].IsConnect() {
 		if report, err := compat.Check(out.Sources, out.Schema, compat.Options{Key: out.Key}); err == nil {
 			return report.Verdicts, report.Corrupted()
 		}

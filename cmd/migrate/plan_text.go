@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -62,22 +63,21 @@ func (r *planReport) title() string {
 	if r.plan != nil && r.plan.Target.OtherCluster {
 		title += " on another cluster"
 	}
-	if len(r.Entries) == 1 {
+	if len(r.Entries) == 1 && !r.Entries[0].Key {
 		title += "   " + r.Entries[0].schemas()
 	}
 	return title
 }
 
-
 func (e entryReport) schemas() string {
-	formats := strings.Join(e.SourceFormats, " and ")
-	if e.Unframed {
-		formats = "plain JSON"
+	encodings := strings.Join(e.sourceEncodings, " and ")
+	if encodings != e.targetEncoding {
+		encodings += " → " + e.targetEncoding
 	}
-	if formats != e.TargetFormat {
-		formats += " → " + e.TargetFormat
+	if e.plainSource {
+		return encodings
 	}
-	return counted(e.SourceVersions, "source version") + ", " + formats
+	return counted(e.SourceVersions, "source version") + ", " + encodings
 }
 
 func (e entryReport) label() string {
@@ -93,13 +93,16 @@ func (r *planReport) changeLines() []string {
 		if i > 0 {
 			lines = append(lines, "")
 		}
-		if len(r.Entries) > 1 {
+		if len(r.Entries) > 1 || e.Key {
 			lines = append(lines, e.label()+"   "+e.schemas())
 		}
 		lines = append(lines, e.changeLines()...)
 	}
 	if r.plan.CopiesValues() {
 		lines = append(lines, "values are copied as they are")
+	}
+	for _, s := range r.plan.Skipped {
+		lines = append(lines, "skips "+cmp.Or(s.Latest().RecordName(), s.Latest().Name))
 	}
 	if r.Where != "" {
 		lines = append(lines, "only where "+strings.TrimSpace(r.Where))

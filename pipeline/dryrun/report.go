@@ -36,6 +36,8 @@ type SchemaCount struct {
 	// File is the schema as the plan's `from` names it; empty if the plan does not list it.
 	File    string `json:"file,omitempty"`
 	Records int64  `json:"records"`
+	// Holds says what values with no schema id are, such as "plain JSON".
+	Holds string `json:"-"`
 }
 
 // Failure stands for all the records that fail in one field for one reason.

@@ -16,9 +16,11 @@ import (
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
+	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan"
 )
 
@@ -109,14 +111,14 @@ func compile(j *job.Job, source, target *kafka.Topic) (route.Rules, error) {
 
 func (r *run) try(ctx context.Context, src *kgo.Record) error {
 	r.report.Sampled++
-	id, framed := transcode.WriterID(src.Value, route.AppendHeaders(nil, src.Headers), false)
-	if framed {
+	var dst kgo.Record
+	verdict, err := r.router.Route(ctx, src, &dst)
+	id := r.writerID(src, verdict)
+	if id != (framing.ID{}) {
 		if err := r.countSchema(ctx, id); err != nil {
 			return err
 		}
 	}
-	var dst kgo.Record
-	verdict, err := r.router.Route(ctx, src, &dst)
 	writer := version{id, verdict.Version}
 	if writer.file != "" {
 		r.unframed[writer.file]++
@@ -140,6 +142,17 @@ func (r *run) try(ctx context.Context, src *kgo.Record) error {
 		r.shown[writer] = migrated{src, kafka.Clone(&dst)}
 	}
 	return nil
+}
+
+// writerID returns the schema id of a value, also of one that failed. It is zero where the plan takes no bytes for one.
+func (r *run) writerID(src *kgo.Record, verdict route.Verdict) framing.ID {
+	if r.plan.CopiesValues() || slices.ContainsFunc(r.plan.ValueReaders(), (*plan.Section).ReadsAnyBytes) {
+		return framing.ID{}
+	}
+	if id, framed := transcode.WriterID(src.Value, route.AppendHeaders(nil, src.Headers), false); framed && verdict.Writer == (framing.ID{}) {
+		return id
+	}
+	return verdict.Writer
 }
 
 func (r *run) countSchema(ctx context.Context, id framing.ID) error {
@@ -218,34 +231,69 @@ func (r *run) finish(ctx context.Context, program *transcode.Program) (*Report, 
 		report.Schemas = append(report.Schemas, *r.schemas[id])
 	}
 	for _, file := range slices.Sorted(maps.Keys(r.unframed)) {
-		report.Schemas = append(report.Schemas, SchemaCount{File: file, Records: r.unframed[file]})
+		report.Schemas = append(report.Schemas, SchemaCount{File: file, Holds: r.holds(file), Records: r.unframed[file]})
 	}
 	for _, writer := range slices.SortedFunc(maps.Keys(r.shown), compareVersions)[:min(len(r.shown), mostRecords)] {
 		record, err := r.show(ctx, program, r.shown[writer])
 		if err != nil {
 			return nil, err
 		}
-		if r.conn.Value(record.After) == record.After { // else values are hidden
+		if after := record.KeyAfter + record.After; after != "" && r.conn.Value(after) == after { // else values are hidden
 			report.Records = append(report.Records, record)
 		}
 	}
 	return report, nil
 }
 
+// holds says what the records are that a file of the plan has read with no schema id.
+func (r *run) holds(file string) string {
+	for _, s := range r.plan.ValueReaders() {
+		for _, t := range s.From {
+			if t.Name == file {
+				return Encoding(t.Schema, true)
+			}
+		}
+	}
+	return "" // a schema of Connect's that the plan does not list names itself
+}
+
+// Encoding says in a few words how the records of a schema are written.
+func Encoding(s *schema.Schema, unframed bool) string {
+	info := s.Format.Info()
+	switch {
+	case s.IsPlain():
+		return s.Source.Name
+	case !unframed || s.IsConnect():
+		return info.Name
+	case info.SelfDelimiting:
+		return "plain JSON"
+	}
+	return "unframed " + info.Name
+}
+
 func (r *run) show(ctx context.Context, program *transcode.Program, m migrated) (Record, error) {
 	var errs []error
-	text := func(data []byte, of *kgo.Record, key bool) string {
-		headers := route.AppendHeaders(nil, of.Headers)
-		if _, framed := transcode.WriterID(data, headers, key); !framed && !key {
-			return string(data) // plain JSON
+	type shower func(context.Context, []byte, []expression.Header, bool) (string, error)
+	text := func(show shower, of *kgo.Record, key bool) string {
+		data := of.Value
+		if key {
+			data = of.Key
 		}
-		shown, err := program.Show(ctx, data, headers, key)
+		if !key && framing.Classify(data).First() == framing.JSON {
+			return string(data)
+		}
+		shown, err := show(ctx, data, route.AppendHeaders(nil, of.Headers), key)
 		errs = append(errs, err)
 		return shown
 	}
-	record := Record{Position: positionOf(m.before), Before: text(m.before.Value, m.before, false), After: text(m.after.Value, m.after, false)}
+	record := Record{Position: positionOf(m.before)}
+	if !r.plan.CopiesValues() {
+		record.Before = text(program.ShowSource, m.before, false)
+		record.After = text(program.Show, m.after, false)
+	}
 	if r.plan.Rekeys() {
-		record.KeyBefore, record.KeyAfter = text(m.before.Key, m.before, true), text(m.after.Key, m.after, true)
+		record.KeyBefore = text(program.ShowSource, m.before, true)
+		record.KeyAfter = text(program.Show, m.after, true)
 	}
 	return record, errors.Join(errs...)
 }

@@ -31,7 +31,7 @@ func (in *Input) rekey() error {
 
 	key := Side{From: []*schema.Schema{plainType(plain.Bytes)}, To: in.Key.To, Found: Found{Holds: in.Key.Found.Holds}}
 	said := Said{Grave: in.rekeyDoubts()}
-	if len(key.To) == 0 || in.Key.Said != nil {
+	if len(key.To) == 0 {
 		name, doubt := plainKeyFor(field)
 		if name == "" {
 			return fmt.Errorf("--key-from %s: that is of the type %s, which has no plain form; name the key's schema with --new-key FILE", finding.ShellWord(in.KeyFrom), field.Base())
