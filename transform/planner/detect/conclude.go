@@ -34,6 +34,13 @@ func (t *Tally) Complete(side *draft.Side, listed []*schema.Schema) {
 	case !t.readAsNumbers(side, listed):
 		t.readAs(side, t.commonest(), listed)
 	}
+	switch {
+	case side.Found.Holds != "" || t.total == 0:
+	case side.FromGiven && side.From[0].IsPlain():
+		side.Found.Holds = "read as " + side.From[0].Source.Name
+	default:
+		side.Found.Holds = t.commonest().String()
+	}
 }
 
 // Update is Complete for a plan that has these entries. It keeps to their framings, unless it is told another.

@@ -145,6 +145,9 @@ func (s *section) complete(t *recordType) {
 	if !t.entry.Skip {
 		if isNew {
 			t.entry.Steps = slices.Clone(t.said.Steps)
+			if step := s.wrap(t); step != nil && len(t.entry.Steps) == 0 {
+				t.entry.Steps = append(t.entry.Steps, step)
+			}
 			doubts = append(doubts, s.frameTarget(t))
 		}
 		doubts = append(doubts, s.propose(t))
@@ -216,10 +219,10 @@ func (s *section) propose(t *recordType) string {
 	for i, v := range t.from {
 		from[i] = v.root.Type()
 	}
-	proposal := planner.Propose(planner.Input{
+	proposal := planner.Propose(alignRoots(planner.Input{
 		From: from, To: t.to.root.Type(), Key: s.key, ValueFields: s.valueFields, Existing: t.entry.Steps,
 		Samples: sampler(t.from, s.side.Samples), Units: t.said.Units,
-	})
+	}))
 	if s.accept {
 		planner.Accept(proposal.Steps)
 	}
