@@ -121,7 +121,7 @@ func (in *Input) copiesValues() bool {
 
 // keyMayNeedValue reports whether the new key has a field that the old one cannot give.
 func (in *Input) keyMayNeedValue() bool {
-	if len(in.Key.To) == 0 || len(in.Value.From) == 0 || in.Value.From[0].IsConnect() {
+	if len(in.Key.To) == 0 || len(in.Value.From) == 0 || in.Value.From[0].IsConnect() || in.Value.isPlain() {
 		return false
 	}
 	versions, err := versionsOf([]*schema.Schema{in.Key.From[len(in.Key.From)-1], in.Key.To[0]})
