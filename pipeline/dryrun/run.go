@@ -31,10 +31,11 @@ const (
 
 // run puts records through a plan, in the way of a worker, and counts what becomes of them.
 type run struct {
-	conn   *connect.Cluster
-	plan   *plan.Plan
-	router *route.Router
-	limit  route.Limit
+	conn    *connect.Cluster
+	plan    *plan.Plan
+	router  *route.Router
+	program *transcode.Program
+	limit   route.Limit
 
 	report  Report
 	schemas map[framing.ID]*SchemaCount
@@ -83,6 +84,7 @@ func Run(ctx context.Context, j *job.Job, options Options) (*Report, error) {
 		unframed: map[string]int64{},
 	}
 	r.router = route.New(rules)
+	r.program = rules.Program
 	detector := route.NewDetector(s.topic.Partitions)
 	whole, err := s.read(ctx, func(record *kgo.Record) error {
 		detector.See(record)
@@ -96,7 +98,7 @@ func Run(ctx context.Context, j *job.Job, options Options) (*Report, error) {
 		total, r.report.Complete = r.report.Sampled, true
 	}
 	r.report.Total = total
-	return r.finish(ctx, rules.Program)
+	return r.finish(ctx)
 }
 
 // compile binds the plan to the target as it is, or as a run would create it.
@@ -113,8 +115,10 @@ func (r *run) try(ctx context.Context, src *kgo.Record) error {
 	r.report.Sampled++
 	var dst kgo.Record
 	verdict, err := r.router.Route(ctx, src, &dst)
-	id := r.writerID(src, verdict)
-	if id != (framing.ID{}) {
+	id, framed := r.program.SourceID(src.Value, route.AppendHeaders(nil, src.Headers), false)
+	if r.plan.CopiesValues() {
+		id = framing.ID{} // no schema of the plan reads it
+	} else if framed {
 		if err := r.countSchema(ctx, id); err != nil {
 			return err
 		}
@@ -142,17 +146,6 @@ func (r *run) try(ctx context.Context, src *kgo.Record) error {
 		r.shown[writer] = migrated{src, kafka.Clone(&dst)}
 	}
 	return nil
-}
-
-// writerID returns the schema id of a value, also of one that failed. It is zero where the plan takes no bytes for one.
-func (r *run) writerID(src *kgo.Record, verdict route.Verdict) framing.ID {
-	if r.plan.CopiesValues() || slices.ContainsFunc(r.plan.ValueReaders(), (*plan.Section).ReadsAnyBytes) {
-		return framing.ID{}
-	}
-	if id, framed := transcode.WriterID(src.Value, route.AppendHeaders(nil, src.Headers), false); framed && verdict.Writer == (framing.ID{}) {
-		return id
-	}
-	return verdict.Writer
 }
 
 func (r *run) countSchema(ctx context.Context, id framing.ID) error {
@@ -223,7 +216,7 @@ func (r *run) judge() {
 	slices.SortFunc(report.Failures, func(a, b Failure) int { return cmp.Or(cmp.Compare(b.Count, a.Count), a.First.compare(b.First)) })
 }
 
-func (r *run) finish(ctx context.Context, program *transcode.Program) (*Report, error) {
+func (r *run) finish(ctx context.Context) (*Report, error) {
 	r.judge()
 	report := &r.report
 	report.Schemas, report.Records = []SchemaCount{}, []Record{}
@@ -234,7 +227,7 @@ func (r *run) finish(ctx context.Context, program *transcode.Program) (*Report, 
 		report.Schemas = append(report.Schemas, SchemaCount{File: file, Holds: r.holds(file), Records: r.unframed[file]})
 	}
 	for _, writer := range slices.SortedFunc(maps.Keys(r.shown), compareVersions)[:min(len(r.shown), mostRecords)] {
-		record, err := r.show(ctx, program, r.shown[writer])
+		record, err := r.show(ctx, r.shown[writer])
 		if err != nil {
 			return nil, err
 		}
@@ -271,7 +264,7 @@ func Encoding(s *schema.Schema, unframed bool) string {
 	return "unframed " + info.Name
 }
 
-func (r *run) show(ctx context.Context, program *transcode.Program, m migrated) (Record, error) {
+func (r *run) show(ctx context.Context, m migrated) (Record, error) {
 	var errs []error
 	type shower func(context.Context, []byte, []expression.Header, bool) (string, error)
 	text := func(show shower, of *kgo.Record, key bool) string {
@@ -288,12 +281,12 @@ func (r *run) show(ctx context.Context, program *transcode.Program, m migrated) 
 	}
 	record := Record{Position: positionOf(m.before)}
 	if !r.plan.CopiesValues() {
-		record.Before = text(program.ShowSource, m.before, false)
-		record.After = text(program.Show, m.after, false)
+		record.Before = text(r.program.ShowSource, m.before, false)
+		record.After = text(r.program.Show, m.after, false)
 	}
 	if r.plan.Rekeys() {
-		record.KeyBefore = text(program.ShowSource, m.before, true)
-		record.KeyAfter = text(program.Show, m.after, true)
+		record.KeyBefore = text(r.program.ShowSource, m.before, true)
+		record.KeyAfter = text(r.program.Show, m.after, true)
 	}
 	return record, errors.Join(errs...)
 }

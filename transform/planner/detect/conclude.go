@@ -19,6 +19,7 @@ import (
 // Complete fills in what a side lacks of its source: the framing, the schemas and the samples.
 // listed are the versions that the topic's own subjects have.
 func (t *Tally) Complete(side *draft.Side, listed []*schema.Schema) {
+	t.chooseSeries(side)
 	side.Samples = t.samples()
 	switch {
 	case len(side.From) > 0:
@@ -49,15 +50,17 @@ func (t *Tally) Update(side *draft.Side, listed []*schema.Schema, entries []*pla
 		t.Complete(side, listed)
 		return
 	}
-	side.Samples = t.samples()
 	for _, e := range entries {
 		switch {
 		case e.ReadsPlain() || t.key && e.Unframed():
 			return
 		case e.Framing == planfile.ApicurioFraming:
 			side.Framing = e.Framing
+			side.ApicurioID = e.ApicurioID
 		}
 	}
+	t.chooseSeries(side)
+	side.Samples = t.samples()
 	side.From = t.registeredVersions(listed)
 	if slices.ContainsFunc(entries, func(e *planfile.Entry) bool { return e.Framing == planfile.ConnectFraming }) {
 		side.From = append(side.From, t.connect.schemas()...)

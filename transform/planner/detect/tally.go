@@ -6,22 +6,17 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/migrate/migrate/transform/engine/expression"
-	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/planner/draft"
 	"github.com/migrate/migrate/transform/planner/infer"
 )
-
-// mostUnknownIDs ends the look-ups for bytes that only start as a schema id does, as many longs do.
-const mostUnknownIDs = 100
 
 // Record is one key or one value of a sample.
 type Record struct {
@@ -48,10 +43,10 @@ type Tally struct {
 	// quoted counts the texts that are JSON strings.
 	quoted int64
 
-	framed map[framedType]*kept
-	// whole counts the records that the schema of their id reads to the end.
-	whole   int64
+	framedRecords
 	unknown map[framing.ID]bool
+	// disputed has, by series, the records whose id means one schema as Apicurio's global id and another as its content id.
+	disputed map[framing.ApicurioID]*framedRecords
 	// apicurioErr is from a look-up that matters only if the records prove to be Apicurio's.
 	apicurioErr error
 
@@ -68,16 +63,11 @@ type class struct {
 	first infer.Position
 }
 
-type framedType struct {
-	id     framing.ID
-	record string
-}
-
 // NewTally returns an empty one, for the keys or the values of a topic.
 func NewTally(topic string, key bool, lookup Lookup) *Tally {
 	return &Tally{
 		topic: topic, key: key, lookup: lookup, common: ^framing.Looks(0),
-		classes: map[framing.Looks]*class{}, framed: map[framedType]*kept{}, unknown: map[framing.ID]bool{},
+		classes: map[framing.Looks]*class{}, unknown: map[framing.ID]bool{},
 	}
 }
 
@@ -88,7 +78,7 @@ func (t *Tally) See(ctx context.Context, r Record) error {
 		return nil
 	}
 	looks := framing.Classify(r.Data)
-	look, err := t.seeFramed(ctx, r, looks)
+	look, err := t.seeFramed(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -107,47 +97,6 @@ func (t *Tally) See(ctx context.Context, r Record) error {
 		c.first = r.Position
 	}
 	return nil
-}
-
-// seeFramed returns the framing of a record that names a schema which the registry has, or else 0.
-func (t *Tally) seeFramed(ctx context.Context, r Record, looks framing.Looks) (framing.Looks, error) {
-	look := framing.Registry
-	body := transcode.Body(r.Data, r.Headers, t.key)
-	id, named := transcode.WriterID(r.Data, r.Headers, t.key)
-	if looks.Has(framing.Apicurio) && id == (framing.ID{}) {
-		var err error
-		id, body, err = framing.ParseApicurio(r.Data, framing.EitherID)
-		look = framing.Apicurio
-		named = err == nil && t.apicurioErr == nil
-	}
-	gaveUp := len(t.unknown) >= mostUnknownIDs && len(t.framed) == 0
-	if !named || id == (framing.ID{}) || t.unknown[id] || gaveUp {
-		return 0, nil
-	}
-	writer, err := t.lookup(ctx, id)
-	switch {
-	case errors.Is(err, transcode.ErrNoSuchSchema):
-		t.unknown[id] = true
-		return 0, nil
-	case err != nil && look == framing.Apicurio:
-		t.apicurioErr = err
-		return 0, nil
-	case err != nil:
-		return 0, err
-	}
-
-	sample := draft.Sample{Schema: writer, Body: body}
-	kind := framedType{id, sample.RecordName()}
-	if t.framed[kind] == nil {
-		t.framed[kind] = &kept{}
-	}
-	t.framed[kind].offer(r.Position, sample)
-	if sample.IsWhole(&t.tree) {
-		t.whole++
-	} else {
-		t.unframed.offer(r.Position, draft.Sample{Body: r.Data})
-	}
-	return look, nil
 }
 
 func (t *Tally) seeUnframed(r Record, looks framing.Looks) framing.Looks {

@@ -119,7 +119,11 @@ func (s *section) takeSource(v version) error {
 	}
 	if i < 0 {
 		i = len(s.types)
-		s.types = append(s.types, &recordType{entry: &planfile.Entry{Framing: framing}})
+		entry := &planfile.Entry{Framing: framing}
+		if framing == planfile.ApicurioFraming {
+			entry.ApicurioID = s.side.ApicurioID
+		}
+		s.types = append(s.types, &recordType{entry: entry})
 	}
 	t := s.types[i]
 	t.from = append(t.from, v)

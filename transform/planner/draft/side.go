@@ -27,6 +27,8 @@ type Side struct {
 	To   []*schema.Schema // one for each record type
 	// Framing is that of the records that From describes. Connect's schemas and the plain types imply their own.
 	Framing planfile.Framing
+	// ApicurioID is as in an entry.
+	ApicurioID string
 	// FromGiven and FramingGiven say that the user has named those, so that a sample does not decide them.
 	FromGiven, FramingGiven bool
 	// Types is From by record type. It is set for Input.Derive.
