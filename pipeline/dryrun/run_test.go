@@ -64,7 +64,7 @@ func TestDryRunCountsAndPlacesFailures(t *testing.T) {
 	if got := strings.Join(failures, ", "); got != "id 2 1/1, $ 1 0/0, $ 1 0/1, $ 1 1/3" || r.Failures[0].Value != `"secret"` {
 		t.Errorf("failures are %s: %+v", got, r.Failures)
 	}
-	if got := fmt.Sprint(r.Schemas); got != "[{1 dst/source-1.avsc 1} {2 dst/source-2.avsc 3}]" {
+	if got := fmt.Sprint(r.Schemas); got != "[{1 dst/source-1.avsc 1 } {2 dst/source-2.avsc 3 }]" {
 		t.Errorf("schemas are %s", got)
 	}
 	if len(r.Records) != 2 || r.Records[1].Before != `{"id":"7","note":""}` || r.Records[1].After != `{"id":7,"note":""}` {

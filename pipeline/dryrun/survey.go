@@ -11,6 +11,7 @@ import (
 	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan/planfile"
@@ -27,6 +28,8 @@ type survey struct {
 	placement    *route.Detector
 	// strategy is the one by which the values are registered, if valueSubjects has found a subject for each record type.
 	strategy string
+	// noRegistry saves waiting for it a second time.
+	noRegistry bool
 }
 
 func emptySurvey(end job.End) *survey {
@@ -80,7 +83,7 @@ func Complete(ctx context.Context, c *job.Clusters, in *draft.Input, options Opt
 		in.Topics.Compacted = existing.Configs.Compacted()
 	}
 	if len(in.Value.To) == 0 {
-		if err := s.valueTargets(ctx, to.Registry, in); err != nil {
+		if err := s.valueTargets(ctx, to.Registry, in); err != nil && !s.hasNoRegistry(to, err) {
 			return err
 		}
 	}
@@ -137,6 +140,14 @@ func CompleteUpdate(ctx context.Context, j *job.Job, in *draft.Schemas, options 
 	}
 	s.keys.Update(&in.Key, listed, []*planfile.Entry{file.Key})
 	return nil
+}
+
+// hasNoRegistry reports whether a failed look-up shows that the team works without a registry: none is named,
+// none answers at the default address, and the topic has no use for one.
+func (s *survey) hasNoRegistry(end job.End, err error) bool {
+	_, unanswered := errors.AsType[*registry.OutageError](err)
+	s.noRegistry = unanswered && end.RegistryURL == connect.DefaultRegistry && len(s.keys.Registered())+len(s.values.Registered()) == 0
+	return s.noRegistry
 }
 
 // valueSubjects returns every version of the source's subjects, unless the schemas are named or the registry is of no use.
@@ -216,9 +227,9 @@ func (s *survey) targetSubjects(ctx context.Context, target *registry.Client, st
 func (s *survey) completeKey(ctx context.Context, target job.End, key *draft.Side, derives bool) error {
 	asked := len(key.From)+len(key.To) > 0
 	to := key.To
-	if len(to) == 0 {
+	if len(to) == 0 && !s.noRegistry {
 		versions, err := versionsOf(ctx, target.Registry, target.Topic+"-key")
-		if err != nil {
+		if err != nil && !s.hasNoRegistry(target, err) {
 			return err
 		}
 		to = versions[max(len(versions)-1, 0):]

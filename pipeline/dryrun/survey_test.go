@@ -91,3 +91,21 @@ func TestUpdateNeverGoesBackToAnOlderTarget(t *testing.T) {
 		t.Error("a later version of the target was not taken")
 	}
 }
+
+func TestPlainJSONNeedsNoRegistryUnlessOneIsNamed(t *testing.T) {
+	t.Parallel() // it waits out the retries
+	c := testcluster.New(t)
+	c.CreateTopic("src", 1)
+	produce(c, 0, []byte(`{"id":1}`))
+	c.Registry.Close()
+	named := &draft.Input{Source: "src", Target: "dst"}
+	if err := Complete(t.Context(), &job.Clusters{Source: c.Conn, Target: connect.Target{Cluster: c.Conn}}, named, Options{}); err == nil {
+		t.Error("a named registry that is down was taken to have no subjects")
+	}
+	c.Conn.RegistryURL = connect.DefaultRegistry // only its name: the client keeps the closed one's address
+	r, err := Run(t.Context(), job.New(draftFromCluster(t, c).Plan, c.Conn, c.Conn), Options{})
+	check(t, err)
+	if r.Migrated != 1 {
+		t.Errorf("got %+v", r)
+	}
+}
