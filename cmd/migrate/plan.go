@@ -22,12 +22,14 @@ func (a *app) planCommand() *cobra.Command {
 It shows what changes, what loses data and what can fail, runs the plan's examples, and puts a
 sample of the source's records through it. It never writes to Kafka or the registry.
 
+With --review it asks the plan's open questions, and writes the answers into it.
 With --reverse it drafts the plan that undoes PLAN, and takes sampled records there and back.
 
 The exit code is 3 if a plan is invalid or needs review, or if a job would stop or be refused.`,
 		Example: `  migrate plan --source orders --target orders-v2 --new order-v2.avsc --out plans/orders-v2.yaml
   migrate plan --source clicks --target clicks-by-user --key-from user_id --partitions 12
   migrate plan plans/orders-v2.yaml --sample all
+  migrate plan plans/orders-v2.yaml --review
   migrate plan plans/orders-v2.yaml --update
   migrate plan plans/orders-v2.yaml --reverse --out plans/orders-v2-back.yaml
   migrate plan plans/*.yaml --offline --format markdown`,
@@ -75,6 +77,9 @@ func (p *planning) run(ctx context.Context, paths []string) error {
 	load := p.load
 	if p.flags.reverse {
 		load = p.reverse
+	}
+	if p.flags.review {
+		load = p.review
 	}
 	if len(paths) == 0 {
 		paths, load = []string{p.flags.draft.File}, p.draft

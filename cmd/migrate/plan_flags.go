@@ -18,7 +18,7 @@ type planFlags struct {
 	framing, toFraming       *choice
 	strategy                 *choice
 	accept, update, offline  bool
-	reverse                  bool
+	reverse, review          bool
 	sample                   sampleSize
 	importPaths              importPaths
 	format                   reportFormat
@@ -50,6 +50,7 @@ func (f *planFlags) register(flags *pflag.FlagSet) {
 	flags.Var(f.strategy, "subject-strategy", "how the target's subjects are named (default: as found in the registry)")
 	f.importPaths.register(flags)
 	flags.BoolVar(&f.accept, "accept", false, "confirm every guess that is complete")
+	flags.BoolVar(&f.review, "review", false, "in a terminal, ask the plan's open questions and write the answers into it")
 	flags.BoolVar(&f.update, "update", false, "take new schemas into the plans, keeping every edit")
 	flags.BoolVar(&f.reverse, "reverse", false, "draft the plan that undoes the one that is named")
 	flags.BoolVar(&f.offline, "offline", false, "use neither Kafka nor the registry")
@@ -77,6 +78,10 @@ func (f *planFlags) check(flags *pflag.FlagSet, paths []string) error {
 	switch {
 	case f.offline && flags.Changed("sample"):
 		return usageErrorf("--offline reads no records, so it takes no --sample")
+	case f.review && len(paths) != 1:
+		return usageErrorf("--review needs one plan's file; draft it first, with --out")
+	case f.review && (f.update || f.reverse):
+		return usageErrorf("--review is for a plan as it is, so it takes no %s", firstSet("update", "reverse"))
 	case f.reverse:
 		return f.checkReverse(paths, firstSet("source", "target", "old", "new", "old-key", "new-key", "framing", "subject", "subject-strategy", "update",
 			"key-from", "partitions", "to-framing"))

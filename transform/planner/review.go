@@ -7,7 +7,10 @@ import (
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
-const confirm = "; delete this line to confirm"
+const (
+	confirm    = "; delete this line to confirm"
+	thenDelete = "; then delete this line"
+)
 
 func text(s string) planfile.Text { return planfile.Text{Value: s} }
 
@@ -15,7 +18,7 @@ func text(s string) planfile.Text { return planfile.Text{Value: s} }
 func Review(gaps, guesses []string) planfile.Text {
 	switch {
 	case len(gaps) > 0:
-		return text(planfile.ToDo.Mark() + strings.Join(slices.Concat(gaps, guesses), "; ") + "; then delete this line")
+		return text(planfile.ToDo.Mark() + strings.Join(slices.Concat(gaps, guesses), "; ") + thenDelete)
 	case len(guesses) > 0:
 		return text(strings.Join(guesses, "; ") + confirm)
 	}
@@ -39,6 +42,12 @@ func weaken(review planfile.Text, weak bool) planfile.Text {
 
 // reason is a guess without the words that say how to confirm it.
 func reason(review planfile.Text) string { return strings.TrimSuffix(review.Value, confirm) }
+
+// Doubt is the text of any review, without the words that mark its kind and that say how to settle it in an editor.
+func Doubt(review planfile.Text) string {
+	text := strings.TrimPrefix(reason(review), planfile.KindOfReview(review).Mark())
+	return strings.TrimSuffix(text, thenDelete)
+}
 
 func isGap(s *planfile.Step) bool { return s.ReviewKind() == planfile.ToDo }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // ErrLayout says that a file is written in a way that Edit cannot extend.
-var ErrLayout = errors.New("its layout cannot be extended in place; write from, to and steps in block style, without aliases or merge keys")
+var ErrLayout = errors.New("its layout cannot be changed in place; write from, to and steps in block style, without aliases or merge keys")
 
 // Edit returns the text of a plan, changed so that it reads as want. It touches only the lines
 // that it must, so comments, quotes and line endings stay. want is the plan that Parse read from

@@ -118,15 +118,21 @@ func (d *document) notesAbove(item *Literal) []Note {
 	}
 	var notes []Note
 	for number := item.Pos.Line - 1; ; number-- {
-		comment, isComment := strings.CutPrefix(strings.TrimSpace(d.line(number)), "#")
-		if !isComment {
+		line := d.line(number)
+		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			break
 		}
-		label, text, _ := strings.Cut(strings.TrimSpace(comment), ": ")
-		if text != "" && slices.Contains(noteLabels, label) {
-			notes = append(notes, Note{Label: label, Text: text})
+		if note, ok := parseNote(line); ok {
+			notes = append(notes, note)
 		}
 	}
 	slices.Reverse(notes)
 	return notes
+}
+
+// parseNote reads a line that is a comment.
+func parseNote(line string) (Note, bool) {
+	comment := strings.TrimPrefix(strings.TrimSpace(line), "#")
+	label, text, _ := strings.Cut(strings.TrimSpace(comment), ": ")
+	return Note{Label: label, Text: text}, text != "" && slices.Contains(noteLabels, label)
 }
