@@ -80,6 +80,23 @@ func (g *rowGuard) check(event *reading, s *value.Scalar) error {
 	return nil
 }
 
+// checkKeyless returns the error for an event that would become a tombstone with no key, which says nothing of any row.
+func (g *rowGuard) checkKeyless(event *reading, s *value.Scalar) error {
+	envelope := event.tree.Nodes[event.root]
+	if envelope.Empty() || envelope.Stray {
+		return nil
+	}
+	op := g.operation(&event.tree, envelope.Kid+g.op, s)
+	if op == "t" || op == "m" {
+		return rowless(op)
+	}
+	return &RecordError{
+		Field: "$key", Reason: "is null, so a tombstone would not say which row is deleted", OncePassed: true,
+		Remedy: "give the table a primary key, or make the key of `$value.before` and `$value.after`; " +
+			"or pass over deletes with `op != \"d\"` in `where`",
+	}
+}
+
 func (g *rowGuard) operation(tree *codec.Tree, op codec.Ref, s *value.Scalar) string {
 	s.Reset()
 	if tree.Nodes[op].Empty() || g.decodeOp(tree.Span(op), s) != nil {

@@ -169,3 +169,14 @@ func TestEnvelopesOfOtherFormatsAreGuardedToo(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEventWithNoKeyDoesNotBecomeATombstone(t *testing.T) {
+	p := change(changeEvent("id long"), plantest.Record("Row", "id long"), wholeRow)
+	p.Rest = "tombstone_if: 'after == null'\n"
+	j := start(t, p, false)
+	for op, want := range map[string]string{"d": "would not say which row", "t": "is a truncate"} {
+		if got := j.outcome(&transcode.Record{Value: j.encode(1, event(op, "null"))}); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s", op, got)
+		}
+	}
+}

@@ -24,6 +24,8 @@ type Record struct {
 	Timestamp  time.Time
 	Partition  int32
 	Offset     int64
+	// KeyUnstated is for an example that does not speak of its key. That Key is nil is then no fault of the record.
+	KeyUnstated bool
 }
 
 // Result is what becomes of a record. Its bytes are valid until the Runner's next call.

@@ -116,6 +116,8 @@ func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
 		return result, nil
 	}
 	switch {
+	case tombstone && result.Key == nil && code.guard != nil && !in.KeyUnstated:
+		err = code.guard.checkKeyless(value, &r.scalar)
 	case !keep || tombstone:
 	case r.value.isCopied():
 		result.Value = in.Value

@@ -107,7 +107,7 @@ func TestMoves(t *testing.T) {
 			[]row{
 				{in: `{before: null, after: {id: 1}, op: c, ts: 5}`, out: `{"id":1,"at":5}`},
 				{in: `{before: {id: 1}, after: null, op: d, ts: 6}`, out: `tombstone`},
-				{in: `{before: null, after: null, op: t, ts: 7}`, out: `error $: the whole record is null`},
+				{in: `{before: null, after: null, op: t, ts: 7}`, out: `error after: is null, as the event is a truncate: it removed all rows and names none, so no tombstone can stand for it`},
 			},
 		},
 	})

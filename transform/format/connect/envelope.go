@@ -27,3 +27,8 @@ func IsEnvelope(t *model.Type) bool {
 func Row(envelope *model.Type) *model.Type {
 	return envelope.Struct.Fields[envelope.Struct.Index(After)].Type
 }
+
+// IsMessageName reports whether a record is the key or the value of Debezium's event for a message in PostgreSQL's log, which changes no row.
+func IsMessageName(name string) bool {
+	return name == debezium+"connector.postgresql.MessageValue" || name == debezium+"connector.postgresql.MessageKey"
+}

@@ -160,6 +160,7 @@ func (r *runner) record() (in *transcode.Record, section *plan.Section, err erro
 	if err != nil {
 		return nil, nil, err
 	}
+	in.KeyUnstated = r.example.Key == nil
 	switch key := r.example.Key; {
 	case r.plan.Key != nil:
 		in.Key, _, err = r.encode(key, []*plan.Section{r.plan.Key}, planfile.Text{})

@@ -18,6 +18,9 @@ func (c *Change) Derive(topic string, in *draft.Schemas) error {
 	pinRoots(&in.Value)
 	pinRoots(&in.Key)
 	var targets []*target
+	if c.Flatten {
+		leaveOutMessages(in)
+	}
 	for _, versions := range in.Value.Types {
 		t, err := newTarget(versions, c.Flatten)
 		if err != nil {

@@ -49,3 +49,29 @@ func settleFlattening(p *planfile.Plan, types []*recordType, accept bool) {
 		first.Review = planner.Review(nil, []string{flatteningDoubt})
 	}
 }
+
+// setMessagesApart keeps Debezium's messages, where they share a topic with one table, from being taken for a version of its events.
+func (s *section) setMessagesApart(sources []version) (others, messages []version) {
+	for _, v := range sources {
+		if connect.IsMessageName(v.root.Type().Name) {
+			messages = append(messages, v)
+		} else {
+			others = append(others, v)
+		}
+	}
+	if s.key || s.byName || len(others) == 0 {
+		return sources, nil
+	}
+	return others, messages
+}
+
+func (s *section) skipMessages(messages []version) {
+	if len(messages) == 0 {
+		return
+	}
+	s.types = append(s.types, &recordType{
+		entry:  &planfile.Entry{Framing: s.side.framingOf(messages[0]), Skip: true},
+		from:   messages,
+		doubts: unsure("Debezium's messages change no row, and are left out"),
+	})
+}

@@ -32,11 +32,13 @@ func (s *section) takeSources(targets []version) error {
 		return err
 	}
 	s.byName = !s.key && (s.byName || len(s.types) > 1 || len(targets) > 1 || sharesAFile(sources) || s.areTypes(sources, targets))
+	sources, messages := s.setMessagesApart(sources)
 	for _, v := range sources {
 		if err := s.takeSource(v); err != nil {
 			return err
 		}
 	}
+	s.skipMessages(messages)
 	return nil
 }
 
