@@ -20,6 +20,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/finding"
 	"github.com/migrate/migrate/transform/format/framing"
+	"github.com/migrate/migrate/transform/format/plain"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan"
 )
@@ -286,6 +287,9 @@ func (r *run) show(ctx context.Context, m migrated) (Record, error) {
 	}
 	if r.plan.Rekeys() {
 		record.KeyBefore = text(r.program.ShowSource, m.before, true)
+		if r.plan.Key.Latest().Name == plain.Bytes && m.before.Key != nil {
+			record.KeyBefore = framing.Show(m.before.Key) // it is often text, and base64 would hide that
+		}
 		record.KeyAfter = text(r.program.Show, m.after, true)
 	}
 	return record, errors.Join(errs...)

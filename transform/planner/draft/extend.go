@@ -215,6 +215,9 @@ func filePrefix(to version, key bool, types int) string {
 
 // propose adds the steps that an entry lacks, and returns any doubt about them as a whole.
 func (s *section) propose(t *recordType) string {
+	if replacesRoot(t.entry.Steps) {
+		return ""
+	}
 	from := make([]*model.Type, len(t.from))
 	for i, v := range t.from {
 		from[i] = v.root.Type()

@@ -45,7 +45,7 @@ func (in *Input) rekey() error {
 	if err != nil {
 		return err
 	}
-	place, err := keyPlace(to.root.Type(), field, path.Segments[len(path.Segments)-1].Name)
+	place, placeType, err := keyPlace(to.root.Type(), field, path.Segments[len(path.Segments)-1].Name)
 	if err != nil {
 		return fmt.Errorf("--key-from %s: %w", finding.ShellWord(in.KeyFrom), err)
 	}
@@ -53,10 +53,13 @@ func (in *Input) rekey() error {
 	for _, segment := range path.Segments {
 		expr += planner.Member(segment.Name)
 	}
-	said.Steps = []*planfile.Step{
-		{Op: planfile.Set, Path: planfile.Text{Value: place}, Expr: planfile.Text{Value: expr}},
-		{Op: planfile.Drop, Path: planfile.Text{Value: "$"}, Comment: "the old key"},
+	said.Steps = []*planfile.Step{{Op: planfile.Set, Path: planfile.Text{Value: place}, Expr: planfile.Text{Value: expr}}}
+	if field.IsScalar() && placeType.IsScalar() && field.Base() != placeType.Base() {
+		said.Steps = append(said.Steps, &planfile.Step{
+			Op: planfile.Cast, Path: planfile.Text{Value: place}, To: planfile.Text{Value: placeType.Base()}, Comment: "was " + field.Base(),
+		})
 	}
+	said.Steps = append(said.Steps, &planfile.Step{Op: planfile.Drop, Path: planfile.Text{Value: "$"}, Comment: "the old key"})
 	key.Said = map[*schema.Schema]Said{key.To[0]: said}
 	in.Key = key
 	return nil
@@ -128,15 +131,15 @@ func plainKeyFor(t *model.Type) (name, doubt string) {
 	return "", ""
 }
 
-// keyPlace returns the path in the new key that takes the field.
-func keyPlace(key, field *model.Type, name string) (string, error) {
-	switch {
-	case key.Struct == nil || field.Struct != nil:
-		return "$", nil
-	case key.Struct.Index(name) >= 0:
-		return fieldpath.Quote(name), nil
-	case len(key.Struct.Fields) == 1:
-		return fieldpath.Quote(key.Struct.Fields[0].Name), nil
+// keyPlace returns the path in the new key that takes the field, and the type there.
+func keyPlace(key, field *model.Type, name string) (string, *model.Type, error) {
+	if key.Struct == nil || field.Struct != nil {
+		return "$", key, nil
 	}
-	return "", fmt.Errorf("the new key has the fields %s, and none of that name; leave out --key-from, and each is looked for in the value", planner.List(key.Struct.Names()))
+	i := key.Struct.Index(name)
+	if i < 0 && len(key.Struct.Fields) != 1 {
+		return "", nil, fmt.Errorf("the new key has the fields %s, and none of that name; leave out --key-from, and each is looked for in the value", planner.List(key.Struct.Names()))
+	}
+	place := key.Struct.Fields[max(i, 0)]
+	return fieldpath.Quote(place.Name), place.Type, nil
 }

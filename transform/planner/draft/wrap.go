@@ -102,3 +102,11 @@ func alignedRoot(from, to *model.Type, step *planfile.Step) *model.Type {
 	record.Struct.Fields = []*model.Field{{Name: to.Struct.Fields[i].Name, Type: from}}
 	return record
 }
+
+// replacesRoot reports whether the steps drop the whole source and compute the whole target, which leaves nothing open.
+func replacesRoot(steps []*planfile.Step) bool {
+	has := func(op planfile.Op) bool {
+		return slices.ContainsFunc(steps, func(s *planfile.Step) bool { return s.Op == op && s.Path.Value == "$" })
+	}
+	return has(planfile.Set) && has(planfile.Drop)
+}
