@@ -146,11 +146,11 @@ func (c claims) goDeeper() bool {
 	return slices.ContainsFunc(c, func(node *claim) bool { return len(node.below) > 0 })
 }
 
-// renameInside reports whether a rename names something inside the place.
-func (c claims) renameInside() bool {
+// fillInside reports whether a rename or an add names something inside the place.
+func (c claims) fillInside() bool {
 	for _, node := range c {
 		for _, below := range node.below {
-			if inner := (claims{below}); inner.has(planfile.Rename) || inner.renameInside() {
+			if inner := (claims{below}); inner.has(planfile.Rename, planfile.Add) || inner.fillInside() {
 				return true
 			}
 		}

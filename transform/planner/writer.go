@@ -221,8 +221,8 @@ func (w *writer) add(to *field, lacking []int, at place) {
 	if w.replace(to, at) {
 		return
 	}
-	if to.link == nil && !to.opened && to.claims.renameInside() {
-		return // the steps make it from the branches of a union, or from elements
+	if to.link == nil && !to.opened && to.claims.fillInside() {
+		return // the steps make it: from values, from the branches of a union, or from elements
 	}
 	s := &planfile.Step{Op: planfile.Add, Path: text(at.target(to.at))}
 	var g group

@@ -58,27 +58,22 @@ func (w *stepWriter) addDefault(f *schemagen.Field, got *model.Field, at place) 
 	w.write(s)
 }
 
-// olderCounts is for a time that was a plain number in older versions, as after an ALTER TABLE. If the target's
-// format has not kept the type, the planner could not tell the unit, or would write the number as text among the times.
+// olderCounts is for a time that was a plain number in older versions, as after an ALTER TABLE.
+// Where the target's format has its own unit, the planner could not see the source's.
 func (w *stepWriter) olderCounts(f *schemagen.Field, at place) {
 	latest := f.Source.Type
-	if !latest.IsTime() || f.Type.Asked != "" || !at.got.IsScalar() || at.got.Base() == latest.Base() {
+	isCount := latest.IsTime() && latest.Stored != nil && latest.Stored.Kind == model.Int
+	if !isCount || f.Type.Asked != "" || !at.got.IsTime() || at.got.Unit == latest.Unit {
 		return
 	}
 	wasNumber := slices.ContainsFunc(w.older, func(version *model.Type) bool {
 		was := typeAt(version, at.from)
 		return was != nil && was.IsNumber()
 	})
-	s := &planfile.Step{Op: planfile.Cast, Path: text(at.to)}
-	switch {
-	case !wasNumber, at.got.IsTime() && (latest.StoredAsText() || latest.Stored == nil):
-		return
-	case at.got.IsTime():
-		s.Unit = planfile.Text{Value: latest.Unit.String()}
-		s.Review = planner.Review(nil, []string{"older versions have a number, which is guessed to count " + latest.Unit.String() + " as the latest does"})
-	default:
-		s.Review = planner.Review([]string{"older versions have a number and the latest has a " + latest.Base() +
-			", and both become text; to write the numbers as times, use a set"}, nil)
+	if wasNumber {
+		w.write(&planfile.Step{
+			Op: planfile.Cast, Path: text(at.to), Unit: planfile.Text{Value: latest.Unit.String()},
+			Review: planner.Review(nil, []string{"older versions have a number, which is guessed to count " + latest.Unit.String() + " as the latest does"}),
+		})
 	}
-	w.write(s)
 }

@@ -205,6 +205,7 @@ func (t *target) generate(format, own *targetFormat, name string) (written *sche
 				documenter.Document(t.source, t.root)
 			}
 		}
+		dropPlaceholders(t.root)
 		result, err = format.Write(t.root, name)
 	}
 	if err != nil {
@@ -219,4 +220,17 @@ func (t *target) generate(format, own *targetFormat, name string) (written *sche
 		return nil, fmt.Errorf("the result is not valid %s (%w); %s", info.Name, err, byHand)
 	}
 	return written, nil
+}
+
+// dropPlaceholders takes away the defaults that Debezium declares for columns such as DEFAULT now().
+// No row ever had them, and without Debezium's names nothing would show that.
+func dropPlaceholders(root *schemagen.Type) {
+	records, _ := root.Records()
+	for _, r := range records {
+		for _, f := range r.Fields {
+			if f.Source != nil && f.Type.HasConnectName() && connect.HasPlaceholder(f.Source) {
+				f.HasDefault = false
+			}
+		}
+	}
 }
