@@ -104,8 +104,8 @@ func missing(at fieldpath.Path, t *schemagen.Type, segment fieldpath.Segment) er
 		return fmt.Sprintf("%s is of type %s, so a path goes on as in %s", at, t.Base(), at.Child(s))
 	}
 	var names []string
-	switch {
-	case t.Kind == model.Record:
+	switch t.Kind {
+	case model.Record:
 		for _, f := range t.Record.Fields {
 			if f.Stays() && f.Source.Name == segment.Name && f.Name != segment.Name {
 				return &missingError{fmt.Sprintf("%s is renamed, and this flag names the target's field; did you mean %q?",
@@ -114,12 +114,13 @@ func missing(at fieldpath.Path, t *schemagen.Type, segment fieldpath.Segment) er
 			names = append(names, f.Name)
 		}
 		remedy = hint(segment.Name, slices.DeleteFunc(names, func(name string) bool { return name == segment.Name }))
-	case t.Kind == model.Array:
+	case model.Array:
 		remedy = goesOn(fieldpath.Segment{Kind: fieldpath.Element})
-	case t.Kind == model.Map:
+	case model.Map:
 		remedy = goesOn(fieldpath.Segment{Kind: fieldpath.MapValue})
-	case t.Kind == model.Union:
+	case model.Union:
 		remedy = goesOn(branchSegment(t.Source, len(t.Branches)-1))
+	default:
 	}
 	return &missingError{fmt.Sprintf("there is no field %q; %s", at.Child(segment), remedy)}
 }

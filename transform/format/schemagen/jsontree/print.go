@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/migrate/migrate/transform/model/value"
 )
 
@@ -17,21 +19,23 @@ type Style struct {
 	// Listed names the members whose own members each get a line, even if one would hold them all.
 	Listed []string
 
-	step, colon string
-	header      string // comments before the value
+	step, colon    string
+	header, footer string // comments around the value
 }
 
 var (
 	firstIndent = regexp.MustCompile(`\n([ \t]+)["{\[]`)
 	firstColon  = regexp.MustCompile(`"( ?: ?)`)
-	header      = regexp.MustCompile(`^(\s*(//.*|/\*(?s:.*?)\*/))+\s*`)
 )
 
-// Like returns the style with the indentation, the spacing and the opening comments of a text.
+// Like returns the style with the indentation, the spacing and the outer comments of a text.
 func (s Style) Like(text string) Style {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
-	s.header = header.FindString(text)
-	text = text[len(s.header):]
+	if v, err := hujson.Parse([]byte(text + "\n")); err == nil {
+		s.header = strings.TrimLeft(text[:v.StartOffset], " \t\n")
+		s.footer = strings.TrimRight(text[v.EndOffset:], " \t\n")
+		text = text[v.StartOffset:v.EndOffset]
+	}
 	if found := firstIndent.FindStringSubmatch(text); found != nil {
 		s.step = found[1]
 		if colon := firstColon.FindStringSubmatch(text); colon != nil {
@@ -49,7 +53,7 @@ func (s Style) Print(root *Node) string {
 	p.markIntact(root)
 	p.out.WriteString(s.header)
 	p.print(root, "", "", 0)
-	return p.out.String() + "\n"
+	return p.out.String() + s.footer + "\n"
 }
 
 // String is the JSON of n, with no comments or layout.
