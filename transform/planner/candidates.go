@@ -136,6 +136,9 @@ func (m *match) doubt() string {
 	if m.scored == nil {
 		return ""
 	}
+	if m.scored.contrary != "" {
+		return m.scored.contrary
+	}
 	if !m.scored.isReal() {
 		return "little shows that they mean the same"
 	}

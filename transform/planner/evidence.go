@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/model"
+	"github.com/migrate/migrate/transform/model/value"
 	"github.com/migrate/migrate/transform/planner/likeness"
 	"github.com/migrate/migrate/transform/planner/measure"
 )
@@ -66,6 +68,8 @@ type evidence struct {
 	// support is the part of the score that comes from such signs.
 	support    float64
 	keptNumber bool
+	// contrary says why a rename could change what the values mean, however alike the fields are.
+	contrary string
 	// apart says that the names are about different things, or that the documentation has nothing in common.
 	apart string
 }
@@ -112,6 +116,7 @@ func (e *evidence) addName(r likeness.Result) {
 	}
 	if r.Opposed {
 		e.object(0.5)
+		e.contrary = "their names contrast"
 	} else if r.Unrelated {
 		e.object(0.15)
 		e.apart = "their names are about different things"
@@ -124,10 +129,15 @@ func (e *evidence) addDocs(from, to *field) {
 	switch words := min(a.doc.Len(), b.doc.Len()); {
 	case words >= 2 && overlap >= 0.45:
 		e.addMeaning(0.7*overlap, "documentation")
+		if words >= 3 && overlap == 1 {
+			e.support += 0.15
+		}
 	case mentions(to.Doc, from.Name) || mentions(from.Doc, to.Name):
 		e.addMeaning(0.6, "mention in the documentation")
 	case a.doc.Describes(b.name) || b.doc.Describes(a.name):
 		e.addMeaning(0.25, "documentation")
+	case words >= 4 && overlap >= 0.3:
+		e.addMeaning(0.5*overlap, "documentation")
 	case words >= 3 && overlap < 0.2:
 		e.object(0.2)
 		e.apart = "their documentation has little in common"
@@ -193,10 +203,29 @@ func membersOf(t *model.Type) map[string]bool {
 	return members
 }
 
+// isOppositeFlag reports whether a boolean's name says the opposite of another's, as no_cache does of use_cache.
+func isOppositeFlag(from, to *field, names likeness.Result) bool {
+	negated := from.describe().name.IsNegative() != to.describe().name.IsNegative()
+	return to.Type.Kind == model.Bool && (names.Opposed || negated && names.Score >= 0.45)
+}
+
+// addRules weighs what two fields demand and assume of their values. Many fields share those, so they are no support.
+func (e *evidence) addRules(from, to *field) {
+	if rules := element(from.Type).Constraints; rules != "" && rules == element(to.Type).Constraints {
+		e.add(0.1, "constraints")
+	}
+	if !hasChosenDefault(from.Field) || !hasChosenDefault(to.Field) || !from.Type.IsScalar() || from.Default == nil || to.Default == nil {
+		return
+	}
+	if shown := value.Text(from.Default); shown == value.Text(to.Default) && shown != value.Text(datum.Zero(from.Type)) {
+		e.add(0.12, "default")
+	}
+}
+
 // compareFields weighs all that two fields say of themselves, given the likeness of their names.
 func compareFields(from, to *field, names likeness.Result) (evidence, typeLikeness) {
 	var e evidence
-	if names.Opposed && to.Type.Kind == model.Bool {
+	if isOppositeFlag(from, to, names) {
 		// All else may agree between x_enabled and x_disabled, and a rename would invert every value.
 		return evidence{score: math.Inf(-1), doubt: true}, typeLikeness{}
 	}
@@ -214,6 +243,14 @@ func compareFields(from, to *field, names likeness.Result) (evidence, typeLikene
 		e.add(types.score, "type")
 	} else {
 		e.score += types.score
+	}
+	e.addRules(from, to)
+	old, now := element(from.Type), element(to.Type)
+	switch {
+	case now.Kind == model.Bool && from.describe().name.IsNegative() != to.describe().name.IsNegative():
+		e.contrary = "only one of their names is a negation"
+	case types.score == otherType && names.Score < 1 && old.IsScalar() && now.IsScalar():
+		e.contrary = "both the name and the kind of value change"
 	}
 	return e, types
 }

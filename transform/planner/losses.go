@@ -133,7 +133,7 @@ func suspect(loss, gain *looseEnd) suspicion {
 		names := compareNames(loss.field, gain.field)
 		e, _ = compareFields(loss.field, gain.field, names)
 		s.score = max(e.score, names.Score) // an opposite boolean scores nothing as a rename, and much as a suspect
-		s.linked = names.Score >= 0.6 || e.support >= 0.5 || sameRecord && (e.support > 0 || names.Opposed && gain.Type.Kind == model.Bool)
+		s.linked = names.Score >= 0.6 || e.support >= 0.5 || sameRecord && (e.support > 0 || isOppositeFlag(loss.field, gain.field, names))
 	}
 	if gain.inside[singular(loss.describe().name)] || loss.inside[singular(gain.describe().name)] {
 		s.score += 0.6

@@ -118,10 +118,35 @@ func (c *candidate) weighCompany(companions map[frame]int) {
 	if c.from.isRecord() && c.meaning {
 		c.score += 0.3 + 0.2*min(2, float64(companions[frame{c.from, c.to}]))
 	}
+	c.score += nearness(c.from, c.to)
 	// A change event is flattened to the row as it is now.
 	if c.from.parent.Name == "before" && c.to.parent.Name != "before" {
 		c.score -= 0.05
 	}
+}
+
+// nearness favours a move within one matched record over one into its twin: http.cert goes to http.tls.cert, not to grpc.tls.cert.
+func nearness(from, to *field) float64 {
+	home := from.parent
+	for home.isLeftOver() {
+		home = home.parent
+	}
+	around := to.parent
+	for around.isLeftOver() {
+		around = around.parent
+	}
+	switch {
+	case home.feeds(around):
+		return 0
+	case home.feedsAncestorOf(around):
+		return -0.01
+	}
+	for p := home.parent; p != nil; p = p.parent {
+		if p.feeds(around) {
+			return -0.01
+		}
+	}
+	return -0.15
 }
 
 func (f *field) isLeftOver() bool { return f.parent != nil && len(f.matches) == 0 }
@@ -145,6 +170,9 @@ func compareMovedNames(from, to *field) likeness.Result {
 		best.Score *= 0.9
 	}
 	flattened := likeness.Compare(from.qualifiedName(), to.qualifiedName())
+	if flattened.Swapped {
+		flattened.Score *= 0.8 // birth_place_duration is not birth_place.country, for all the words that they share
+	}
 	if flattened.Score > best.Score && !from.parent.feeds(to.parent) {
 		best.Score, best.Why = flattened.Score, "read with that of its record"
 	}

@@ -93,7 +93,7 @@ func suggestFor(loss, gain *looseEnd) string {
 
 // suggest returns the start of a set that turns one field into another. A reviewer has to finish it.
 func suggest(operand string, from, to *field) string {
-	if from.Type.Kind == model.Bool && to.Type.Kind == model.Bool && compareNames(from, to).Opposed {
+	if from.Type.Kind == model.Bool && isOppositeFlag(from, to, compareNames(from, to)) {
 		return "!" + operand
 	}
 	return convertedTo(operand, from.Type, to.Type)

@@ -13,8 +13,9 @@ import (
 // Those neighbours are given by their index in the target, so slots of both sides compare.
 type slot struct {
 	*field
-	before, after         int // -1 at the record's edge
-	fromBefore, fromAfter int // how many left-over fields lie between
+	before, after         int  // -1 at the record's edge
+	fromBefore, fromAfter int  // how many left-over fields lie between
+	numbersHold           bool // on a source: its record's numbers still tell fields apart
 }
 
 // guessRenames pairs the left-over fields of two records, version by version from the newest.
@@ -74,7 +75,31 @@ func (f frame) leftOver(version int) (sources, targets []slot) {
 	targets = slotsOf(f.to.children, func(to *field) bool { return !to.fedIn(version) && !to.claims.computed() }, func(to *field) (int, bool) {
 		return index[to], slices.ContainsFunc(to.matches, func(m *match) bool { return m.from.parent == f.from })
 	})
+	numbersHold := f.keepsNumbers(version)
+	for i := range sources {
+		sources[i].numbersHold = numbersHold
+	}
 	return sources, targets
+}
+
+// keepsNumbers reports whether a field's number is a sign of which field it is. It is none
+// in a record that was renumbered, nor in another record that took this one's place.
+func (f frame) keepsNumbers(version int) bool {
+	kept, changed := 0, 0
+	for _, from := range f.from.children {
+		if from.versions[version] == nil || len(from.matches) == 0 || from.matches[0].guessed || from.matches[0].isMove() {
+			continue
+		}
+		if from.versions[version].Number == from.matches[0].to.Number {
+			kept++
+		} else {
+			changed++
+		}
+	}
+	if kept+changed == 0 {
+		return f.from.parent == nil || compareNames(f.from, f.to).Score >= 0.5 || f.from.Type.ShortName() == f.to.Type.ShortName()
+	}
+	return kept > changed
 }
 
 func slotsOf(fields []*field, isLeft func(*field) bool, landmark func(*field) (int, bool)) []slot {
@@ -99,6 +124,10 @@ func slotsOf(fields []*field, isLeft func(*field) bool, landmark func(*field) (i
 
 func renameCandidates(sources, targets []slot, threshold float64) []candidate {
 	var candidates []candidate
+	var inSources, inTargets map[string]bool
+	if threshold >= certain {
+		inSources, inTargets = memberNames(sources), memberNames(targets)
+	}
 	keysOf := func(slots []slot) func(int) []string {
 		return func(i int) []string { return slots[i].keys() }
 	}
@@ -109,12 +138,32 @@ func renameCandidates(sources, targets []slot, threshold float64) []candidate {
 		if e.score < worthShowing {
 			return
 		}
+		// A field of the very same name in a record that went or came may be the better match, and moves are looked for next.
+		if names.Score < 1 && (inSources[to.Name] || inTargets[from.Name]) && !from.isRecord() {
+			return
+		}
 		// A field that no cast converts may still have moved into a record, which is looked at in between.
-		if fits(from.field, to.field) || threshold < certain && names.Score >= sameField {
+		if fits(from.field, to.field) || threshold < certain && (names.Score >= sameField || e.support >= 0.85 && !e.doubt) {
 			candidates = append(candidates, candidate{from.field, to.field, e})
 		}
 	})
 	return candidates
+}
+
+// memberNames returns the names of the fields of the records among some slots.
+func memberNames(slots []slot) map[string]bool {
+	names := map[string]bool{}
+	seen := map[*model.Struct]bool{}
+	for _, s := range slots {
+		if s.Type.Kind != model.Record || seen[s.Type.Struct] {
+			continue
+		}
+		seen[s.Type.Struct] = true
+		for _, member := range s.Type.Struct.Fields {
+			names[member.Name] = true
+		}
+	}
+	return names
 }
 
 func (s slot) keys() []string {
@@ -151,7 +200,7 @@ func compareUnitless(a, b likeness.Name) likeness.Result {
 func compareSlots(from, to slot, names likeness.Result) evidence {
 	e, types := compareFields(from.field, to.field, names)
 	position := comparePositions(from, to)
-	numbered := from.Number != 0 && to.Number != 0
+	numbered := from.Number != 0 && to.Number != 0 && from.numbersHold
 	switch {
 	case numbered && from.Number == to.Number && types.same:
 		e.add(0.35+position/4, "field number")

@@ -56,6 +56,10 @@ func TestOtherEvidence(t *testing.T) {
 			pair(among("audit_log_enabled", boolean, explained), among("audit_log_disabled", boolean, explained)),
 			"add audit_log_disabled !; drop audit_log_enabled",
 		},
+		{"nor its negation", pair(among("use_cache", boolean, explained), among("no_cache", boolean, explained)), "add no_cache !; drop use_cache"},
+		{"a flag that may be inverted", pair(among("attended", boolean, explained), among("unreachable", boolean, explained)), "rename attended unreachable ??"},
+		{"a contrast", pair(row("min_hops", long, 1, explained), row("max_hops", long, 1, explained)), "rename min_hops max_hops ??"},
+		{"text that became an index", pair(among("label", str), among("label_index", integer)), "rename label label_index ??; cast label_index int"},
 		{"the better of two", pair(among("price", double), among("unit_price_net", double, "prices", double)), "add unit_price_net !; rename price prices ?"},
 		{"a rename with a cast", pair(among("userId", integer), among("user_id", long)), "rename userId user_id ?; cast user_id long"},
 		{
@@ -83,6 +87,10 @@ func TestFieldNumbers(t *testing.T) {
 		{"a kept number alone", pair(numbered("wibble", long, 2), numbered("frob", long, 2, model.Optional)), "rename wibble frob ??"},
 		{"a number reused for another type", pair(numbered("wibble", long, 2), numbered("frob", str, 2, model.Optional)), "drop wibble ??"},
 		{"a number with a weak likeness", pair(numbered("router_addr", str, 2, "k", long, 3), numbered("k", long, 3, "sampler_address", str, 2)), "rename router_addr sampler_address ??"},
+		{
+			"in a record that was renumbered",
+			pair(row("wibble", str, 1, "a", long, 2, "b", long, 3), row("a", long, 3, "b", long, 4, "frob", str, 1, model.Optional)), "drop wibble ??",
+		},
 		{"a changed number", pair(numbered("a", long, 2, "b", long, 3), numbered("b", long, 2, "a", long, 3)), ""},
 		{"a name beats a number", pair(numbered("vrfId", long, 2), numbered("vrf_kind", long, 2, model.Optional, "vrf_id", long, 3)), "rename vrfId vrf_id ?"},
 	})
@@ -116,6 +124,17 @@ func TestMoves(t *testing.T) {
 			"inside a type that is used in many places",
 			pair(thrice(record("Site", "city", str)), thrice(record("Site", "address", record("Address", "city", str)))),
 			"rename <Site>.city <Site>.address.city ?",
+		},
+		{
+			"within its own record, and not into a twin",
+			pair(row("http", record("H", "cert", str), "grpc", record("G", "cert", str)),
+				row("grpc", record("G", "tls", record("T", "cert", str)), "http", record("H", "tls", record("U", "cert", str)))),
+			"rename grpc.cert grpc.tls.cert ?; rename http.cert http.tls.cert ?",
+		},
+		{
+			"before a like name in the same record",
+			pair(among("first_weight", double, "parcel", record("P", "weight", double, "shelf", str)), among("weight", double, "shelf", str)),
+			"rename parcel.weight weight ?; rename parcel.shelf shelf ?; drop first_weight",
 		},
 		{
 			"a vague name is not enough",

@@ -92,7 +92,10 @@ func shorter(a, b string) string {
 func (al *alignment) pairRuns(ones, runs []word, inOnes, inRuns *[maxWords]float64) {
 	for i := range ones {
 		for start := 0; start < len(runs)-1 && inOnes[i] == 0; start++ {
-			n := max(spelledBy(ones[i].text, runs[start:]), initialsOf(ones[i].text, runs[start:]))
+			n := spelledBy(ones[i].text, runs[start:])
+			if len(ones[i].text) > 2 || ones[i].weight == 1 { // id does not stand for interval_day
+				n = max(n, initialsOf(ones[i].text, runs[start:]))
+			}
 			if n < 2 || slices.Max(inRuns[start:start+n]) > 0 {
 				continue
 			}

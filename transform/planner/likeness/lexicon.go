@@ -97,7 +97,10 @@ const synonymLines = `quantity count number total units
 	severity level priority
 	directory folder path
 	expiry expiration deadline ttl timeout
-	list array set collection`
+	list array set collection
+	method approach technique strategy algorithm
+	invalid bad wrong incorrect illegal malformed
+	verified validated confirmed checked`
 
 // oppositeLines holds the two sides of each contrast.
 const oppositeLines = `start begin first open since / end finish stop last close until complete
@@ -161,7 +164,11 @@ const subjectLines = `quantity count total units size length
 	gift
 	ssn passport`
 
+const negativeWords = `not non never without disable disallow skip ignore exclude hide hidden omit suppress inactive invalid deny off`
+
 var (
+	negativeStems = Parse(negativeWords).Stems()
+
 	weights = readWeights()
 	senses  = readSenses()
 )

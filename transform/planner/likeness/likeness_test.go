@@ -84,3 +84,11 @@ func FuzzCompare(f *testing.F) {
 		}
 	})
 }
+
+func TestDocumentationThatGrewIsStillAlike(t *testing.T) {
+	const opening = "How far the parcel has travelled, in metres. "
+	grown := ParseText(opening + "Couriers report it hourly, sorting centres once a night, and partners abroad whenever customs release the goods.")
+	if overlap := ParseText(opening).Overlap(grown); overlap < 0.65 {
+		t.Errorf("got %.2f", overlap)
+	}
+}

@@ -103,6 +103,23 @@ func (n Name) Stems() []string {
 	return stems
 }
 
+// IsNegative reports whether the name denies something, as no_cache, skip_tests and is_unverified do.
+func (n Name) IsNegative() bool {
+	negative := false
+	for _, w := range n.words {
+		rest, prefixed := strings.CutPrefix(w.text, "un")
+		denies := prefixed && len(rest) > 4 && !hasAnyPrefix(rest, "i", "der", "til")
+		if denies || slices.Contains(negativeStems, w.stem) || w.text == "no" {
+			negative = !negative
+		}
+	}
+	return negative
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
 // Len is the number of words.
 func (n Name) Len() int { return len(n.words) }
 

@@ -25,6 +25,7 @@ func ParseText(prose string) Text {
 func (t Text) Len() int { return len(t.stems) }
 
 // Overlap is the share of their words that two texts have in common, from 0 to 1.
+// A text that only gained sentences still has most of its share.
 func (t Text) Overlap(other Text) float64 {
 	shared := 0
 	for a, b := t.stems, other.stems; len(a) > 0 && len(b) > 0; {
@@ -37,7 +38,11 @@ func (t Text) Overlap(other Text) float64 {
 			a, b, shared = a[1:], b[1:], shared+1
 		}
 	}
-	return 2 * float64(shared) / float64(max(1, t.Len()+other.Len()))
+	overlap := 2 * float64(shared) / float64(max(1, t.Len()+other.Len()))
+	if shared >= 4 {
+		overlap = max(overlap, 0.7*float64(shared)/float64(min(t.Len(), other.Len())))
+	}
+	return overlap
 }
 
 // Describes reports whether the text has every word of a name that is not vague.
