@@ -233,8 +233,11 @@ func compareFields(from, to *field, names likeness.Result) (evidence, typeLikene
 	if slices.Contains(from.Aliases, to.Name) {
 		e.addMeaning(certain, "alias in the source")
 	}
-	if from.describe().units.Comparable(to.describe().units) {
+	if a, b := from.describe(), to.describe(); a.units.Comparable(b.units) {
 		e.score += 0.2 // of two sources, the one whose unit is known converts safely
+		if a.unitless.Key() == b.unitless.Key() {
+			e.score += 0.2
+		}
 	}
 	e.addDocs(from, to)
 	e.addContents(from.Type, to.Type)

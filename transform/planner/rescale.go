@@ -40,14 +40,14 @@ func element(t *model.Type) *model.Type {
 }
 
 // statedUnits returns the units in a field's name, and those with the ones that its documentation adds.
-// A time type knows its own unit. Only of a number does the documentation speak clearly enough.
+// A time type knows its own unit. The documentation of a record may speak of any of its fields.
 func statedUnits(f *model.Field) (named, all measure.Units) {
 	t := element(f.Type)
 	if isTime(t) || t.Kind == model.Bool || t.Kind == model.Enum {
 		return nil, nil
 	}
 	named, _ = measure.InName(f.Name)
-	if !slices.ContainsFunc(t.Alternatives(), isNumber) {
+	if !slices.ContainsFunc(t.Alternatives(), isNumber) && t.Kind != model.String {
 		return named, named
 	}
 	return named, named.Or(measure.InText(f.Doc))

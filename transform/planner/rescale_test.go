@@ -37,6 +37,11 @@ func TestAChangedUnitIsAConversionOrAGap(t *testing.T) {
 			"a fraction",
 			pair(among("fee", double, doc("The fee as a fraction of the price")), among("fee_bps", double)), "set fee_bps fee * 10000 ??; drop fee",
 		},
+		{"one that no cast takes", pair(row("at", long, doc("Minutes since 1970")), row("at", millis)), "cast at timestamp-millis !"},
+		{
+			"from the source whose unit is known",
+			pair(among("start", long, "k", str, "start_ms", long), among("start_ns", long, "k", str)), "set start_ns start_ms * 1000000 ?; drop start_ms; drop start",
+		},
 		{"in a symbol", retyped(enum("J", "Wh"), enum("J", "kWh")), "cast x !"},
 		{"in a symbol with a number", pair(message("enum U { U_NONE = 0; U_WH = 1; } U u = 1;"), message("enum U { U_NONE = 0; U_KWH = 1; } U u = 1;")), "cast u !"},
 		{"a symbol that is spelled out", retyped(enum("J", "kWh"), enum("J", "KILOWATT_HOURS")), "cast x kWh:KILOWATT_HOURS ?"},

@@ -9,6 +9,7 @@ import (
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
 	"github.com/migrate/migrate/transform/planner/likeness"
+	"github.com/migrate/migrate/transform/planner/measure"
 )
 
 var unitWords = map[string]model.Unit{
@@ -59,7 +60,17 @@ func (w *writer) guessUnit(origins []origin, l *link, at place) unitGuess {
 	if stated.unit != model.NoUnit {
 		return stated
 	}
+	if statedBy != nil && countsOtherTime(statedBy.Field) {
+		return unitGuess{}
+	}
 	return usualUnit(timeType, origins[0].typ, l.to)
+}
+
+// countsOtherTime reports whether a number is said to count a time that no cast takes, such as minutes.
+func countsOtherTime(f *model.Field) bool {
+	_, stated := statedUnits(f)
+	change, differs := measure.Between(stated, measure.InSymbol("seconds"))
+	return differs && !change.From.Shy && unitWords[change.From.Name] == model.NoUnit
 }
 
 // documentedConflict finds versions of a number whose names or documentation give different units.

@@ -172,7 +172,7 @@ func (w *writer) renameField(m *match, at place) {
 		caveat, grave := w.unitCaveat(m, at)
 		s.Review = m.review(caveat, grave)
 		s.Notes = matchNotes(m, at)
-		if w.write(s) {
+		if w.write(s) && caveat == "" {
 			w.joinGroup(s, m.group(at))
 		}
 	}

@@ -80,7 +80,10 @@ func (l *stepList) written(accept bool) []*planfile.Step {
 	for i, s := range l.order {
 		written := s.Step
 		written.Path.Pos.Line = i + 1
-		written.Review = s.review(accept)
+		written.Review = s.review(false)
+		if accept {
+			planner.Accept([]*planfile.Step{&written})
+		}
 		written.Comment = strings.Join(s.notes, "; ")
 		steps[i] = &written
 	}
