@@ -35,7 +35,6 @@ func TestReleased(t *testing.T) {
 	params := scriptParams(t, upgradedScripts(t))
 	params.Cmds["restore"] = clusterCommand(2, (*scriptCluster).restore)
 	params.Cmds["keeps"] = keeps
-	params.Cmds["replace"] = replace
 	testscript.Run(t, params)
 }
 

@@ -23,6 +23,7 @@ type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string
 // TestScripts runs testdata/script/*.txtar. Beside testscript's own commands and those in [clusterCommands], a script has:
 //
 //	exits CODE PROGRAM ARG...   run a program, and require that exit code
+//	replace FILE OLD NEW OUT    write a file with some text replaced
 func TestScripts(t *testing.T) {
 	params := scriptParams(t, "testdata/script")
 	params.UpdateScripts = *updateScripts
@@ -30,7 +31,7 @@ func TestScripts(t *testing.T) {
 }
 
 func scriptParams(t *testing.T, dir string) testscript.Params {
-	commands := map[string]scriptCommand{"exits": exits}
+	commands := map[string]scriptCommand{"exits": exits, "replace": replace}
 	maps.Copy(commands, clusterCommands)
 	maps.Copy(commands, targetCommands)
 	maps.Copy(commands, registryCommands)

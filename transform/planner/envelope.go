@@ -76,8 +76,9 @@ func proposeFlattened(in Input) Proposal {
 
 	m, row := linkRow(known())
 	m.chooseAnchors(row)
-	steps = append(steps, writeSteps(m.in, row).steps...)
-	return Proposal{Steps: append(steps, dropEvent(known())...)}
+	w := writeSteps(m.in, row)
+	steps = append(steps, w.steps...)
+	return Proposal{Steps: append(steps, dropEvent(known())...), Review: w.entryReview()}
 }
 
 // linkRow matches the row with the target. Its source paths start at the envelope.

@@ -34,9 +34,9 @@ func (w *writer) takeFromValue(to *field, s *planfile.Step) bool {
 	return true
 }
 
-func (w *writer) keyReview() string {
+func (w *writer) keyDoubts() []string {
 	if !w.in.Key {
-		return ""
+		return nil
 	}
 	var doubts []string
 	if d := w.doubts.needsValue; len(d) > 0 {
@@ -45,5 +45,5 @@ func (w *writer) keyReview() string {
 	if d := w.doubts.merging; len(d) > 0 {
 		doubts = append(doubts, "two keys could become one, and on a compacted topic overwrite each other: "+List(d))
 	}
-	return Review(nil, doubts).Value
+	return doubts
 }

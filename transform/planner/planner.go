@@ -30,7 +30,7 @@ type Input struct {
 // Proposal is what the planner would add to the entry.
 type Proposal struct {
 	Steps []*planfile.Step
-	// Review is a doubt about a new key: that it could merge two keys, or needs the value.
+	// Review is a doubt about the entry as a whole, such as that a new key could merge two keys.
 	Review string
 }
 
@@ -50,7 +50,7 @@ func propose(in Input) Proposal {
 	root := m.linkRoots()
 	m.chooseAnchors(root)
 	w := writeSteps(in, root)
-	return Proposal{Steps: w.steps, Review: w.keyReview()}
+	return Proposal{Steps: w.steps, Review: w.entryReview()}
 }
 
 // Rename is a field or a union branch that has another name or place in the new type.

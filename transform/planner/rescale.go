@@ -223,3 +223,24 @@ func (w *writer) unitCaveat(m *match, at place) (caveat string, grave bool) {
 	}
 	return "; the numbers are kept, so check that the target still counts " + unit.Name, element(m.from.Type).Kind != element(m.to.Type).Kind
 }
+
+// doubtNewUnit covers an update whose newest source version changes the unit of a field that the plan's steps already settle.
+// No step can be added for it, so the doubt goes on the entry.
+func (w *writer) doubtNewUnit(from *field, at place) {
+	isCast := func(m *match) bool { return m.to.claims.has(planfile.Cast) || m.to.claims.computed() }
+	// A field that is dropped may be read by a set.
+	settled := len(from.matches) == 0 && from.claims.any() || slices.ContainsFunc(from.matches, isCast)
+	if !settled || from.versions[len(from.versions)-1] == nil {
+		return
+	}
+	versions := from.present()
+	if len(versions) < 2 {
+		return
+	}
+	_, before := statedUnits(versions[len(versions)-2])
+	_, newest := statedUnits(versions[len(versions)-1])
+	if change, changed := measure.Between(before, newest); changed {
+		w.newUnits = appendNew(w.newUnits, fmt.Sprintf("%s counts %s in the newest version and %s before it, and the steps treat both alike",
+			at.newestSource(from), change.To.Name, change.From.Name))
+	}
+}

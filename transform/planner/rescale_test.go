@@ -54,3 +54,19 @@ func TestAGapForAUnitSuggestsTheConversion(t *testing.T) {
 		t.Errorf("got%s", written([]*planfile.Step{s}))
 	}
 }
+
+func TestAnUpdateAsksAboutAUnitThatTheStepsDoNotKnow(t *testing.T) {
+	inSeconds, inMillis := among("wait", integer, doc("In seconds.")), among("wait", integer, doc("In milliseconds."))
+	for _, target := range []*model.Type{inMillis, among("wait_ms", long), among("wait", long, doc("In seconds."))} {
+		in := pair(inSeconds, target)
+		in.Existing = Propose(in).Steps
+		in.From = from(inSeconds, inSeconds)
+		if Propose(in).Review != "" {
+			t.Errorf("a version in the same unit is asked about after %s", briefs(in.Existing))
+		}
+		in.From = from(inSeconds, inMillis)
+		if got := Propose(in).Review; !strings.HasPrefix(got, "to do: wait counts milliseconds in the newest version") {
+			t.Errorf("after %s, got the review %q", briefs(in.Existing), got)
+		}
+	}
+}

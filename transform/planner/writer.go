@@ -27,6 +27,7 @@ type writer struct {
 	attempts int
 	visits   map[*scope]*visits
 	doubts   keyDoubts
+	newUnits []string // doubts about the entry as a whole
 
 	losses, gains []*looseEnd
 	groups        map[group][]*planfile.Step
@@ -49,6 +50,11 @@ func writeSteps(in Input, root *link) *writer {
 	w.askAboutLosses()
 	w.askOnceForEachGroup()
 	return w
+}
+
+// entryReview words the doubts that belong to no step.
+func (w *writer) entryReview() string {
+	return Review(w.newUnits, w.keyDoubts()).Value
 }
 
 // write adds a step, unless another version has led to it already. It reports whether it did.
@@ -278,6 +284,7 @@ func placeholder(to *field) string {
 
 func (w *writer) drops(record *field, at place) {
 	for _, from := range record.children {
+		w.doubtNewUnit(from, at)
 		switch {
 		case from.isOpen():
 			w.drops(from, at)
