@@ -229,7 +229,7 @@ def main() -> None:
     if settings["key"]["contract"] or settings["value"]["contract"]:
         os.environ["LOCAL_SECRET"] = "the master key of the tests"
         LocalKmsDriver.register()
-        FieldEncryptionExecutor.register()
+        FieldEncryptionExecutor.register()  # type: ignore[no-untyped-call]
     match sys.argv[1:]:
         case ["produce"]:
             produce(settings, sys.stdin)

@@ -48,7 +48,7 @@ func (s *Schemas) newCopy(ctx context.Context, id framing.ID, key bool) (*copied
 	if key && c.home.Subject == "" && s.oneRegistry() {
 		return nil, nil // a binary key can look framed by chance
 	}
-	c.Request = registry.Request{Subject: s.copySubject(c, names), Schema: w.Schema, Contract: w.Contract.WithVersion(0), Copy: true}
+	c.Request = registry.Request{Subject: s.copySubject(c, names), Schema: w.Schema, Contract: w.WithVersion(0), Copy: true}
 	if s.oneRegistry() {
 		c.Contract = w.Contract
 		c.Original = &w.Version
