@@ -89,7 +89,9 @@ func Complete(ctx context.Context, c *job.Clusters, in *draft.Input, options Opt
 	}
 	if in.KeyFrom != "" && !in.Key.FromGiven {
 		s.keys.Complete(&in.Key, nil) // only to say what is dropped
-		return nil
+		registered, err := s.targetKey(ctx, to)
+		in.Topics.HasKeySubject = len(registered) > 0
+		return err
 	}
 	return s.completeKey(ctx, to, &in.Key, in.Derive != nil)
 }
@@ -223,16 +225,27 @@ func (s *survey) targetSubjects(ctx context.Context, target *registry.Client, st
 	return [][]*schema.Schema{versions}, nil
 }
 
+// targetKey returns the latest version of the target's subject for keys, or nothing.
+func (s *survey) targetKey(ctx context.Context, target job.End) ([]*schema.Schema, error) {
+	if s.noRegistry {
+		return nil, nil
+	}
+	versions, err := versionsOf(ctx, target.Registry, target.Topic+"-key")
+	if err != nil && !s.hasNoRegistry(target, err) {
+		return nil, err
+	}
+	return versions[max(len(versions)-1, 0):], nil
+}
+
 // completeKey gives the key a target only if a schema is named for it, or the target's differs from the source's.
 func (s *survey) completeKey(ctx context.Context, target job.End, key *draft.Side, derives bool) error {
 	asked := len(key.From)+len(key.To) > 0
 	to := key.To
-	if len(to) == 0 && !s.noRegistry {
-		versions, err := versionsOf(ctx, target.Registry, target.Topic+"-key")
-		if err != nil && !s.hasNoRegistry(target, err) {
+	if len(to) == 0 {
+		var err error
+		if to, err = s.targetKey(ctx, target); err != nil {
 			return err
 		}
-		to = versions[max(len(versions)-1, 0):]
 	}
 	var listed []*schema.Schema
 	// A user who copies keys may not be allowed to read their subject.

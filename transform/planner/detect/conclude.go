@@ -48,6 +48,9 @@ func (t *Tally) Complete(side *draft.Side, listed []*schema.Schema) {
 func (t *Tally) Update(side *draft.Side, listed []*schema.Schema, entries []*planfile.Entry) {
 	if len(side.From) > 0 || side.FramingGiven || len(entries) == 0 {
 		t.Complete(side, listed)
+		if len(entries) > 0 {
+			side.Found.Others = "" // the plan may read those already, and the dry run counts what it does not
+		}
 		return
 	}
 	for _, e := range entries {

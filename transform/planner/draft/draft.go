@@ -52,8 +52,8 @@ type Topics struct {
 	// SourceStrategy is the subject strategy of the source, if it has one subject for each record type.
 	// The target takes it over, unless its own subjects are found.
 	SourceStrategy string
-	// HasSubject says that the registry has a schema for the target's values.
-	HasSubject bool
+	// HasSubject says that the registry has a schema for the target's values. HasKeySubject, for its keys, is set with KeyFrom.
+	HasSubject, HasKeySubject bool
 }
 
 // Draft is a new or updated plan that is not on the disk yet.

@@ -40,6 +40,9 @@ func (in *Input) rekey() error {
 		if doubt != "" {
 			said.Doubts = []string{doubt}
 		}
+		if in.Topics != nil && in.Topics.HasKeySubject {
+			said.Doubts = append(said.Doubts, "the registry has a schema under "+in.Target+"-key, and this key has none; to write that one, draft again with --new-key FILE")
+		}
 	}
 	to, err := versionOf(key.To[0])
 	if err != nil {
