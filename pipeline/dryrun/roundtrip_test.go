@@ -113,7 +113,7 @@ func TestRoundTripComparesPlainJSONByItsFields(t *testing.T) {
 		"new.avsc": plantest.Record("R", "a long"),
 	})
 	back := reverseOf(t, c, forward)
-	if _, got := thereAndBack(t, c, forward, back); got != "1 returned, 1 changed, 0 failed; b 1" || back.Ready() {
-		t.Errorf("got %s, and ready is %t", got, back.Ready())
+	if _, got := thereAndBack(t, c, forward, back); got != "1 returned, 1 changed, 0 failed; b 1" || back.Outputs()[0].Registered() {
+		t.Errorf("got %s, with the subject %q", got, back.Outputs()[0].Subject)
 	}
 }
