@@ -88,7 +88,7 @@ func (m *matcher) chooseAnchors(root *link) {
 	root.scopesBelow(func(s *scope) { uses[s]++ })
 	for _, s := range order {
 		exclusive := !slices.ContainsFunc(s.structs(), func(body *model.Struct) bool { return scopesOf[body] > 1 })
-		if recursive[s] || uses[s] >= manyUses && exclusive || uses[s] > mostPlaces {
+		if recursive[s] || uses[s] >= manyUses && exclusive && !s.reshapes || uses[s] > mostPlaces {
 			s.anchor = s.names()
 		}
 		places := min(uses[s], mostPlaces+1)

@@ -59,6 +59,7 @@ func (w *writer) convert(d *castDraft, o origin, l *link, at place) {
 		w.convertWhole(d, o, l, at)
 		return
 	}
+	d.mapFlag(o, l.to)
 	conversion, err := cast.Find(o.typ, l.to, d.options)
 	if whatCastNeeds(err).Missing == "unit" {
 		numbers := slices.DeleteFunc(slices.Clone(l.scalars), func(other origin) bool { return !isNumber(other.typ) })

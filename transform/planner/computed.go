@@ -76,11 +76,6 @@ func (w *writer) replace(to *field, at place) bool {
 		return false
 	}
 	path := text(at.target(to.at))
-	if expr, ok := w.wrapInArray(from, to, at); ok {
-		review := guess("guessed from its name that it is " + from.Name + " as an array")
-		w.writeInPlaceOf(from, &planfile.Step{Op: planfile.Set, Path: path, Expr: text(expr), Review: review, Notes: pairNotes(from, to, at)}, at)
-		return true
-	}
 	old := from.present()
 	i := slices.IndexFunc(old, func(version *model.Field) bool { return !convertible(version.Type, to.Type) })
 	s := &planfile.Step{Op: planfile.Add, Path: path, Notes: pairNotes(from, to, at), Review: gap(fmt.Sprintf(
@@ -90,21 +85,6 @@ func (w *writer) replace(to *field, at place) bool {
 	}
 	w.writeInPlaceOf(from, s, at)
 	return true
-}
-
-// wrapInArray returns the expression that makes an array of a single value.
-func (w *writer) wrapInArray(from, to *field, at place) (string, bool) {
-	isElement := func(version *model.Field) bool {
-		return version.Type.IsScalar() && version.Type.Kind != model.Enum && version.Type.Base() == to.Type.Elem.Base()
-	}
-	if to.Type.Kind != model.Array || !from.all(isElement) {
-		return "", false
-	}
-	operand, ok := soleOperand(from, at)
-	if len(from.present()) == len(from.versions) && from.all(func(version *model.Field) bool { return !version.CanBeEmpty() }) {
-		return "[" + operand + "]", ok
-	}
-	return fmt.Sprintf("%s == nil ? [] : [%[1]s]", operand), ok
 }
 
 // soleOperand returns how an expression reads a field, if that is the same in all versions.

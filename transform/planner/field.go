@@ -26,6 +26,8 @@ type field struct {
 	namesake bool
 	// counterpart is the field on the other side that looks like this one but that no cast can bridge.
 	counterpart *field
+	// shape is the drafted change of shape that the field is part of. Its counterpart is then set too.
+	shape *shape
 	// link converts the origins of a target field.
 	link *link
 }

@@ -21,6 +21,7 @@ type matcher struct {
 	scopes                     map[string]*scope
 	enclosing                  []*scope // those being matched, outermost first
 	budget                     int
+	searched                   int // see shapeBudget
 }
 
 // origin is one way in which a value of one source version reaches a place in the target.

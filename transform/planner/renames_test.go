@@ -142,9 +142,9 @@ func TestMoves(t *testing.T) {
 			"add depot !; drop coupon",
 		},
 		{
-			"never out of an array",
+			"out of an array only by a set",
 			pair(among("items", array(record("Item", "sku", str))), among("sku", str)),
-			"add sku !; drop items",
+			"set sku only(uniq(map(items, #.sku))) ??; drop items",
 		},
 	})
 }

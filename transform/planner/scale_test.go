@@ -21,6 +21,14 @@ func wide(n int, name func(i int, a, b, c string) string) *model.Type {
 	return row(parts...)
 }
 
+// withEachType changes the type of each field of a record.
+func withEachType(t *model.Type, change func(*model.Type) *model.Type) *model.Type {
+	for _, f := range t.Struct.Fields {
+		f.Type = change(f.Type)
+	}
+	return t
+}
+
 func snake(_ int, a, b, c string) string { return a + "_" + b + "_" + c }
 
 func shouted(i int, a, b, c string) string { return strings.ToUpper(snake(i, a, b, c)) }
@@ -83,6 +91,9 @@ func BenchmarkPropose(b *testing.B) {
 		{"all prefixed", pair(old, wide(fields, prefixed))},
 		{"all unrelated", pair(old, wide(fields, func(i int, _, _, _ string) string { return fmt.Sprint("column", i) }))},
 		{"all moved", pair(old, record("Outer", "row", wide(fields, snake)))},
+		{"all in arrays", pair(old, withEachType(wide(fields, snake), array))},
+		{"all out of elements", pair(row("items", array(old)), withEachType(wide(fields, snake), array))},
+		{"all in unions", pair(old, withEachType(wide(fields, prefixed), func(t *model.Type) *model.Type { return union(record("A", "a", t), record("B", "b", t)) }))},
 		{"deep", pair(nested(990, 1, "T", "qty"), nested(990, 1, "T", "quantity"))},
 		{"shared", pair(row("a", nested(60, 30, "T", "qty")), row("k", long, "z", nested(60, 29, "U", "n")))},
 	} {

@@ -19,7 +19,9 @@ type scope struct {
 	done   int     // how many frames are matched as far as is sure
 	links  []*link // of its target fields
 
-	anchor *anchor // set if its steps are written once for all its uses
+	// reshapes says that it has expressions, which cannot read from an anchor.
+	reshapes bool
+	anchor   *anchor // set if its steps are written once for all its uses
 }
 
 // frame is a source record and the target record that it feeds.
@@ -33,8 +35,12 @@ func (s *scope) match() {
 	s.matchMoves()
 	for i := 0; i < len(s.frames); i++ {
 		s.matchNewFrames()
+		s.matchSeries(s.frames[i])
 		s.guessRenames(s.frames[i], likely)
 		s.matchLegacy(s.frames[i])
+	}
+	for _, f := range s.frames {
+		s.matchShapes(f)
 	}
 	s.linkFields(s.root.to)
 }
@@ -44,6 +50,7 @@ func (s *scope) matchNewFrames() {
 		f := s.frames[s.done]
 		s.matchExisting(f)
 		s.matchNames(f)
+		s.matchChoices(f)
 		s.matchLegacy(f)
 		s.guessRenames(f, certain)
 	}

@@ -161,7 +161,11 @@ func compareSymbols(a, b symbol, alone bool) symbolOption {
 func symbolPairs(origins []origin, mapping map[string]string) []planfile.Pair {
 	var pairs []planfile.Pair
 	for _, o := range origins {
-		for _, symbol := range o.typ.Symbols {
+		symbols := o.typ.Symbols
+		if o.typ.Kind == model.Bool {
+			symbols = []string{"true", "false"}
+		}
+		for _, symbol := range symbols {
 			if to, ok := mapping[symbol]; ok {
 				pairs = append(pairs, planfile.Pair{From: text(symbol), To: text(to)})
 				delete(mapping, symbol)

@@ -46,7 +46,10 @@ func writeSteps(in Input, root *link) *writer {
 		in: in, seen: map[string]bool{}, visits: map[*scope]*visits{},
 		groups: map[group][]*planfile.Step{}, leads: map[*planfile.Step]bool{},
 	}
-	w.link(root, rootPlace(len(in.From)))
+	if !w.reshapeRoot(root) {
+		w.link(root, rootPlace(len(in.From)))
+	}
+	w.moveAcrossArrays()
 	w.askAboutLosses()
 	w.askOnceForEachGroup()
 	return w
@@ -224,7 +227,7 @@ func (w *writer) add(to *field, lacking []int, at place) {
 		w.noteGain(to, lacking, nil, at)
 		return
 	}
-	if w.replace(to, at) {
+	if w.reshaped(to, at) || w.replace(to, at) {
 		return
 	}
 	if to.link == nil && !to.opened && to.claims.fillInside() {
@@ -256,6 +259,8 @@ func (w *writer) add(to *field, lacking []int, at place) {
 	case to.Presence == model.Optional:
 		w.noteGain(to, lacking, nil, at)
 		return
+	case isConstant(to.Field) && !to.Type.HoldsNull():
+		s.Value, s.Comment = datum.ToLiteral(to.Type.Symbols[0]), "its only value"
 	case to.Type.HoldsNull():
 		s.Value, s.Review = datum.ToLiteral(nil), guess("the field is new and has no default; null is a guess")
 		g = group("of " + at.target(to.parent.at) + " are new and get null")
@@ -291,7 +296,7 @@ func (w *writer) drops(record *field, at place) {
 			if len(from.matches) == 0 && from.namesake && !from.claims.any() {
 				w.drop(from, "the target's field of this name is another one", at)
 			}
-		case len(from.matches) > 0 || from.claims.any():
+		case len(from.matches) > 0 || from.claims.any() || from.shape != nil:
 		case from.claims.goDeeper() && from.children != nil:
 			w.drops(from, at)
 		case from.counterpart == nil || from.counterpart.opened || from.counterpart.link != nil:

@@ -83,7 +83,7 @@ func (b *binder) dropped(p *place, by *step) {
 		b.changes.beside[path] = successor
 	}
 	change := b.changes.note(Dropped, path, by, summary)
-	change.LosesData = change.LosesData || !p.whole && carrier == nil
+	change.LosesData = change.LosesData || (!p.whole || p.husk) && carrier == nil
 }
 
 // successorOf returns the target field that the notes of a drop name as its possible replacement, or "".
