@@ -111,6 +111,10 @@ func operandFor(p fieldpath.Path) (string, bool) {
 
 // Member returns how an expression selects a field: after a dot, unless its name is odd or a keyword.
 func Member(name string) string {
+	// No keyword has these characters, and parsing is slow for a schema of thousands of fields.
+	if strings.ContainsAny(name, "_0123456789") && identifier.MatchString(name) {
+		return "." + name
+	}
 	if e, err := expression.Parse(name); err == nil && len(e.Reads()) == 1 && identifier.MatchString(name) {
 		return "." + name
 	}

@@ -81,13 +81,12 @@ func (s *scope) reserve(sh *shape, targets []*field, values []string) bool {
 		if values[j] == "" {
 			continue
 		}
-		parsed, err := expression.Parse(strings.ReplaceAll(values[j], thisRecord, "$source"))
-		if err != nil {
+		if !isWithinLimits(values[j]) {
 			return false
 		}
 		sh.exprs[to] = values[j]
 		// A bare path is checked as a rename is, and refused where it may be null or a version lacks it.
-		if _, _, _, isPath := parsed.Shortcut(); isPath && sh.givesNull && !to.CanBeEmpty() {
+		if sh.givesNull && !to.CanBeEmpty() && isBarePath(values[j]) {
 			sh.exprs[to] += " ?? " + failure("has no value in the source")
 		}
 		if sh.first == nil {
@@ -105,6 +104,25 @@ func (s *scope) reserve(sh *shape, targets []*field, values []string) bool {
 	}
 	s.reshapes = true
 	return true
+}
+
+// isWithinLimits parses only an expression that is long enough to pass a limit of the language.
+func isWithinLimits(expr string) bool {
+	const short = 2000
+	if len(expr) < short {
+		return true
+	}
+	_, err := expression.Parse(inRecord(expr, "$source"))
+	return err == nil
+}
+
+func isBarePath(expr string) bool {
+	parsed, err := expression.Parse(inRecord(expr, "$source"))
+	if err != nil {
+		return false
+	}
+	_, _, _, isPath := parsed.Shortcut()
+	return isPath
 }
 
 // draftPair reserves the shape that makes one target field of one source field, if there is one.
@@ -226,7 +244,7 @@ func (w *writer) reshapeRoot(root *link) bool {
 	sh := &shape{drafter: newDrafter(), why: "the record says its choice in another way"}
 	expr, ok := sh.convert(o, &model.Field{Name: o.Name, Type: w.in.To})
 	expr = inRecord(expr, "$source")
-	if _, err := expression.Parse(expr); !ok || err != nil {
+	if !ok || !isWithinLimits(expr) {
 		return false
 	}
 	s := &planfile.Step{Op: planfile.Set, Path: text("$"), Expr: text(expr), Review: sh.review(sh.leaves)}

@@ -241,8 +241,8 @@ func TestShapeOfAnOlderVersionJoinsTheNewer(t *testing.T) {
 }
 
 func TestRequiredScalarFromARecordThatMayBeNull(t *testing.T) {
-	draftFiles(t, inAvro(row("ref", str)), inAvro(row("ref", nullable(record("Ref", "href", str))))).expectAll(`
-		{ref: {href: h}} => {"ref":"h"}
+	draftFiles(t, inAvro(row("id", str)), inAvro(row("id", nullable(record("Ref", "href", str))))).expectAll(`
+		{id: {href: h}} => {"id":"h"}
 		{} => error has no value in the source`)
 }
 
