@@ -240,10 +240,10 @@ func TestShapeOfAnOlderVersionJoinsTheNewer(t *testing.T) {
 	d.expect(1, `{id: 1, tags: [a, b]}`, `{"id":1,"tags":["a","b"]}`)
 }
 
-func TestRequiredScalarFromARecordThatMayBeNull(t *testing.T) {
-	draftFiles(t, inAvro(row("id", str)), inAvro(row("id", nullable(record("Ref", "href", str))))).expectAll(`
+func TestRequiredScalarFromAMemberThatMayBeNull(t *testing.T) {
+	draftFiles(t, inAvro(row("id", str)), inAvro(row("id", record("Ref", "href", nullable(str))))).expectAll(`
 		{id: {href: h}} => {"id":"h"}
-		{} => error has no value in the source`)
+		{id: {}} => error has no value in the source`)
 }
 
 func TestOddNamesStayTextInDraftedExpressions(t *testing.T) {

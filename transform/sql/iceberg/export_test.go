@@ -29,6 +29,8 @@ func TestRefusesWhatHasNoSQLForm(t *testing.T) {
 	for _, c := range []struct{ from, to, steps, want string }{
 		{number, number, "set: x, expr: 'x / 2', ", "x: the operator /"},
 		{text, text, `set: x, expr: 'regex_replace(x, "a", "b")'`, "x: this call of the function regex_replace"},
+		{text, text, `set: x, expr: 'x == "" ? fail("empty") : x'`, "x: this call of the function fail"},
+		{row("x " + plantest.Array("long")), number, "set: x, expr: 'only(x)'", "x: this call of the function only"},
 		{text, text, `set: x, expr: 'split(x, "")[0]'`, "x: this call of the function split"},
 		{row("x " + plantest.Array("long")), number, "set: x, expr: 'sum(x, # * 2)'", "x: this call of the function sum"},
 		{row("x float"), row("x " + plantest.Decimal(6, 2)), "set: x, expr: 'x > 0 ? x : 0'", "x: an expression from a float to a decimal"},
