@@ -106,6 +106,12 @@ func (c *Client) readBack(ctx context.Context, r Request, id uint32) (Placed, er
 		if errors.Is(err, ErrNotFound) && tries < lag && retry.Sleep(ctx, firstPause<<tries) == nil {
 			continue
 		}
+		// Karapace and axonops give one id to equal texts of two formats, such as {"type":"string"}.
+		if got, want := found.Type.String(), r.Schema.Format.Info().RegistryType; err == nil && got != want {
+			return Placed{}, finding.Refuse("schema-rejected",
+				fmt.Sprintf("the registry gives the %s schema for subject %s the id %d, which is that of a %s schema with the same text", want, r.Subject, id, got),
+				"make the text differ, as by a doc or a title, and delete the version that the subject has got")
+		}
 		if err == nil && r.Metadata != nil && found.Metadata == nil {
 			c.log.Warn("the registry keeps no metadata, so the source's tags and properties are left out", "subject", r.Subject)
 		}

@@ -90,6 +90,14 @@ func TestRefusedSchemas(t *testing.T) {
 	}
 }
 
+func TestAnIDOfAnotherFormatIsRefused(t *testing.T) {
+	f, c := newFake(t)
+	f.answer("GET /schemas/ids/1", always, http.StatusOK, `{"schemaType":"JSON","schema":"{\"type\":\"string\"}"}`)
+	if _, err := c.Register(t.Context(), output(t, `{"type":"string"}`)); kind(err) != "schema-rejected" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTestForeseesARefusal(t *testing.T) {
 	f, c := newFake(t)
 	out := output(t, moneyText)
