@@ -109,7 +109,13 @@ func compile(j *job.Job, source, target *kafka.Topic) (route.Rules, error) {
 	for i := range ids {
 		ids[i] = math.MaxUint32 - uint32(i)
 	}
-	return route.Compile(j.Plan, &state.Job{}, source, target, j.From.Binding(ids))
+	binding := j.From.Binding(ids)
+	if j.MapsIDs() {
+		// Copied ids stay as they are here. A value whose id could not be mapped fails, as it would in a run.
+		binding.MapsIDs = true
+		binding.CopiedID = func(_ context.Context, id framing.ID, _ bool) (uint32, error) { return id.Number, nil }
+	}
+	return route.Compile(j.Plan, &state.Job{}, source, target, binding)
 }
 
 func (r *run) try(ctx context.Context, src *kgo.Record) error {
