@@ -23,12 +23,13 @@ func TestStringKeysAreMadeFromValuesAndCopiedOn(t *testing.T) {
 		records = append(records, peerRecord{Key: json.RawMessage(key), Value: json.RawMessage(`{"customer":` + customer + `}`)})
 	}
 	e.CreateTopic(source, 1)
-	e.CreateTopic(wider, 3)
 	e.peerProduce(source, text, order, records)
 	e.schemaFile("order", order)
 	e.copyTopic(source, byCustomer, "value: {from: order.avsc, to: order.avsc}\n"+
 		"key: {from: plain:string, to: plain:string, steps: [{set: $, expr: $value.customer}, {drop: $}]}")
-	e.copyTopic(byCustomer, wider, "")
+	plan := e.write("wider.yaml", fmt.Sprintf("version: 1\nname: %s\nsource: {topic: %s}\ntarget: {topic: %[1]s, partitions: 3}\n", wider, byCustomer))
+	e.run(0, "run", plan, "--until-caught-up")
+	e.run(0, "verify", plan)
 
 	read := e.peerConsume(wider, text, order)
 	seen := map[string]bool{}
