@@ -8,7 +8,25 @@ import (
 )
 
 // copiedIDs holds, for each id that copied keys or values have started with, what the target's registry calls its schema.
-type copiedIDs map[framing.ID]copiedID
+type copiedIDs struct {
+	byID map[framing.ID]copiedID
+	// misses counts the ids that named no schema of the topic.
+	misses int
+}
+
+// mostMisses is when a part is taken for binary data, where that decides no byte. One random
+// key in 512 starts as a framed one does, and each would cost a request to the registry.
+const mostMisses = 32
+
+func (c *copiedIDs) note(id framing.ID, to copiedID) {
+	if c.byID == nil || len(c.byID) >= mostUnknownIDs {
+		c.byID = map[framing.ID]copiedID{}
+	}
+	c.byID[id] = to
+	if !to.known {
+		c.misses++
+	}
+}
 
 type copiedID struct {
 	number uint32
@@ -50,7 +68,10 @@ func (p *part) mapID(ctx context.Context, in *Record) (data, newHeader []byte, e
 		return data, nil, nil
 	}
 	mapsIDs := p.program.binding.MapsIDs
-	to, met := p.copied[id]
+	to, met := p.copied.byID[id]
+	if !mapsIDs && p.copied.misses >= mostMisses {
+		return data, nil, nil
+	}
 	if met && (!mapsIDs || to.known && to.number == id.Number || !to.known && p.isKey) {
 		return data, nil, nil
 	}
@@ -78,25 +99,22 @@ func (p *part) mapID(ctx context.Context, in *Record) (data, newHeader []byte, e
 
 // findCopiedID fails with a *lookupError, or else with the reason why the data is no record of that schema.
 func (p *part) findCopiedID(ctx context.Context, id framing.ID, in *Record, data []byte) (copiedID, error) {
-	if p.copied == nil || len(p.copied) >= mostUnknownIDs {
-		p.copied = copiedIDs{}
-	}
 	if err := p.readFramed(ctx, data, in.Headers); err != nil {
 		if _, outage := errors.AsType[*lookupError](err); !outage && p.id != id {
-			p.copied[id] = copiedID{}
+			p.copied.note(id, copiedID{})
 		}
 		return copiedID{}, err
 	}
-	if to := p.copied[id]; to.known {
+	if to := p.copied.byID[id]; to.known {
 		return to, nil
 	}
 	number, err := p.program.binding.CopiedID(ctx, id, p.isKey)
 	if err != nil && !errors.Is(err, ErrNoSuchSchema) {
 		return copiedID{}, &lookupError{err}
 	}
-	p.copied[id] = copiedID{number, err == nil}
+	p.copied.note(id, copiedID{number, err == nil})
 	if err != nil {
 		return copiedID{}, notInRegistry(id)
 	}
-	return p.copied[id], nil
+	return copiedID{number, true}, nil
 }

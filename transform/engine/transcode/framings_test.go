@@ -324,3 +324,23 @@ func TestEachWayToReadOrWriteHasItsOwnHash(t *testing.T) {
 		seen[hash] = body
 	}
 }
+
+func TestBinaryKeysDoNotEachCostARequest(t *testing.T) {
+	asked := 0
+	runner := must(transcode.Compile(loadWirePlan(""), transcode.Binding{
+		Lookup: func(context.Context, framing.ID) (*schema.Schema, error) {
+			asked++
+			return nil, transcode.ErrNoSuchSchema
+		},
+		CopiedID: func(context.Context, framing.ID, bool) (uint32, error) { return 0, transcode.ErrNoSuchSchema },
+	})).NewRunner()
+	for id := range uint32(1000) {
+		key := withID(id+1, "abc")
+		if result := must(runner.Apply(t.Context(), &transcode.Record{Key: []byte(key)})); string(result.Key) != key {
+			t.Fatalf("%q became %q", key, result.Key)
+		}
+	}
+	if asked == 0 || asked > 100 {
+		t.Errorf("the registry was asked %d times", asked)
+	}
+}
