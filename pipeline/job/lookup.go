@@ -21,7 +21,10 @@ func (e End) LookupKey(ctx context.Context, id framing.ID) (*schema.Schema, erro
 
 // Binding reads the topic's records for a trial, whose results are written nowhere.
 func (e End) Binding(outputIDs []uint32) transcode.Binding {
-	return transcode.Binding{Lookup: e.Lookup, LookupKey: e.LookupKey, OutputIDs: outputIDs}
+	isKeySchema := func(ctx context.Context, id framing.ID) (bool, error) {
+		return e.Registry.IsUnder(ctx, e.Topic+"-key", id)
+	}
+	return transcode.Binding{IsKeySchema: isKeySchema, Lookup: e.Lookup, LookupKey: e.LookupKey, OutputIDs: outputIDs}
 }
 
 // MapsIDs reports whether the ends have different registries, so that what is copied gets other schema ids.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/sr"
@@ -128,6 +129,16 @@ func (c *Client) holder(ctx context.Context, key subjectID) (string, error) {
 		}
 	}
 	return holder, nil
+}
+
+// IsUnder reports whether the registry says that an id is a version of a subject.
+func (c *Client) IsUnder(ctx context.Context, subject string, id framing.ID) (bool, error) {
+	w, err := c.Writer(ctx, subject, id)
+	if err != nil || Unqualified(w.Subject) == subject || id.Number == 0 {
+		return err == nil && Unqualified(w.Subject) == subject, err
+	}
+	uses, err := c.Uses(ctx, subject, id.Number)
+	return slices.ContainsFunc(uses, func(use sr.SubjectVersion) bool { return Unqualified(use.Subject) == subject }), err
 }
 
 // Uses returns the subjects and versions that have an id, also the soft-deleted. It is empty if the registry does not tell.

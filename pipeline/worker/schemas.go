@@ -47,8 +47,13 @@ func (w *worker) binding() transcode.Binding {
 		_, err := briefly(ctx, w, func(ctx context.Context) (any, error) { return nil, patient.Admit(ctx, id, section, t) })
 		return err
 	}
-	brief.CopiedID = func(ctx context.Context, id framing.ID, key bool) (uint32, error) {
-		return briefly(ctx, w, func(ctx context.Context) (uint32, error) { return patient.CopiedID(ctx, id, key) })
+	if patient.CopiedID != nil {
+		brief.CopiedID = func(ctx context.Context, id framing.ID, key bool) (uint32, error) {
+			return briefly(ctx, w, func(ctx context.Context) (uint32, error) { return patient.CopiedID(ctx, id, key) })
+		}
+	}
+	brief.IsKeySchema = func(ctx context.Context, id framing.ID) (bool, error) {
+		return briefly(ctx, w, func(ctx context.Context) (bool, error) { return patient.IsKeySchema(ctx, id) })
 	}
 	return brief
 }

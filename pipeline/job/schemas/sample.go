@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/plan"
+	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
 // What a Sample misses is checked when a record brings it.
@@ -30,6 +32,8 @@ const (
 type Sample struct {
 	keys, values bodies
 	keyed        bool
+	// records counts all, and withID those whose key or value starts as a framed one does.
+	records, withID int
 }
 
 // bodies has, for each id, what follows it in a few records.
@@ -42,6 +46,12 @@ func (s *Sample) Add(key, value []byte, headers []expression.Header) {
 		s.values = bodies{}
 	}
 	s.keyed = s.keyed || key != nil
+	s.records++
+	_, inKey := transcode.WriterID(key, headers, true)
+	_, inValue := transcode.WriterID(value, headers, false)
+	if inKey || inValue {
+		s.withID++
+	}
 	s.keys.add(key, headers, true, keptOfKey)
 	s.values.add(value, headers, false, keptOfValue)
 }
@@ -62,6 +72,28 @@ type met struct {
 	typ *plan.Type
 	// chance says that the type reads none of the keys that start with its id.
 	chance bool
+}
+
+// namesNoRegistry reports whether only copied bytes could lead the job to a registry, and no byte depends on its answer.
+func (s *Schemas) namesNoRegistry() bool {
+	hasIDs := func(section *plan.Section) bool {
+		return section.File.Registered() || !section.File.Unframed() && section.File.Framing != planfile.ConnectFraming
+	}
+	return s.oneRegistry() && !slices.ContainsFunc(slices.Concat(s.plan.Sections(), s.plan.Skipped), hasIDs)
+}
+
+// meetUnlessBinary is meet for a team that may have no registry. Of random bytes, one in 256 starts as a framed record can.
+func (s *Schemas) meetUnlessBinary(ctx context.Context, sample *Sample) ([]met, error) {
+	const rarely = 20
+	sampled, err := s.meet(ctx, sample)
+	if _, outage := errors.AsType[*registry.OutageError](err); !outage || !s.namesNoRegistry() {
+		return sampled, err
+	}
+	if sample.withID*rarely < sample.records {
+		return nil, nil
+	}
+	return nil, fmt.Errorf("%w; it was asked because copied keys or values start with a schema id, as a long can by chance: "+
+		"if they have none, give the plan's `key` or `value` the lines `from: plain:bytes` and `to: plain:bytes`", err)
 }
 
 // meet looks up the schemas of a sample. One that cannot be had is left to the record that has it.

@@ -38,6 +38,8 @@ type Schemas struct {
 	begun bool
 	// onlyFinds says that nothing is registered, whatever records turn out to need.
 	onlyFinds bool
+	// unframed says that the job has no use for a registry, so that it does not wait for one over bytes that only look framed.
+	unframed bool
 }
 
 // clearance is for the keys or values of one id and, unless they are copied, one type.
@@ -116,10 +118,11 @@ type Situation struct {
 func (s *Schemas) Check(ctx context.Context, now Situation) (*Report, error) {
 	s.begun = now.Begun
 	r := &Report{}
-	sampled, err := s.meet(ctx, &now.Sample)
+	sampled, err := s.meetUnlessBinary(ctx, &now.Sample)
 	if err != nil {
 		return nil, err
 	}
+	s.unframed = s.namesNoRegistry() && now.Sample.records > 0 && len(sampled) == 0
 	if err := s.learnSources(ctx, sampled); err != nil {
 		return nil, err
 	}
@@ -180,6 +183,7 @@ func (s *Schemas) Prepare(ctx context.Context) error {
 func (s *Schemas) Find(ctx context.Context) error {
 	s.begun = true
 	s.onlyFinds = true
+	s.unframed = s.namesNoRegistry()
 	if err := s.learnSources(ctx, nil); err != nil {
 		return err
 	}
@@ -230,6 +234,12 @@ func (s *Schemas) Binding() transcode.Binding {
 	b := transcode.Binding{Lookup: lookup(false), LookupKey: lookup(true), Admit: s.admit, CopiedID: s.copiedID, MapsIDs: !s.oneRegistry()}
 	b.LookupTarget = func(ctx context.Context, id framing.ID, key bool) (*schema.Schema, error) {
 		return s.to.Lookup(ctx, registry.TopicSubject(s.plan.Target.Topic, key), id)
+	}
+	b.IsKeySchema = func(ctx context.Context, id framing.ID) (bool, error) {
+		return s.from.IsUnder(ctx, s.sourceSubject(true), id)
+	}
+	if s.unframed {
+		b.CopiedID = nil
 	}
 	for _, out := range s.outputs {
 		b.OutputIDs = append(b.OutputIDs, out.placed.ID)

@@ -40,6 +40,25 @@ func (r *Runner) openKey(ctx context.Context, in *Record) (expression.KeyContent
 		}
 		id, _, _ := framing.Parse(in.Key) // mayBeFramed has checked it
 		r.unknownIDs[id] = true
+	case r.program.binding.IsKeySchema != nil:
+		return r.openBrokenKey(ctx, err)
+	}
+	return expression.KeyContent{}, nil
+}
+
+// openBrokenKey is for a key that starts with the id of a schema which does not read it.
+// If that schema is one of the topic's keys, the key is framed, and its bytes are no text to go on with.
+func (r *Runner) openBrokenKey(ctx context.Context, cause error) (expression.KeyContent, error) {
+	own, met := r.keySchemas[r.key.id]
+	if !met {
+		var err error
+		if own, err = r.program.binding.IsKeySchema(ctx, r.key.id); err != nil {
+			return expression.KeyContent{}, err
+		}
+		r.keySchemas[r.key.id] = own
+	}
+	if own {
+		return expression.KeyContent{Err: keyFault(cause)}, nil
 	}
 	return expression.KeyContent{}, nil
 }

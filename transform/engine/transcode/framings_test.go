@@ -344,3 +344,10 @@ func TestBinaryKeysDoNotEachCostARequest(t *testing.T) {
 		t.Errorf("the registry was asked %d times", asked)
 	}
 }
+
+func TestABrokenKeyOfTheTopicsOwnSchemaIsNoText(t *testing.T) {
+	binding := transcode.Binding{IsKeySchema: func(_ context.Context, id framing.ID) (bool, error) { return id.Number == 7, nil }}
+	byChance := withID(1, "\x7f")
+	runWirePlan(t, "where: 'len($key) > 0'", binding,
+		wireRecord{key: byChance, wantKey: byChance}, wireRecord{key: withID(7, "\x7f"), wantErrors: []string{"in $key"}})
+}

@@ -51,6 +51,8 @@ type Binding struct {
 	LookupTarget func(ctx context.Context, id framing.ID, key bool) (*schema.Schema, error)
 	// Admit, if set, can refuse a type of the registry before a section reads records with it.
 	Admit func(context.Context, framing.ID, *plan.Section, *plan.Type) error
+	// IsKeySchema, if set, reports whether an id is in the subject of the source's keys, so that no key starts with it by chance.
+	IsKeySchema func(context.Context, framing.ID) (bool, error)
 	// CopiedID, if set, returns the id that the schema of a copied key or value has for the target's consumers.
 	CopiedID func(ctx context.Context, id framing.ID, key bool) (uint32, error)
 

@@ -23,11 +23,12 @@ type Runner struct {
 	lastKey    pairKey
 	lastPair   *pair
 	unknownIDs map[framing.ID]bool // that copied keys seemed to start with
+	keySchemas map[framing.ID]bool // what Binding.IsKeySchema has answered
 }
 
 // NewRunner returns a Runner of the program.
 func (p *Program) NewRunner() *Runner {
-	r := &Runner{program: p, pairs: map[pairKey]*pair{}, unknownIDs: map[framing.ID]bool{}}
+	r := &Runner{program: p, pairs: map[pairKey]*pair{}, unknownIDs: map[framing.ID]bool{}, keySchemas: map[framing.ID]bool{}}
 	r.key = r.newPart(&p.keys, "$key")
 	r.value = r.newPart(&p.values, "")
 	r.machine.Input.Budget = &r.budget
