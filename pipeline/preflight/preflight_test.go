@@ -94,7 +94,7 @@ func TestChecks(t *testing.T) {
 
 		"several key schemas": {setUp: keysOf(testjob.OldKey, testjob.NewKey), notices: "subject-level key-schema"},
 		"several key schemas and compaction": {
-			setUp: keysOf(testjob.OldKey, testjob.NewKey), plan: edits{Target: "configs: {cleanup.policy: compact}"}, refusals: "key-schema", notices: "compaction subject-level",
+			setUp: keysOf(testjob.OldKey, testjob.NewKey), plan: edits{Target: "configs: {cleanup.policy: compact}"}, refusals: "key-schema", notices: "subject-level compaction",
 		},
 		"another key schema in the target": {setUp: func(j fixture) {
 			keysOf(testjob.OldKey)(j)

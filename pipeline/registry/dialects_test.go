@@ -91,3 +91,17 @@ func TestReferencesAreInTheContextOfAnIDThatNamesNoSubject(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestKarapacesIDOfAnotherFormatIsRefused(t *testing.T) {
+	f, c := newFake(t)
+	f.answer("GET /schemas/ids/1", always, http.StatusOK, `{"schemaType":"JSON","schema":"{\"type\":\"string\"}"}`)
+	r := request(t, `{"type":"string"}`)
+	for _, run := range []string{"first", "second"} {
+		if _, err := c.Place(t.Context(), r); kind(err) != "schema-rejected" {
+			t.Errorf("the %s run: %v", run, err)
+		}
+	}
+	if _, err := c.Test(t.Context(), r); kind(err) != "schema-rejected" {
+		t.Errorf("the test: %v", err)
+	}
+}

@@ -29,7 +29,7 @@ func (c *Client) Test(ctx context.Context, r Request, earlier ...Request) (Stand
 	if err == nil {
 		var found Placed
 		if found, err = c.choose(ctx, r, linked); err == nil {
-			return Standing{Placed: found}, nil
+			return Standing{Placed: found}, c.checkFormat(ctx, r, found.ID)
 		}
 	}
 	if !errors.Is(err, ErrNotFound) {

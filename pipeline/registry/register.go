@@ -73,8 +73,11 @@ func (c *Client) Place(ctx context.Context, r Request) (Placed, error) {
 		return Placed{}, err
 	}
 	found, err := c.choose(ctx, r, linked)
+	if err == nil {
+		return found, c.checkFormat(ctx, r, found.ID)
+	}
 	if !errors.Is(err, ErrNotFound) {
-		return found, err
+		return Placed{}, err
 	}
 	latest, err := c.latestOrNone(ctx, r.Subject)
 	if err != nil {
@@ -115,8 +118,34 @@ func (c *Client) readBack(ctx context.Context, r Request, id uint32) (Placed, er
 		if err == nil && r.Metadata != nil && found.Metadata == nil {
 			c.log.Warn("the registry keeps no metadata, so the source's tags and properties are left out", "subject", r.Subject)
 		}
-		return Placed{id, found.Contract}, err
+		if err != nil {
+			return Placed{}, err
+		}
+		return Placed{id, found.Contract}, r.checkFormat(id, found)
 	}
+}
+
+// checkFormat reads an id that a subject has already, if this user may.
+func (c *Client) checkFormat(ctx context.Context, r Request, id uint32) error {
+	found, err := call(ctx, c, fmt.Sprintf("read schema %d", id), func(ctx context.Context, api *sr.Client) (stored, error) {
+		return c.byNumber(ctx, api, r.Subject, id)
+	})
+	if err != nil {
+		return unlessDenied(err)
+	}
+	return r.checkFormat(id, found)
+}
+
+// checkFormat refuses an id that consumers would read in another format. Karapace gives one id
+// to equal texts, and {"type":"string"} is a schema both in Avro and in JSON Schema.
+func (r Request) checkFormat(id uint32, found stored) error {
+	wanted := r.Schema.Format.Info().RegistryType
+	if found.Type.String() == wanted {
+		return nil
+	}
+	return finding.Refuse("schema-rejected",
+		fmt.Sprintf("the registry gives the %s schema for subject %s the id %d, which its consumers read as %s", wanted, r.Subject, id, found.Type),
+		`make the two texts differ, as with "string" for Avro's {"type":"string"} or a title in JSON Schema, and delete the subject`)
 }
 
 // choose picks among the versions that have the schema's text, and differ in their contracts.
