@@ -71,6 +71,7 @@ func (s *scope) matchNames(f frame) {
 		}
 		switch from.namesake = true; {
 		case to.claims.computed() || to.competesWith(from):
+		case s.draftOneOrMany(from, to):
 		case fits(from, to) || from.Type.Kind == to.Type.Kind && from.claims.takeElements():
 			s.accept(&match{from: from, to: to})
 		case !from.all(func(version *model.Field) bool { return !convertible(version.Type, to.Type) }):

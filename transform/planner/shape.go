@@ -29,23 +29,64 @@ type shape struct {
 // operand returns how an expression reads a source field in every version. It reports false if they differ in kind.
 func (f *field) operand() (operand, bool) {
 	merged := *f.Field
-	o := operand{Field: &merged, text: thisRecord + Member(f.Name)}
-	if f.parent == nil {
-		o.text = thisRecord
+	for _, version := range f.present() {
+		if version == f.Field {
+			continue
+		}
+		merged.Type = mergeTypes(version.Type, merged.Type, 0)
+		if merged.Type == nil {
+			return operand{}, false
+		}
 	}
-	for v, version := range f.versions {
-		switch {
-		case version == nil:
-			o.canBeNull = o.canBeNull || f.parent != nil && f.parent.versions[v] != nil
-		case version != f.Field:
-			merged.Type = mergeTypes(version.Type, merged.Type, 0)
-			if merged.Type == nil {
+	return operand{Field: &merged, text: f.operandText(), canBeNull: f.canBeNull()}, true
+}
+
+// operandOfAnyKind also takes a field that changed its kind between versions. An expression can name its type as it
+// would a branch, as in tag.string, and that is null in the other versions.
+func (f *field) operandOfAnyKind() (operand, bool) {
+	if o, ok := f.operand(); ok {
+		return o, true
+	}
+	union := &model.Type{Kind: model.Union}
+	for _, version := range f.present() {
+		if version.Type.Kind == model.Map || version.Type.Kind == model.Any {
+			return operand{}, false // there the name would be a key
+		}
+		for _, t := range version.Type.Alternatives() {
+			i := slices.IndexFunc(union.Branches, func(b *model.Type) bool { return b.BranchName() == t.BranchName() })
+			if i < 0 {
+				union.Branches = append(union.Branches, t)
+				continue
+			}
+			union.Branches[i] = mergeTypes(union.Branches[i], t, 0)
+			if union.Branches[i] == nil {
 				return operand{}, false
 			}
 		}
-		o.canBeNull = o.canBeNull || version != nil && version.CanBeEmpty()
 	}
-	return o, true
+	for _, t := range union.Branches {
+		if !f.all(func(version *model.Field) bool { return !hasField(version.Type, t.BranchName()) }) {
+			return operand{}, false
+		}
+	}
+	return operand{Field: withType(f.Field, union), text: f.operandText(), canBeNull: f.canBeNull(), isMixed: true}, true
+}
+
+func (f *field) operandText() string {
+	if f.parent == nil {
+		return thisRecord
+	}
+	return thisRecord + Member(f.Name)
+}
+
+// canBeNull reports whether a source field can be empty, or is missing, in a version that has its record.
+func (f *field) canBeNull() bool {
+	for v, version := range f.versions {
+		if version == nil && f.parent != nil && f.parent.versions[v] != nil || version != nil && version.CanBeEmpty() {
+			return true
+		}
+	}
+	return false
 }
 
 // operandsOf returns the fields that an expression can read, and their operands.
@@ -127,7 +168,7 @@ func isBarePath(expr string) bool {
 
 // draftPair reserves the shape that makes one target field of one source field, if there is one.
 func (s *scope) draftPair(from, to *field, why string, weak bool) bool {
-	o, ok := from.operand()
+	o, ok := from.operandOfAnyKind()
 	if !ok {
 		return false
 	}
@@ -154,7 +195,7 @@ func (w *writer) reshaped(to *field, at place) bool {
 	s := &planfile.Step{Op: planfile.Set, Path: text(at.target(to.at))}
 	record, readable := soleOperand(sh.record, at)
 	// A set that takes apart the field that it replaces accounts for it. With no drop, an undeclared member then fails the record.
-	inPlace := len(sh.sources) == 1 && sh.opens && !sh.leaves && readable && isReplacedBy(sh.sources[0], to, at)
+	inPlace := len(sh.sources) == 1 && sh.opens && !sh.mixes && !sh.leaves && readable && isReplacedBy(sh.sources[0], to, at)
 	review := sh.review(!inPlace)
 	switch expr := text(inRecord(sh.exprs[to], record)); {
 	case !readable:
@@ -230,13 +271,13 @@ func (sh *shape) review(dropped bool) planfile.Text {
 
 // reshapeRoot writes the set for a whole record that changes its shape, and reports whether it is one.
 func (w *writer) reshapeRoot(root *link) bool {
-	if root.claims.computed() {
-		return !slices.ContainsFunc(w.in.From, func(t *model.Type) bool { return convertible(t, w.in.To) })
-	}
-	if len(w.in.Existing) > 0 || slices.ContainsFunc(w.in.From, func(t *model.Type) bool { return convertible(t, w.in.To) }) {
+	if !slices.ContainsFunc(w.in.From, func(t *model.Type) bool { return !convertible(t, w.in.To) }) {
 		return false
 	}
-	o, ok := newRoot(w.in.From, nil).operand()
+	if len(w.in.Existing) > 0 {
+		return root.claims.computed()
+	}
+	o, ok := newRoot(w.in.From, nil).operandOfAnyKind()
 	if !ok || o.Type.Kind != model.Union && w.in.To.Kind != model.Union {
 		return false
 	}

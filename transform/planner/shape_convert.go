@@ -16,6 +16,7 @@ type drafter struct {
 	caveats []string
 	weak    bool // --accept must leave it
 	leaves  bool // it leaves a part of the source behind
+	mixes   bool // it reads a field whose kind differs between versions
 	casts   bool // it gives a scalar of another type than the target's
 	opens   bool // it takes a record apart that may hold undeclared members
 
@@ -97,6 +98,11 @@ func (d *drafter) emptyValue(source string, to *model.Field) string {
 func (d *drafter) reshape(o operand, to *model.Field) (expr string, keepsNull bool) {
 	from := o.Type
 	switch kind := to.Type.Kind; {
+	case o.isMixed:
+		d.mixes = true
+		return d.eachBranch(o, to), true
+	case isOneOrMany(from) && kind == model.Array && !passes(from, to.Type.Elem):
+		return d.eachBranch(o, to), true
 	case passes(from, to.Type):
 		d.casts = d.casts || to.Type.IsScalar() && from.Kind != to.Type.Kind
 		return o.text, true
@@ -167,6 +173,24 @@ func (d *drafter) wrap(o operand, to *model.Field) string {
 		return o.isUnset() + " ? [] : [" + item + "]"
 	}
 	return "[" + item + "]"
+}
+
+// isOneOrMany reports whether a type is a union of an array and a single value.
+func isOneOrMany(t *model.Type) bool {
+	return slices.ContainsFunc(t.Branches, func(b *model.Type) bool { return b.Kind == model.Array })
+}
+
+// eachBranch converts every branch of a union by itself.
+func (d *drafter) eachBranch(o operand, to *model.Field) string {
+	var values []string
+	for _, a := range branchesOf(o.Type) {
+		value, ok := d.convert(o.branch(a), optional(to))
+		if !ok {
+			return ""
+		}
+		values = append(values, value)
+	}
+	return "only([" + strings.Join(values, ", ") + "])"
 }
 
 // unwrap takes an array's one element. To take the first would lose the others in silence.

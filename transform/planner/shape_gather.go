@@ -330,6 +330,9 @@ func (d *drafter) toUnion(o operand, to *model.Field) string {
 	if o.Type.Kind == model.Union {
 		return d.betweenUnions(o, to.Type)
 	}
+	if j := to.Type.Branch(o.Type.BranchName()); j >= 0 && passes(o.Type, to.Type.Branches[j]) {
+		return "branch(" + strconv.Quote(o.Type.BranchName()) + ", " + o.text + ")"
+	}
 	if o.Type.Kind == model.Record {
 		members := d.members(o)
 		g := d.gather(members, branchesOf(to.Type), true)

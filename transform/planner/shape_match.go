@@ -63,6 +63,12 @@ func (s *scope) matchShapes(f frame) {
 	}
 }
 
+// draftOneOrMany is for a value or an array of them that became an array. A cast would drop the single values.
+func (s *scope) draftOneOrMany(from, to *field) bool {
+	hasBoth := !from.all(func(version *model.Field) bool { return !isOneOrMany(version.Type) })
+	return hasBoth && to.Type.Kind == model.Array && from.mayBeReshaped() && to.isUnfed() && s.draftPair(from, to, inAnotherShape(from, to), false)
+}
+
 func inAnotherShape(from, to *field) string {
 	if from.Name == to.Name {
 		return to.Name + " only changes its shape"

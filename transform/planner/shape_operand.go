@@ -16,6 +16,8 @@ type operand struct {
 	*model.Field        // an element or a branch has one made up for it
 	text         string // may be followed by a member
 	canBeNull    bool
+	// isMixed says that its type is a union made up of the kinds that it has in several versions.
+	isMixed bool
 }
 
 func (o operand) element(text string) operand {

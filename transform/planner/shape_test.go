@@ -195,6 +195,10 @@ func TestBranchIsChosenByValue(t *testing.T) {
 		t.Errorf("an undeclared member is lost: %s", got)
 	}
 
+	d = draftFiles(t, schemaFile{".json", now}, schemaFile{".json", old}, schemaFile{".json", now})
+	d.expect(0, `{id: a, state: sent, code: c}`, `{"sent":{"id":"a","state":"sent","code":"c"}}`)
+	d.expect(1, `{lost: {id: a, state: lost}}`, `{"lost":{"id":"a","state":"lost"}}`)
+
 	draftFiles(t, schemaFile{".json", old}, schemaFile{".json", now}).expectAll(`
 		{sent: {id: a, state: sent, code: c}} => {"id":"a","state":"sent","code":"c"}
 		{lost: {id: a, state: lost}} => {"id":"a","state":"lost"}`)
@@ -238,6 +242,28 @@ func TestShapeOfAnOlderVersionJoinsTheNewer(t *testing.T) {
 	d.expect(0, `{id: 1, tag: a}`, `{"id":1,"tags":["a"]}`)
 	d.expect(0, `{id: 1}`, `{"id":1,"tags":[]}`)
 	d.expect(1, `{id: 1, tags: [a, b]}`, `{"id":1,"tags":["a","b"]}`)
+}
+
+func TestOneNameWithAnotherShapeInEachVersion(t *testing.T) {
+	for _, format := range []func(*model.Type) schemaFile{inAvro, inProtobuf, inJSON} {
+		now := format(row("tags", array(str)))
+		d := draftFiles(t, now, format(row("tags", nullable(str))), now)
+		d.expect(0, `{tags: a}`, `{"tags":["a"]}`)
+		d.expect(0, `{}`, `{"tags":[]}`)
+		d.expect(1, `{tags: [a, b]}`, `{"tags":["a","b"]}`)
+		if d.lost() != "" {
+			t.Errorf("the report loses %s", d.lost())
+		}
+	}
+}
+
+func TestValueOrArrayBecomesAnArray(t *testing.T) {
+	for _, format := range []func(*model.Type) schemaFile{inAvro, inJSON} {
+		draftFiles(t, format(row("to", nullable(array(str)))), format(row("to", nullable(union(str, array(str)))))).expectAll(`
+			{to: {string: a}} => {"to":["a"]}
+			{to: {array: [a, b]}} => {"to":["a","b"]}
+			{} => {}`)
+	}
 }
 
 func TestRequiredScalarFromAMemberThatMayBeNull(t *testing.T) {

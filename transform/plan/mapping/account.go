@@ -131,7 +131,11 @@ func (p *place) memberOrEach(s fieldpath.Segment) *place {
 	case expression.EachValue:
 		s = fieldpath.Segment{Kind: fieldpath.MapValue}
 	}
-	return p.member(s)
+	kid := p.member(s)
+	if kid == nil && !p.keyed() && p.typ.BranchName() == s.Name {
+		return p // in another version it is one branch of a union
+	}
+	return kid
 }
 
 // carrierOfAll returns a set that carries the place, whole or with other sets part by part; or nil.
