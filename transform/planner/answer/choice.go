@@ -154,13 +154,19 @@ func (q *Question) replaceBy(steps ...*planfile.Step) planfile.Revision {
 	for _, s := range q.With {
 		r.Replaced[q.indexOf(s)] = []*planfile.Step{doubtful(*s)}
 	}
+	// A set reads fields that are then dropped. Without it their data may be lost.
+	for _, note := range q.Step.Notes {
+		if i := q.find(planfile.Drop, notedPath(note.Text)); i >= 0 && note.Label == planfile.NoteWas && q.Step.Op == planfile.Set {
+			r.Replaced[i] = []*planfile.Step{doubtful(*q.entry.Steps[i])}
+		}
+	}
 	return r
 }
 
 func doubtful(s planfile.Step) *planfile.Step {
 	doubt := "it was guessed with a step that has been changed"
 	if s.Op == planfile.Drop {
-		doubt = "no field of the target takes its value"
+		doubt = "it can be dropped, though the step that used it has been changed"
 	}
 	s.Review = text(planfile.Unsure.Mark() + planner.Review(nil, []string{doubt}).Value)
 	s.Notes = nil

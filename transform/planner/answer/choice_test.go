@@ -10,7 +10,7 @@ import (
 	"github.com/migrate/migrate/transform/plan/load"
 )
 
-const asked = `version: 1
+const head = `version: 1
 name: a
 source: {topic: a}
 target: {topic: b}
@@ -18,7 +18,9 @@ value:
   from: old.avsc
   to: new.avsc
   steps:
-    - rename: a
+`
+
+const moved = `    - rename: a
       to: x
       review: 2 fields move; delete this line to confirm
     # asked with: rename a
@@ -34,15 +36,19 @@ func TestNoAnswerConfirmsWhatItWasNotAbout(t *testing.T) {
 		}
 	}
 	path := filepath.Join(dir, "plan.yaml")
-	for typed, want := range map[string]string{
-		"y":       "",
-		"n":       "add x; drop a; rename b → z",
-		"v 5":     "drop a; rename b → z",
-		"e a * 2": "drop a; rename b → z",
-		"v five":  "refused",
-		"e a +":   "refused",
+	const computed = "    # was: a (int)\n    - set: x\n      expr: a * 2\n      review: doubled\n    - drop: a\n    - {rename: b, to: z}\n"
+	for _, c := range []struct{ steps, typed, want string }{
+		{moved, "y", ""},
+		{moved, "n", "add x; drop a; rename b → z"},
+		{moved, "v 5", "drop a; rename b → z"},
+		{moved, "e a * 2", "drop a; rename b → z"},
+		{moved, "v five", "refused"},
+		{moved, "e a +", "refused"},
+		{computed, "v 5", "drop a"},
+		{computed, "f a", ""},
 	} {
-		letter, text, _ := strings.Cut(typed, " ")
+		asked := head + c.steps
+		letter, text, _ := strings.Cut(c.typed, " ")
 		choices := Questions(load.Text(path, []byte(asked), nil).File)[0].Choices()
 		choice := choices[slices.IndexFunc(choices, func(c Choice) bool { return c.Letter == letter })]
 		got := "refused"
@@ -53,8 +59,8 @@ func TestNoAnswerConfirmsWhatItWasNotAbout(t *testing.T) {
 			}
 			got = strings.Join(open, "; ")
 		}
-		if got != want {
-			t.Errorf("%s leaves %q, want %q", typed, got, want)
+		if got != c.want {
+			t.Errorf("%s leaves %q, want %q", c.typed, got, c.want)
 		}
 	}
 }
