@@ -33,6 +33,14 @@ func snake(_ int, a, b, c string) string { return a + "_" + b + "_" + c }
 
 func shouted(i int, a, b, c string) string { return strings.ToUpper(snake(i, a, b, c)) }
 
+// documented gives each field of a record a sentence with that unit.
+func documented(record *model.Type, unit string) *model.Type {
+	for i, f := range record.Struct.Fields {
+		f.Doc = fmt.Sprintf("How long step %d of the nightly settlement took from its start to its end, in %s. It is zero for a step that was skipped.", i, unit)
+	}
+	return record
+}
+
 // nested returns records that each use the one below in the given number of fields.
 func nested(depth, uses int, prefix, leaf string) *model.Type {
 	t := record(prefix, leaf, long)
@@ -90,6 +98,7 @@ func BenchmarkPropose(b *testing.B) {
 		{"all in upper case", pair(old, wide(fields, shouted))},
 		{"all prefixed", pair(old, wide(fields, prefixed))},
 		{"all unrelated", pair(old, wide(fields, func(i int, _, _, _ string) string { return fmt.Sprint("column", i) }))},
+		{"all documented, renamed and in another unit", pair(documented(wide(fields, snake), "seconds"), documented(wide(fields, prefixed), "milliseconds"))},
 		{"all moved", pair(old, record("Outer", "row", wide(fields, snake)))},
 		{"all in arrays", pair(old, withEachType(wide(fields, snake), array))},
 		{"all out of elements", pair(row("items", array(old)), withEachType(wide(fields, snake), array))},
