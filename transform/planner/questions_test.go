@@ -185,6 +185,14 @@ func TestFieldsThatMoveTogetherAreOneQuestion(t *testing.T) {
 	}
 }
 
+func TestAPrefixOnManyFieldsIsOneQuestion(t *testing.T) {
+	check(t, []example{{
+		"three fields",
+		pair(among("c_balance", long, "c_carrier", str, "c_vendor", str), among("balance", long, "carrier", str, "vendor", str)),
+		"rename c_balance balance ?; rename c_carrier carrier; rename c_vendor vendor",
+	}})
+}
+
 // The checker, and not the planner, says here what a plan loses and what it makes up.
 func TestNoRandomPlanLosesAndGainsInSilence(t *testing.T) {
 	both := 0

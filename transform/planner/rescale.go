@@ -39,6 +39,9 @@ func element(t *model.Type) *model.Type {
 	return t
 }
 
+// statement is what a field says of its unit.
+type statement struct{ named, all measure.Units }
+
 // statedUnits returns the units in a field's name, and those with the ones that its documentation adds.
 // A time type knows its own unit. The documentation of a record may speak of any of its fields.
 func statedUnits(f *model.Field) (named, all measure.Units) {
@@ -53,10 +56,20 @@ func statedUnits(f *model.Field) (named, all measure.Units) {
 	return named, named.Or(measure.InText(f.Doc))
 }
 
+// unitsOf is statedUnits, which reads each field's documentation only once.
+func (w *writer) unitsOf(f *model.Field) (named, all measure.Units) {
+	s, read := w.statements[f]
+	if !read {
+		s.named, s.all = statedUnits(f)
+		w.statements[f] = s
+	}
+	return s.named, s.all
+}
+
 // sourceUnits adds to statedUnits what samples show. Only times since 1970 show their unit
 // by their size, and a count of days looks like many a duration.
 func (w *writer) sourceUnits(m *match, version *model.Field, at place) (named, all measure.Units) {
-	named, all = statedUnits(version)
+	named, all = w.unitsOf(version)
 	if len(all) == 0 && m.guessed && isNumber(version.Type) && unitInName(m.to.Name) != model.NoUnit {
 		if sampled := w.sampledUnit(m.from.origins(), at); sampled.unit > model.Days {
 			all, _ = measure.InName(sampled.unit.String())
@@ -75,7 +88,7 @@ func (w *writer) findUnitChange(to *field, at place) (found unitChange, ok bool)
 				continue
 			}
 			oldNamed, old := w.sourceUnits(m, version, at)
-			newNamed, now := statedUnits(to.Field)
+			newNamed, now := w.unitsOf(to.Field)
 			change, changed := measure.Between(old, now)
 			counted[change.From.Name] = true
 			if changed {
@@ -181,7 +194,7 @@ func (w *writer) soleSidedUnit(m *match, at place) (unit measure.Unit, inTarget,
 		return unit, false, false
 	}
 	oldNamed, old := w.sourceUnits(m, m.from.Field, at)
-	newNamed, now := statedUnits(m.to.Field)
+	newNamed, now := w.unitsOf(m.to.Field)
 	if old.Comparable(now) {
 		return unit, false, false
 	}
@@ -237,8 +250,8 @@ func (w *writer) doubtNewUnit(from *field, at place) {
 	if len(versions) < 2 {
 		return
 	}
-	_, before := statedUnits(versions[len(versions)-2])
-	_, newest := statedUnits(versions[len(versions)-1])
+	_, before := w.unitsOf(versions[len(versions)-2])
+	_, newest := w.unitsOf(versions[len(versions)-1])
 	if change, changed := measure.Between(before, newest); changed {
 		w.newUnits = appendNew(w.newUnits, fmt.Sprintf("%s counts %s in the newest version and %s before it, and the steps treat both alike",
 			at.newestSource(from), change.To.Name, change.From.Name))

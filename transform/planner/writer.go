@@ -3,6 +3,7 @@ package planner
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/format/connect"
@@ -29,6 +30,7 @@ type writer struct {
 	doubts   keyDoubts
 	newUnits []string // doubts about the entry as a whole
 
+	statements    map[*model.Field]statement
 	losses, gains []*looseEnd
 	groups        map[group][]*planfile.Step
 	leads         map[*planfile.Step]bool // its review also asks about a loss
@@ -44,7 +46,7 @@ type visits struct {
 func writeSteps(in Input, root *link) *writer {
 	w := &writer{
 		in: in, seen: map[string]bool{}, visits: map[*scope]*visits{},
-		groups: map[group][]*planfile.Step{}, leads: map[*planfile.Step]bool{},
+		groups: map[group][]*planfile.Step{}, leads: map[*planfile.Step]bool{}, statements: map[*model.Field]statement{},
 	}
 	if !w.reshapeRoot(root) {
 		w.link(root, rootPlace(len(in.From)))
@@ -197,6 +199,14 @@ func (m *match) group(at place) group {
 		return group("move together from " + at.newestSource(m.from.parent) + " to " + to)
 	case !m.isMove() && m.from.describe().name.Key() == m.to.describe().name.Key():
 		return group("of " + to + " keep their words in another style")
+	case m.isMove():
+		return ""
+	}
+	if prefix, ok := strings.CutSuffix(m.to.Name, m.from.Name); ok {
+		return group("of " + to + " gain the prefix " + prefix)
+	}
+	if prefix, ok := strings.CutSuffix(m.from.Name, m.to.Name); ok {
+		return group("of " + to + " lose the prefix " + prefix)
 	}
 	return ""
 }

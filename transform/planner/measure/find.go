@@ -28,13 +28,15 @@ type reader struct {
 
 // simple reads one unit with no "per" in it.
 func (r reader) simple(i int) (Units, int) {
-	for n := min(longestName, len(r.words)-i); n > 0; n-- {
-		if units := known.byName[strings.ToLower(strings.Join(r.words[i:i+n], "_"))]; units != nil {
-			return units, n
-		}
-	}
 	if i >= len(r.words) {
 		return nil, 0
+	}
+	if known.firstWords[strings.ToLower(r.words[i])] {
+		for n := min(longestName, len(r.words)-i); n > 0; n-- {
+			if units := known.byName[strings.ToLower(strings.Join(r.words[i:i+n], "_"))]; units != nil {
+				return units, n
+			}
+		}
 	}
 	return r.symbol(i)
 }

@@ -140,15 +140,16 @@ var scales = map[string]*big.Rat{
 
 // spellings holds the units by the ways to write them.
 type spellings struct {
-	byName   map[string][]Unit // in lower case
-	bySymbol map[string][]Unit
-	byFolded map[string][]Unit // symbols in lower case
+	byName     map[string][]Unit // in lower case
+	bySymbol   map[string][]Unit
+	byFolded   map[string][]Unit // symbols in lower case
+	firstWords map[string]bool   // of the names
 }
 
 var known = readTable()
 
 func readTable() spellings {
-	s := spellings{byName: map[string][]Unit{}, bySymbol: map[string][]Unit{}, byFolded: map[string][]Unit{}}
+	s := spellings{byName: map[string][]Unit{}, bySymbol: map[string][]Unit{}, byFolded: map[string][]Unit{}, firstWords: map[string]bool{}}
 	for line := range strings.Lines(table) {
 		head, symbols, _ := strings.Cut(line, "|")
 		columns := strings.Fields(head)
@@ -158,6 +159,8 @@ func readTable() spellings {
 		for _, name := range columns[2:] {
 			name = strings.ToLower(name)
 			s.byName[name] = append(s.byName[name], unit)
+			first, _, _ := strings.Cut(name, "_")
+			s.firstWords[first] = true
 		}
 		for symbol := range strings.FieldsSeq(symbols) {
 			s.bySymbol[symbol] = append(s.bySymbol[symbol], unit)
