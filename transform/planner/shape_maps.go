@@ -74,7 +74,7 @@ func (d *drafter) arrayToMap(o operand, to *model.Field) string {
 
 func (d *drafter) mapToArray(o operand, to *model.Field) string {
 	key, value := pairsOf(o)
-	item := ""
+	var item string
 	if to.Type.Elem.Kind == model.Record {
 		item = d.recordOfPair(key, value, to.Type.Elem)
 	} else {

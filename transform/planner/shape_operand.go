@@ -1,13 +1,11 @@
 package planner
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
 	"github.com/migrate/migrate/transform/engine/cast"
 	"github.com/migrate/migrate/transform/model"
-	"github.com/migrate/migrate/transform/planner/likeness"
 	"github.com/migrate/migrate/transform/planner/measure"
 )
 
@@ -171,148 +169,4 @@ func (p passed) checkFields(from, to *model.Struct) bool {
 		}
 	}
 	return len(sources) == 0
-}
-
-// pairByName returns, for each field, the index of the member with its name or one much like it, or -1.
-func pairByName(members []operand, fields []*model.Field) []int {
-	from, to := make([]labels, len(members)), make([]labels, len(fields))
-	for i, m := range members {
-		from[i] = labelsOf(m.Name)
-	}
-	for j, f := range fields {
-		to[j] = labelsOf(f.Name)
-	}
-	return pairUp(from, to, func(i, j int, score float64) float64 {
-		if members[i].Name == fields[j].Name {
-			return 2
-		}
-		return score
-	})
-}
-
-// labels holds the names by which a field, a branch or a symbol is known.
-type labels []likeness.Name
-
-func labelsOf(names ...string) labels {
-	parsed := make(labels, len(names))
-	for i, name := range names {
-		parsed[i] = likeness.Parse(name)
-	}
-	return parsed
-}
-
-func (l labels) keys() []string {
-	var keys []string
-	for _, name := range l {
-		keys = append(keys, nameKeys(name)...)
-	}
-	return keys
-}
-
-// likenessTo is the best score of two names, leaving out those that each have a word of their own.
-func (l labels) likenessTo(other labels) float64 {
-	best := 0.0
-	for _, a := range l {
-		for _, b := range other {
-			if r := likeness.Compare(a, b); !r.Opposed && !r.Swapped {
-				best = max(best, r.Score)
-			}
-		}
-	}
-	return best
-}
-
-// sameLabel is the likeness from which two labels name one thing, as Card and CardPayment do.
-const sameLabel = 0.7
-
-// pairUp returns, for each target, the index of its source or -1. The best pairs win; weigh, if set, may change a pair's score.
-func pairUp(sources, targets []labels, weigh func(i, j int, score float64) float64) []int {
-	type option struct {
-		source, target int
-		score          float64
-	}
-	var options []option
-	keysOf := func(all []labels) func(int) []string { return func(i int) []string { return all[i].keys() } }
-	eachCandidate(len(sources), len(targets), keysOf(sources), keysOf(targets), func(i, j int) {
-		score := sources[i].likenessTo(targets[j])
-		if weigh != nil {
-			score = weigh(i, j, score)
-		}
-		if score >= sameLabel {
-			options = append(options, option{i, j, score})
-		}
-	})
-	slices.SortStableFunc(options, func(a, b option) int { return cmp.Compare(b.score, a.score) })
-	paired := slices.Repeat([]int{-1}, len(targets))
-	taken := make([]bool, len(sources))
-	for _, o := range options {
-		if paired[o.target] < 0 && !taken[o.source] {
-			paired[o.target] = o.source
-			taken[o.source] = true
-		}
-	}
-	return paired
-}
-
-// mergeTypes returns a type that describes the values of two versions to an expression, or nil if they differ in kind.
-func mergeTypes(older, newer *model.Type, depth int) *model.Type {
-	if older.Kind != newer.Kind {
-		return nil
-	}
-	merged := *newer
-	merged.Nullable = older.Nullable || newer.Nullable
-	switch {
-	case newer.Kind == model.Enum:
-		merged.Symbols = slices.Concat(newer.Symbols, older.SymbolsNotIn(newer))
-		merged.SymbolNumbers = nil
-	case newer.IsScalar():
-		if !passes(older, newer) {
-			return nil
-		}
-	case passes(older, newer) && passes(newer, older):
-	case depth == deepestDraft:
-		return nil
-	case newer.Elem != nil:
-		merged.Elem = mergeTypes(older.Elem, newer.Elem, depth+1)
-		if merged.Elem == nil {
-			return nil
-		}
-	case newer.Kind == model.Record:
-		merged.Struct = mergeFields(older.Struct, newer.Struct, depth+1)
-		if merged.Struct == nil {
-			return nil
-		}
-	case !passes(older, newer):
-		return nil
-	}
-	return &merged
-}
-
-func mergeFields(older, newer *model.Struct, depth int) *model.Struct {
-	merged := &model.Struct{Open: older.Open || newer.Open}
-	left := make(map[string]*model.Field, len(older.Fields))
-	for _, f := range older.Fields {
-		left[f.Name] = f
-	}
-	for _, f := range newer.Fields {
-		old := left[f.Name]
-		delete(left, f.Name)
-		both := optional(f)
-		if old != nil {
-			both.Type = mergeTypes(old.Type, f.Type, depth)
-			if both.Type == nil {
-				return nil
-			}
-			if old.Presence != model.Optional {
-				both.Presence = f.Presence
-			}
-		}
-		merged.Fields = append(merged.Fields, both)
-	}
-	for _, f := range older.Fields {
-		if left[f.Name] != nil {
-			merged.Fields = append(merged.Fields, optional(f))
-		}
-	}
-	return merged
 }
