@@ -16,4 +16,3 @@ func (s *Survey) checkSchemas(ctx context.Context, sample *sourceSample) error {
 	s.Notices = append(s.Notices, report.Notices...)
 	return nil
 }
-
