@@ -32,7 +32,9 @@ type document struct {
 
 // parse checks a schema that a request gives for a subject.
 func (r *Registry) parse(s subject, given entity, normalize, withDeletedReferences bool) (*document, error) {
-	d := &document{schemaType: cmp.Or(given.Type, typeAvro), references: slices.Clone(given.References)}
+	d := &document{schemaType: cmp.Or(given.Type, typeAvro)}
+	// Confluent's Python client sends an empty list where others send none, and the schema is the same.
+	d.references = append(d.references, given.References...)
 	if !slices.Contains([]string{typeAvro, typeJSON, typeProtobuf}, d.schemaType) {
 		return nil, refuse(invalidSchema, "Invalid schema type %s", d.schemaType)
 	}
