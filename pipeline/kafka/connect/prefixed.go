@@ -22,6 +22,9 @@ func (s *settings) addPrefixed() error {
 				continue
 			}
 			value := s.get(prefixed)
+			if err := checkPrefixed(layer, prefixed, name); err != nil {
+				return err
+			}
 			if s.has(name) {
 				continue
 			}
@@ -34,6 +37,26 @@ func (s *settings) addPrefixed() error {
 		}
 	}
 	s.layers = append(s.layers, plain)
+	return nil
+}
+
+// checkPrefixed refuses a setting of a client that the file sends elsewhere, or protects better, than the one connection would be.
+func checkPrefixed(layer map[string]string, prefixed, name string) error {
+	hasTLS := func(protocol string) bool {
+		return strings.HasSuffix(strings.ToUpper(strings.TrimSpace(protocol)), "SSL")
+	}
+	plain, isSet := layer[name]
+	if name == "security.protocol" && isSet && hasTLS(layer[prefixed]) && !hasTLS(plain) {
+		return fmt.Errorf("%s has TLS and security.protocol does not, and migrate reads and writes over one connection; remove the one that is not meant for it", prefixed)
+	}
+	ownBrokers := strings.TrimSuffix(prefixed, name) + "bootstrap.servers"
+	theirs := list(layer[ownBrokers])
+	ours := list(layer["bootstrap.servers"])
+	elsewhere := len(theirs) > 0 && len(ours) > 0 && !slices.ContainsFunc(theirs, func(address string) bool { return slices.Contains(ours, address) })
+	if elsewhere && !isSet {
+		return fmt.Errorf("%s is for the brokers of %s, and would be used with those of bootstrap.servers; give each cluster a file of its own, with --config and --target-config",
+			quoteWord(prefixed), ownBrokers)
+	}
 	return nil
 }
 

@@ -57,6 +57,8 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 		{"security.protocol=SSL\nssl.crl.location=/revoked\nssl.truststore.locaton=/ca.pem", "ssl.crl.location, ssl.truststore.locaton"},
 		{"security.protocol=SSL\nssl.cipher.suites=X", "ssl.cipher.suites lists no suite"},
 		{"producer.security.protocol=SSL\nconsumer.security.protocol=PLAINTEXT", "consumer.security.protocol and producer.security.protocol differ"},
+		{"security.protocol=PLAINTEXT\nproducer.security.protocol=SSL", "producer.security.protocol has TLS and security.protocol does not"},
+		{"bootstrap.servers=a:1\nproducer.bootstrap.servers=b:1\nproducer.sasl.password=" + secret, "producer.sasl.password is for the brokers of producer.bootstrap.servers"},
 		{"spring.kafka.security.protocol=SSL", "spring.kafka.security.protocol"},
 		{"SECURITY_PROTOCOL=SSL", "SECURITY_PROTOCOL"},
 		{"config.providers=file\nbasic.auth.user.info=${file:/secrets:login}", "config.providers"},
