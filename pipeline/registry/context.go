@@ -1,8 +1,15 @@
 package registry
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"net/url"
 	"strings"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/migrate/migrate/transform/finding"
 )
 
 // A subject outside the default context is written :.context:subject.
@@ -53,4 +60,51 @@ func (c *Client) local(subject string) string {
 		return Unqualified(subject)
 	}
 	return subject
+}
+
+// checkContext is for a registry that, like axonops, answers for an id from the default context whatever
+// the subject. If the topic's subject has that id only in another context, the answer is some other topic's schema.
+func (c *Client) checkContext(ctx context.Context, key subjectID, found stored) error {
+	if c.context != "" || key.id.Number == 0 || key.subject == "" || Unqualified(found.Subject) == key.subject {
+		return nil
+	}
+	contexts, err := readOptional[[]string](ctx, c, "list the contexts", "/contexts")
+	if contexts == nil {
+		return unlessDenied(err)
+	}
+	for _, name := range *contexts {
+		prefix := contextOf(":" + name + ":")
+		if prefix == "" {
+			continue
+		}
+		theirs, err := c.versionWithID(ctx, prefix+key.subject, key.id.Number)
+		if err != nil {
+			return err
+		}
+		if theirs == nil || theirs.Schema == found.Schema {
+			continue
+		}
+		if own, err := c.versionWithID(ctx, key.subject, key.id.Number); own != nil || err != nil {
+			return err
+		}
+		return finding.Refuse("schema-context",
+			fmt.Sprintf("subject %s has %s in context %s, and the registry answers for that id with another schema", key.subject, describe(key.id), name),
+			"end the registry's URL with /contexts/"+name)
+	}
+	return nil
+}
+
+// versionWithID returns nil if the subject has no such version, or is barred to this user.
+func (c *Client) versionWithID(ctx context.Context, subject string, id uint32) (*stored, error) {
+	numbers, err := c.versionNumbers(ctx, subject)
+	if errors.Is(err, ErrNotFound) || IsDenied(err) {
+		return nil, nil
+	}
+	for _, number := range numbers {
+		version, err := c.stored(ctx, sr.SubjectVersion{Subject: subject, Version: number})
+		if err != nil || version.ID == id {
+			return &version, err
+		}
+	}
+	return nil, err
 }

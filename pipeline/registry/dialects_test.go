@@ -105,3 +105,18 @@ func TestKarapacesIDOfAnotherFormatIsRefused(t *testing.T) {
 		t.Errorf("the test: %v", err)
 	}
 }
+
+func TestAxonopsAnswerFromTheDefaultContextIsRefused(t *testing.T) {
+	f, c := newFake(t)
+	other := record("Money", "other", "long")
+	id := f.seed("other-value", other)
+	f.seed(":.eu:orders-value", moneyText)
+	f.seed(":.eu:other-value", moneyText)
+	f.answer("GET /schemas/ids/", always, http.StatusOK, fmt.Sprintf(`{"schema":%q}`, other))
+	if _, err := c.Writer(t.Context(), "orders-value", framing.ID{Number: id.Number}); kind(err) != "schema-context" {
+		t.Errorf("the id of another context: %v", err)
+	}
+	if _, err := c.Writer(t.Context(), "other-value", framing.ID{Number: id.Number}); err != nil {
+		t.Errorf("an id that the subject has in both: %v", err)
+	}
+}

@@ -73,6 +73,9 @@ func (c *Client) byID(ctx context.Context, key subjectID) (Version, error) {
 		c.cache.miss(key)
 		return Version{}, noSuch(id)
 	}
+	if err == nil {
+		err = c.checkContext(ctx, key, found)
+	}
 	if err == nil && found.Subject == "" && len(found.References) > 0 {
 		found.Subject, err = c.holder(ctx, key)
 	}
