@@ -102,8 +102,41 @@ func (s *TopicSpec) takeAnyRecord(source *kafka.Topic) {
 
 const minInSync = "min.insync.replicas"
 
-// notInherited matches a source's settings that would alter or reject copies, or that name brokers and racks.
-var notInherited = regexp.MustCompile(`^message\.(timestamp\.|format\.version$)|\.throttled\.replicas$|placement|leaders\.preference`)
+// notInherited matches a source's settings that would alter or reject copies, that name brokers and racks,
+// or that say where the source's own data comes from or has stopped going.
+var notInherited = regexp.MustCompile(`^message\.(timestamp\.|format\.version$)|\.throttled\.replicas$|placement|leaders\.preference|` +
+	`^redpanda\.remote\.(readreplica|recovery)$|^remote\.log\.copy\.disable$`)
+
+// validation matches the settings by which Confluent's and Redpanda's brokers check the schema ids of keys or values.
+var validation = regexp.MustCompile(`\.(key|value)\.(schema\.(id\.)?validation|subject\.name\.strategy)$`)
+
+// inherits reports whether a new target takes one of the source's own settings.
+func (j *Job) inherits(name string) bool {
+	if name == "confluent.schema.validation.context.name" {
+		return !j.MapsIDs()
+	}
+	checked := validation.FindStringSubmatch(name)
+	if checked == nil {
+		return !notInherited.MatchString(name) && name != minInSync
+	}
+	// A broker that seeks ids where the plan puts none would reject every copy.
+	isKey := checked[1] == "key"
+	for _, section := range j.Plan.Sections() {
+		if (section == j.Plan.Key) == isKey && !section.File.Registered() && !section.KeepsBytes() {
+			return false
+		}
+	}
+	if isKey {
+		return !j.Plan.ChangesKeys() || !strings.HasSuffix(name, "strategy")
+	}
+	target := j.Plan.Target
+	if j.Plan.CopiesValues() && target.Subject == "" && target.SubjectStrategy == "" {
+		return true // copies keep the source's strategy
+	}
+	// The plan's strategy may not be the source's, so only the brokers' default is safe: the topic's own subject.
+	ownSubject := target.Subject == "" && cmp.Or(target.SubjectStrategy, "topic") == "topic"
+	return ownSubject && !strings.HasSuffix(name, "strategy")
+}
 
 // tiering are the settings that turn on tiered storage, in Kafka, Confluent Platform and Redpanda.
 var tiering = []string{"remote.storage.enable", "confluent.tier.enable", "redpanda.remote.write", "redpanda.remote.read"}
@@ -112,7 +145,7 @@ var tiering = []string{"remote.storage.enable", "confluent.tier.enable", "redpan
 func (j *Job) TargetSpec(source *kafka.Topic, replication int16) *TopicSpec {
 	s := newSpec(source, j.To.Topic, cmp.Or(j.Plan.Target.Partitions, source.Partitions), replication)
 	for name, value := range source.Own {
-		if !notInherited.MatchString(name) && name != minInSync {
+		if j.inherits(name) {
 			s.Settings[name] = tuning(value)
 		}
 	}

@@ -67,6 +67,18 @@ func TestWhatNewTopicsAreAskedFor(t *testing.T) {
 			},
 			target: "compression.type=zstd local.retention.ms=1000 max.message.bytes=1310735 remote.storage.enable=true retention.ms=-1",
 		},
+		"nothing that makes a topic read-only": {
+			source: []string{"redpanda.remote.readreplica=bucket", "redpanda.remote.recovery=true", "remote.log.copy.disable=true"},
+			target: "max.message.bytes=1310735",
+		},
+		"the brokers' check of ids, by the plan's strategy": {
+			source: []string{"confluent.value.schema.validation=true", "confluent.value.subject.name.strategy=RecordNameStrategy"},
+			target: "confluent.value.schema.validation=true max.message.bytes=1310735",
+		},
+		"no check of ids that are under another subject": {
+			source: []string{"confluent.value.schema.validation=true", "confluent.key.schema.validation=true"}, plan: edits{Target: "subject: elsewhere"},
+			target: "confluent.key.schema.validation=true max.message.bytes=1310735",
+		},
 		"the plan's settings": {
 			source: []string{"segment.ms=5"},
 			plan:   edits{Target: "configs: {segment.ms: null}, dlq_configs: {max.message.bytes: 3000000}, state_configs: {segment.ms: 9, segment.bytes: ~}"},
