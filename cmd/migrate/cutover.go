@@ -95,8 +95,9 @@ func (a *app) cutOver(ctx context.Context, plans *planSet, asked cutover.Options
 
 func printCutover(w io.Writer, report *cutover.Report, o cutover.Options) {
 	r := new(*report)
+	title := jobTitle(r.Job, r.Source, r.Target)
 	r.Source, r.Target = sideNames(r.Source, r.Target)
-	fmt.Fprintf(w, "%s → %s   %s\n\n", r.Source, r.Target, cutoverVerdict(r, o))
+	fmt.Fprintf(w, "%s   %s\n\n", title, cutoverVerdict(r, o))
 	for _, c := range r.Checks {
 		switch {
 		case c.Passed:

@@ -69,3 +69,12 @@ func sideNames(source, target string) (string, string) {
 	}
 	return source + " (source)", target + " (target)"
 }
+
+// jobTitle heads a job's report. Where the topic keeps its name, only the job's name tells it from its reverse.
+func jobTitle(name, source, target string) string {
+	from, to := sideNames(source, target)
+	if source != target {
+		return from + " → " + to
+	}
+	return from + " → " + to + ", job " + name
+}

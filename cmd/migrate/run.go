@@ -116,7 +116,7 @@ func printRun(w io.Writer, plan *plan.Plan, r *worker.Result) {
 		end = "finished by the cut-over"
 	case worker.Stopped:
 	}
-	fmt.Fprintf(w, "%s → %s   %s\n\n", plan.Source.Topic, plan.Target.Topic, end)
+	fmt.Fprintf(w, "%s   %s\n\n", jobTitle(plan.Name, plan.Source.Topic, plan.Target.Topic), end)
 	fmt.Fprintf(w, "  this run   %s\n  in all     %s\n", runCounts(r.Run), runCounts(r.Total))
 	if r.Total.DeadLettered > 0 {
 		fmt.Fprintf(w, "\nSee the dead letters with: migrate dlq list %s\n", finding.ShellPath(plan.Path))

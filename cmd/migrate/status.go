@@ -51,7 +51,7 @@ It asks Kafka alone, and writes nothing. A warning does not change the exit code
 }
 
 func printStatus(w io.Writer, plan *plan.Plan, r *status.Report) {
-	fmt.Fprintf(w, "%s → %s   %s\n", r.Source, r.Target, statusHeadline(r))
+	fmt.Fprintf(w, "%s   %s\n", jobTitle(plan.Name, r.Source, r.Target), statusHeadline(r))
 	if len(r.Partitions) > 0 {
 		echoes := r.Partner != nil || r.Total.Echoes > 0
 		header := []string{"partition", "owner", "position", "lag", "copied", "filtered", "dead-lettered"}

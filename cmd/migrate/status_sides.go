@@ -21,8 +21,10 @@ func printPartner(w io.Writer, r *status.Report) {
 func printSides(w io.Writer, r *status.Report, now time.Time) {
 	sides := r.Sides
 	rows := [][]string{{"topic", "producers", "groups"}}
-	for _, topic := range []status.Topic{sides.Old, sides.New} {
-		first := []string{topic.Topic, producersOf(topic, now)}
+	oldName, newName := sides.Names()
+	names := []string{oldName, newName}
+	for i, topic := range []status.Topic{sides.Old, sides.New} {
+		first := []string{names[i], producersOf(topic, now)}
 		if len(topic.Groups) == 0 {
 			rows = append(rows, append(first, "-"))
 		}
@@ -37,13 +39,13 @@ func printSides(w io.Writer, r *status.Report, now time.Time) {
 	}
 	fmt.Fprintf(w, "\n%s\n\n", strings.Join(indented(aligned(rows)), "\n"))
 	if sides.CanRetire {
-		fmt.Fprintf(w, "%s can be retired, unless a consumer keeps its offsets outside Kafka.\n", sides.Old.Topic)
+		fmt.Fprintf(w, "%s can be retired, unless a consumer keeps its offsets outside Kafka.\n", oldName)
 		if r.Partner != nil {
 			fmt.Fprintln(w, "Stop the reverse job first; with it goes the way back.")
 		}
 		return
 	}
-	fmt.Fprintf(w, "%s cannot be retired yet:\n", sides.Old.Topic)
+	fmt.Fprintf(w, "%s cannot be retired yet:\n", oldName)
 	for _, blocker := range sides.Blockers {
 		fmt.Fprintf(w, "  %s\n    %s\n", blocker.Message, blocker.Remedy)
 	}

@@ -62,6 +62,7 @@ func verifyPlan(ctx context.Context, p *namedPlan, progress *progress) {
 
 func printVerify(w io.Writer, report *verify.Report) {
 	r := new(*report)
+	title := jobTitle(r.Job, r.Source, r.Target)
 	r.Source, r.Target = sideNames(r.Source, r.Target)
 	var faults int64
 	for _, f := range r.Faults {
@@ -71,7 +72,7 @@ func printVerify(w io.Writer, report *verify.Report) {
 	if !r.OK {
 		verdict = counted(faults, "fault")
 	}
-	fmt.Fprintf(w, "%s → %s   %s\n\n", r.Source, r.Target, verdict)
+	fmt.Fprintf(w, "%s   %s\n\n", title, verdict)
 	fmt.Fprintf(w, "  %s matched, %s filtered, %s dead-lettered\n", thousands(r.Matched), thousands(r.Filtered), thousands(r.DeadLettered))
 	if r.Dismissed > 0 {
 		fmt.Fprintf(w, "  %s superseded, filtered or accepted\n", counted(r.Dismissed, "dead letter"))

@@ -21,6 +21,14 @@ type Sides struct {
 	Blockers  []finding.Finding `json:"blockers"`
 }
 
+// Names tells the topics apart where they have one name, so that nobody retires the wrong one.
+func (s *Sides) Names() (oldName, newName string) {
+	if s.Old.Topic != s.New.Topic {
+		return s.Old.Topic, s.New.Topic
+	}
+	return s.Old.Topic + " on the old cluster", s.New.Topic + " on the new cluster"
+}
+
 // Topic is one of the two.
 type Topic struct {
 	Topic string `json:"topic"`
@@ -117,6 +125,7 @@ func (s *survey) wentBack() bool {
 // No silence shows that producers have left, as one may write once a month. The finish is the operator's word for it.
 func (s *survey) blockers(forward *state.Snapshot, name string) []finding.Finding {
 	old := s.Sides.Old
+	oldName, newName := s.Sides.Names()
 	blockers := []finding.Finding{}
 	add := func(rule, remedy, format string, args ...any) {
 		blockers = append(blockers, finding.New(rule, remedy, format, args...))
@@ -127,24 +136,24 @@ func (s *survey) blockers(forward *state.Snapshot, name string) []finding.Findin
 	}
 	switch {
 	case s.wentBack():
-		add("went-back", "keep it, and move any groups on "+s.Sides.New.Topic+" back to it", "the reverse job is finished, so producers have gone back to %s", old.Topic)
+		add("went-back", "keep it, and move any groups on "+newName+" back to it", "the reverse job is finished, so producers have gone back to %s", oldName)
 		return blockers
 	case forward == nil:
 	case forward.Finish == nil:
 		add("not-finished", "when the last has moved: migrate cutover "+plan+" --finish --execute",
-			"job %s is not finished, so producers may still write to %s", name, old.Topic)
+			"job %s is not finished, so producers may still write to %s", name, oldName)
 	case old.Uncopied != nil:
-		add("late-records", "have their producer send them to "+s.Sides.New.Topic, "%s has records from after the finish", old.Topic)
+		add("late-records", "have their producer send them to "+newName, "%s has records from after the finish", oldName)
 	}
 	if forward != nil && forward.OpenDeadLetters() > 0 {
 		add("dead-letters", "replay or accept them; see: migrate dlq list "+plan, "job %s has open dead letters: %d", name, forward.OpenDeadLetters())
 	}
 	if len(old.Groups) > 0 {
 		add("groups", fmt.Sprintf("move each with: migrate cutover %s --group GROUP; or delete one that is no longer used", plan),
-			"groups are still on %s: %s", old.Topic, groupNames(old.Groups))
+			"groups are still on %s: %s", oldName, groupNames(old.Groups))
 	}
 	if len(s.Unseen) > 0 || forward == nil {
-		add("unseen", "ask with the permissions that it takes", "not all that may use %s could be seen", old.Topic)
+		add("unseen", "ask with the permissions that it takes", "not all that may use %s could be seen", oldName)
 	}
 	return blockers
 }
