@@ -73,7 +73,7 @@ func CheckRouting(routing *state.Routing, target *kafka.Topic) finding.List {
 // CheckPlacement finds a change of plan that would send a key elsewhere.
 func (j *Job) CheckPlacement(was *state.Routing, target *kafka.Topic) finding.List {
 	now := route.NewRouting(j.Plan, false, 0, target.Partitions)
-	same := !j.Plan.Rekeys()
+	same := !j.Plan.ChangesKeys()
 	if was != nil {
 		same = was.Partitioner == now.Partitioner && slices.Equal(was.KeySchemas, now.KeySchemas)
 	}

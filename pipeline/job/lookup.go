@@ -32,5 +32,9 @@ func (j *Job) MapsIDs() bool { return !j.From.Registry.Is(j.To.Registry) }
 
 // Schemas returns the job's schemas, of which nothing is known yet.
 func (j *Job) Schemas() *schemas.Schemas {
-	return schemas.New(j.Plan, j.From.Registry, j.To.Registry, j.To.Log)
+	s := schemas.New(j.Plan, j.From.Registry, j.To.Registry, j.To.Log)
+	if j.Plan.Target.OtherCluster && (j.From.BorrowsRegistry || j.To.BorrowsRegistry) {
+		s.RefuseCopiedIDs()
+	}
+	return s
 }

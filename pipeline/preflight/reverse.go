@@ -35,9 +35,11 @@ func (s *Survey) checkReverse(ctx context.Context) error {
 		s.refuse(ruleReverse, "give this plan another name", "job %s did not begin as the reverse of job %s", s.plan.Name, name)
 	case its.Job == nil:
 		s.add(s.worker != "", ruleReverse, "start that job first, or check the plan's `reverses`", "the plan reverses job %s, which has never run on this cluster", name)
-	case forward.CheckName(its.Job) != nil:
+	case its.Job.Source.Topic != forward.From.Topic || its.Job.Target.Topic != forward.To.Topic:
 		s.refuse(ruleReverse, "draft the plan with: migrate plan PLAN --reverse", "job %s copies %s to %s, so its reverse must copy %[3]s to %[2]s",
 			name, its.Job.Source.Topic, its.Job.Target.Topic)
+	case forward.CheckName(its.Job) != nil:
+		return forward.CheckName(its.Job) // the flags are not those of its clusters and registries
 	case len(job.Recreated(its.Job, s.target, s.source.Topic)) > 0:
 		s.refuse(ruleReverse, "start that job over first, with --accept-recreated-topic", "a topic of job %s was deleted after that job began", name)
 	case its.Partner != nil && its.Partner.Name != s.plan.Name:

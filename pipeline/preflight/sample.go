@@ -42,6 +42,7 @@ func (s *Survey) sampleSource(ctx context.Context) (*sourceSample, error) {
 	return sample, s.sampleEnds(ctx, s.source, starts, func(r *kgo.Record) {
 		if s.partnerID != "" {
 			if _, echo := stamp.Find(r.Headers, s.partnerID); echo {
+				sample.schemas.AddEcho(r.Key, route.AppendHeaders(nil, r.Headers))
 				return // it is not copied
 			}
 		}

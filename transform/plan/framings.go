@@ -19,6 +19,9 @@ func (s *Section) KeepsBytes() bool {
 	return len(s.File.Steps) == 0 && s.File.To.Value == plain.Bytes && s.Latest().Name == plain.Bytes
 }
 
+// ChangesKeys reports whether the plan gives keys other bytes, and so other partitions.
+func (p *Plan) ChangesKeys() bool { return p.Key != nil && !p.Key.KeepsBytes() }
+
 // checkFramings refuses the mixtures in which a job, or a consumer of the target, would have to guess what a record is.
 func (p *Plan) checkFramings() {
 	readers := p.ValueReaders()

@@ -21,7 +21,7 @@ const (
 // NewRouting decides how a new job places its records: by their keys if the keys or the partition count change,
 // and otherwise, with nil, N to N. A copied key changes too if it gets another registry's schema id.
 func NewRouting(plan *plan.Plan, keyIDsChange bool, sourcePartitions, targetPartitions int32) *state.Routing {
-	movesKeys := plan.Rekeys() || keyIDsChange && targetPartitions > 1
+	movesKeys := plan.ChangesKeys() || keyIDsChange && targetPartitions > 1
 	if !movesKeys && sourcePartitions == targetPartitions {
 		return nil
 	}

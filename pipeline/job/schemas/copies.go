@@ -48,6 +48,11 @@ func (s *Schemas) newCopy(ctx context.Context, id framing.ID, key bool) (*copied
 	if key && c.home.Subject == "" && s.oneRegistry() {
 		return nil, nil // a binary key can look framed by chance
 	}
+	if s.targetUnnamed {
+		return nil, finding.Refuse("wrong-registry",
+			fmt.Sprintf("the %ss of %s have schema ids, and no flag names the registry of the target's cluster", partName(key), s.plan.Source.Topic),
+			"give --target-registry; if both clusters use one registry, give its URL again")
+	}
 	c.Request = registry.Request{Subject: s.copySubject(c, names), Schema: w.Schema, Contract: w.WithVersion(0), Copy: true}
 	if s.oneRegistry() {
 		c.Contract = w.Contract

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/migrate/migrate/pipeline/registry"
+	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/finding"
 )
 
@@ -20,10 +21,10 @@ func (s *Schemas) copiedKeys() []*copied {
 	return slices.DeleteFunc(slices.Clone(s.copies), func(c *copied) bool { return !c.key || !c.met })
 }
 
-// KeyIDsChange reports, after Check, whether the sampled keys are copied with schema ids that another registry is to replace.
+// KeyIDsChange reports, after Check, whether the sampled keys start with schema ids that another registry is to replace.
 func (s *Schemas) KeyIDsChange() bool {
 	changes := func(c *copied) bool { return c.placed.ID == 0 || c.placed.ID != c.id.Number }
-	return !s.oneRegistry() && slices.ContainsFunc(s.copiedKeys(), changes)
+	return !s.oneRegistry() && !s.keyIDsInHeaders && slices.ContainsFunc(s.copiedKeys(), changes)
 }
 
 // checkKeys compares copied keys with those that the target's producers will
@@ -47,7 +48,7 @@ func (s *Schemas) checkKeys(ctx context.Context, r *Report, compacted bool) erro
 			strings.Join(changes, ", ")))
 	}
 	// A job that has begun cannot change its keys, so a refusal would have no remedy.
-	if slices.ContainsFunc(keys, func(c *copied) bool { return c.Subject == keys[0].Subject && !isSameKeySchema(c, keys[0]) }) {
+	if !s.keyIDsInHeaders && slices.ContainsFunc(keys, func(c *copied) bool { return c.Subject == keys[0].Subject && !isSameKeySchema(c, keys[0]) }) {
 		r.add(!s.begun && compacted, finding.New(ruleKeySchema, remedyKeySchema,
 			"the keys of %s have several schema ids, [%s], and are copied as they are: the same key under two ids stays two keys", s.plan.Source.Topic, strings.Join(ids, " ")))
 	}
@@ -70,6 +71,25 @@ func (s *Schemas) checkKeys(ctx context.Context, r *Report, compacted bool) erro
 		r.Refusals = slices.DeleteFunc(r.Refusals, func(f finding.Finding) bool { return isEffect(f) && !s.begun })
 		r.add(!s.begun, finding.New(ruleKeySchema, remedyKeySchema,
 			"subject %s has schema id %d, and the copied keys have another schema, [%s]: its producers would send the same key to another partition", subject, latest.ID, strings.Join(ids, " ")))
+	}
+	return nil
+}
+
+// checkLongKeys finds the sampled keys at which the job would stop, as they may be longs, and not what their first bytes say.
+func (s *Schemas) checkLongKeys(ctx context.Context, r *Report, sample *Sample) error {
+	for _, c := range s.copiedKeys() {
+		if s.oneRegistry() || !sample.longKeys[c.id] || c.placed.ID == c.id.Number {
+			continue
+		}
+		own, err := s.from.IsUnder(ctx, s.sourceSubject(true), c.id)
+		if err != nil {
+			return err
+		}
+		if !own {
+			r.add(!s.begun, finding.New(ruleKeySchema, transcode.RemedyLongKey,
+				"some keys of %s are either longs or records of schema %s, which is not under subject %s; the target's registry would give such records another id",
+				s.plan.Source.Topic, c.id, s.sourceSubject(true)))
+		}
 	}
 	return nil
 }

@@ -32,6 +32,10 @@ const (
 type Sample struct {
 	keys, values bodies
 	keyed        bool
+	// keyInHeader and keyInPrefix say where keys have their schema ids.
+	keyInHeader, keyInPrefix bool
+	// longKeys has the ids that keys of a long's size start with.
+	longKeys map[framing.ID]bool
 	// records counts all, and withID those whose key or value starts as a framed one does.
 	records, withID int
 }
@@ -44,6 +48,11 @@ func (s *Sample) Add(key, value []byte, headers []expression.Header) {
 	if s.keys == nil {
 		s.keys = bodies{}
 		s.values = bodies{}
+		s.longKeys = map[framing.ID]bool{}
+	}
+	s.AddEcho(key, headers)
+	if id, ok := transcode.MayBeLong(key, headers); ok {
+		s.longKeys[id] = true
 	}
 	s.keyed = s.keyed || key != nil
 	s.records++
@@ -54,6 +63,15 @@ func (s *Sample) Add(key, value []byte, headers []expression.Header) {
 	}
 	s.keys.add(key, headers, true, keptOfKey)
 	s.values.add(value, headers, false, keptOfValue)
+}
+
+// AddEcho notes a record that the other job of a pair wrote. It is not copied, but shows how the topic's keys are framed.
+func (s *Sample) AddEcho(key []byte, headers []expression.Header) {
+	if slices.ContainsFunc(headers, func(h expression.Header) bool { return h.Key == framing.KeyHeader }) {
+		s.keyInHeader = true
+	} else if _, framed := framing.Prefixed(key); framed {
+		s.keyInPrefix = true
+	}
 }
 
 func (b bodies) add(data []byte, headers []expression.Header, key bool, kept int) {
@@ -111,7 +129,7 @@ func (s *Schemas) meet(ctx context.Context, sample *Sample) ([]met, error) {
 		return all, nil
 	}
 	keys := sample.keys
-	if !sample.keyed && !s.plan.Rekeys() && len(s.registered()) > 0 {
+	if !sample.keyed && !s.plan.Rekeys() && (len(s.registered()) > 0 || !s.oneRegistry()) {
 		// The keys to come have the subject's latest schema.
 		latest, err := s.from.Latest(ctx, s.sourceSubject(true))
 		if err == nil {

@@ -38,6 +38,10 @@ type Schemas struct {
 	begun bool
 	// onlyFinds says that nothing is registered, whatever records turn out to need.
 	onlyFinds bool
+	// keyIDsInHeaders says that the schema ids of keys are no part of their bytes.
+	keyIDsInHeaders bool
+	// targetUnnamed says that the target is on another cluster, whose registry no setting names.
+	targetUnnamed bool
 	// unframed says that the job has no use for a registry, so that it does not wait for one over bytes that only look framed.
 	unframed bool
 }
@@ -76,6 +80,9 @@ func New(p *plan.Plan, from, to *registry.Client, log *slog.Logger) *Schemas {
 	}
 	return s
 }
+
+// RefuseCopiedIDs is for a target on another cluster whose registry is not named. That will do only for records with no schema id.
+func (s *Schemas) RefuseCopiedIDs() { s.targetUnnamed = true }
 
 // Report is what the registries have to say about a job.
 type Report struct{ Refusals, Notices finding.List }
@@ -117,6 +124,7 @@ type Situation struct {
 // Check finds what would make Register fail, or the job unsafe. It writes nothing.
 func (s *Schemas) Check(ctx context.Context, now Situation) (*Report, error) {
 	s.begun = now.Begun
+	s.keyIDsInHeaders = now.Sample.keyInHeader && !now.Sample.keyInPrefix
 	r := &Report{}
 	sampled, err := s.meetUnlessBinary(ctx, &now.Sample)
 	if err != nil {
@@ -131,6 +139,9 @@ func (s *Schemas) Check(ctx context.Context, now Situation) (*Report, error) {
 		return nil, err
 	}
 	if err := s.testCopies(ctx, r, sampled, now.Compacted); err != nil {
+		return nil, err
+	}
+	if err := s.checkLongKeys(ctx, r, &now.Sample); err != nil {
 		return nil, err
 	}
 	if err := s.judgeAll(ctx, r); err != nil {

@@ -2,13 +2,18 @@ package schemas_test
 
 import (
 	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/migrate/migrate/pipeline/e2e/registrytest"
 	"github.com/migrate/migrate/pipeline/internal/testjob"
+	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/schemas"
+	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/registry"
+	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/engine/transcode"
+	"github.com/migrate/migrate/transform/format/framing"
 )
 
 func TestEachSideIsReadWithItsOwnIDs(t *testing.T) {
@@ -33,5 +38,37 @@ func TestEachSideIsReadWithItsOwnIDs(t *testing.T) {
 	j.Must(err)
 	if want := `{"id":"a"}`; before != want || after != want {
 		t.Errorf("the key is shown as %s, and its copy as %s", before, after)
+	}
+}
+
+func TestAKeyWithItsIDInAHeaderKeepsItsPartition(t *testing.T) {
+	j := testjob.Start(t)
+	key := j.Register(testjob.Source+"-key", testjob.OldKey).Encode(`{"id":"a"}`)
+	other, err := registry.New(registry.Options{URLs: []string{registrytest.Start(t).URL()}})
+	j.Must(err)
+	var inPrefix, inHeader, echoed schemas.Sample
+	header := []expression.Header{{Key: framing.KeyHeader, Value: key[:5]}}
+	inPrefix.Add(key, nil, nil)
+	inHeader.Add(key[5:], nil, header)
+	echoed.AddEcho(key[5:], header)
+	for sample, want := range map[*schemas.Sample]bool{&inPrefix: true, &inHeader: false, &echoed: false} {
+		s := schemas.New(j.Plan(testjob.Edits{}), j.Conn.Registry, other, slog.New(slog.DiscardHandler))
+		_, err := s.Check(t.Context(), schemas.Situation{Sample: *sample})
+		j.Must(err)
+		if s.KeyIDsChange() != want {
+			t.Errorf("%+v: the keys change: %v", *sample, !want)
+		}
+	}
+}
+
+func TestIDsAreNotCopiedToAClusterWhoseRegistryIsNotNamed(t *testing.T) {
+	j := testjob.Start(t)
+	j.Register(testjob.Source+"-key", testjob.OldKey)
+	target, err := j.Conn.OpenTarget(t.Context(), connect.Config{Brokers: j.Kafka.ListenAddrs()})
+	j.Must(err)
+	defer target.Close()
+	err = job.New(j.Plan(testjob.Edits{Target: "cluster: other"}), j.Conn, target.Cluster).Schemas().Prepare(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "no flag names the registry of the target's cluster") {
+		t.Errorf("got %v", err)
 	}
 }

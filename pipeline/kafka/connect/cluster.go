@@ -63,7 +63,9 @@ type Cluster struct {
 	Registry *registry.Client
 	// RegistryURL holds its addresses, with commas between and no credentials.
 	RegistryURL string
-	Log         *slog.Logger
+	// BorrowsRegistry says that the target's settings name no registry, so that this is the source's.
+	BorrowsRegistry bool
+	Log             *slog.Logger
 	// Rack is client.rack, and Compression is compression.type.
 	Rack, Compression string
 	// Value is [Config.Value].

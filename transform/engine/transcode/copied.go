@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/format/framing"
 )
 
@@ -31,6 +32,8 @@ func (c *copiedIDs) note(id framing.ID, to copiedID) {
 type copiedID struct {
 	number uint32
 	known  bool // else the id names no schema of the topic
+	// ofKeys says, once asked, that the id is under the topic's key subject.
+	asked, ofKeys bool
 }
 
 // MapsIDs reports whether a copied key or value may get another schema id.
@@ -89,12 +92,56 @@ func (p *part) mapID(ctx context.Context, in *Record) (data, newHeader []byte, e
 	case err != nil || !mapsIDs || to.number == id.Number:
 		return data, nil, nil
 	}
+	if p.isKey {
+		if err := p.checkNoLong(ctx, in); err != nil {
+			return data, nil, err
+		}
+	}
 	_, rest, _ := framing.Parse(carrier) // Prefixed has checked it
 	p.out = append(framing.Append(p.out[:0], to.number), rest...)
 	if inHeader != nil {
 		return data, p.out, nil
 	}
 	return p.out, nil, nil
+}
+
+// RemedyLongKey is for a key that may be a long, and would get another schema id if it is not.
+const RemedyLongKey = "say which in the plan's `key`: `from` and `to` are both plain:bytes for longs, or else the schema's file"
+
+// MayBeLong returns the schema id that a key starts with, if the key has the size of a long.
+// Every long from 2^24 to 2^55 starts so, and some small schema reads the last three bytes of many.
+func MayBeLong(key []byte, headers []expression.Header) (framing.ID, bool) {
+	const longSize = 8
+	if len(key) != longSize || header(headers, true) != nil {
+		return framing.ID{}, false
+	}
+	return framing.Prefixed(key)
+}
+
+// checkNoLong fails for a key that may be a long, unless its schema is one of the topic's keys.
+func (p *part) checkNoLong(ctx context.Context, in *Record) error {
+	id, mayBe := MayBeLong(in.Key, in.Headers)
+	isKeySchema := p.program.binding.IsKeySchema
+	if !mayBe || isKeySchema == nil {
+		return nil
+	}
+	known := p.copied.byID[id]
+	if !known.asked {
+		var err error
+		if known.ofKeys, err = isKeySchema(ctx, id); err != nil {
+			return err
+		}
+		known.asked = true
+		p.copied.byID[id] = known
+	}
+	if known.ofKeys {
+		return nil
+	}
+	return &RecordError{
+		Field:  "$key",
+		Reason: "is either a long or a record of schema " + id.String() + ", which is not under the topic's key subject, and has another id in the target's registry",
+		Remedy: RemedyLongKey,
+	}
 }
 
 // findCopiedID fails with a *lookupError, or else with the reason why the data is no record of that schema.
@@ -112,9 +159,9 @@ func (p *part) findCopiedID(ctx context.Context, id framing.ID, in *Record, data
 	if err != nil && !errors.Is(err, ErrNoSuchSchema) {
 		return copiedID{}, &lookupError{err}
 	}
-	p.copied.note(id, copiedID{number, err == nil})
+	p.copied.note(id, copiedID{number: number, known: err == nil})
 	if err != nil {
 		return copiedID{}, notInRegistry(id)
 	}
-	return copiedID{number, true}, nil
+	return copiedID{number: number, known: true}, nil
 }

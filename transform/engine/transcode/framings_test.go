@@ -265,6 +265,14 @@ func TestCopiedValues(t *testing.T) {
 		becomes(withID(4, "\x02\x02\x0a\x03Ada"), withID(54, "\x02\x02\x0a\x03Ada")),
 		fails(notAUser, "would take for another", "plain:bytes"), fails(withID(99, "x"), "schema 99"), fails(withID(99, "x"), "schema 99"))
 	runWirePlan(t, "value: {from: plain:bytes, to: plain:bytes}", binding, becomes(user, user), becomes(notAUser, notAUser))
+
+	// A key of eight bytes is a long as well, so its schema must be one of the topic's keys.
+	binding.IsKeySchema = func(_ context.Context, id framing.ID) (bool, error) { return id.Number == 7, nil }
+	mayBeLong := fails("v", "either a long")
+	mayBeLong.key = withID(1, "\x04Al")
+	runWirePlan(t, "", binding, mayBeLong, mayBeLong,
+		wireRecord{key: user, value: "v", wantKey: withID(51, "\x06Ada"), wantValue: "v"},
+		wireRecord{key: withID(7, "\x04Al"), value: "v", wantKey: withID(57, "\x04Al"), wantValue: "v"})
 }
 
 func TestPlansThatWouldHaveToGuessAreRefused(t *testing.T) {

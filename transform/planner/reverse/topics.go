@@ -105,7 +105,7 @@ func (in *Input) registeredStrategy(values []*plan.Section) (string, bool) {
 // plan's partitioner is that of the new topic's producers, and says little about them.
 func (in *Input) placeRecords(target *planfile.Target, d *doubts) {
 	forward, topics := in.Forward, in.Topics
-	byKey := forward.Rekeys() || topics != nil && topics.KeyIDsChange
+	byKey := forward.ChangesKeys() || !forward.Rekeys() && topics != nil && topics.KeyIDsChange
 	switch {
 	case topics == nil && forward.Target.Partitions != 0:
 		byKey = true
