@@ -152,7 +152,7 @@ func TestKeysBecomeRecordsAndComeFromValues(t *testing.T) {
 		wireRecord{key: "\x00\xff\xfe", value: ada, wantKey: "Ada", wantValue: withID(100, "\x06Ada")},
 		wireRecord{key: null, value: withID(1, "\x00"), wantKey: "", wantValue: withID(100, "\x00")},
 		wireRecord{key: null, value: null, wantKey: null, wantValue: null},
-		wireRecord{key: "k", value: null, wantErrors: []string{"$key", "null"}})
+		wireRecord{key: "k", value: null, wantErrors: []string{"$key", "tombstone"}})
 }
 
 func TestSourceFramings(t *testing.T) {

@@ -157,3 +157,32 @@ func TestAKeyThatBecomesNullIsNoKey(t *testing.T) {
 	key, _ := j.apply(transcode.Record{Key: j.frame("string.avsc", "\x04k1"), Value: []byte(`{}`)})
 	expect(t, "a null customer", key, "<nil>")
 }
+
+func TestARecordDoesNotLoseItsKeyToANullField(t *testing.T) {
+	const values = "  {from: [order.json], to: order.json, framing: none}\n"
+	key := func(expr string) string {
+		return "key: {from: [plain:bytes], to: plain:string, steps: [{set: $, expr: '" + expr + "'}, {drop: $}]}"
+	}
+	for plan, want := range map[string]string{
+		key("$value.customer"):                                 "error $key: the new key is null",
+		key(`$value.customer ?? "none"`):                       "none",
+		key("$value.customer") + "\nwhere: 'customer != null'": "filtered",
+	} {
+		got, _ := startWire(t, keyFiles(), values+plan, true).apply(transcode.Record{Key: []byte("old"), Value: []byte(`{}`)})
+		expect(t, plan, got, want)
+	}
+}
+
+func TestATombstoneGetsNoKeyFromTheValueThatItLacks(t *testing.T) {
+	const refused = "error $key: the record is a tombstone"
+	for section, want := range map[string]string{
+		"to: plain:string, steps: [{set: $, expr: $value.customer}, {drop: $}]":                           refused,
+		"to: either.avsc, steps: [{set: customer, expr: $value.customer}, {drop: $}]":                     refused,
+		"to: plain:string, steps: [{set: $, expr: '$value.customer ?? string($key)'}, {drop: $}]":         "old",
+		"to: plain:string, steps: [{set: $, expr: $value.customer}, {cast: $, if_null: none}, {drop: $}]": "none",
+	} {
+		j := startWire(t, keyFiles(), "  {from: [order.json], to: order.json, framing: none}\nkey: {from: [plain:bytes], "+section+"}", true)
+		got, _ := j.apply(transcode.Record{Key: []byte("old")})
+		expect(t, section, got, want)
+	}
+}

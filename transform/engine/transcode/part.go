@@ -181,13 +181,16 @@ func (r *reading) doc() expression.Doc {
 
 // write runs a program on a reading, and frames the result for the writer's section.
 func (p *part) write(m *program.Machine, code *program.Program, from *reading, w *writer) ([]byte, error) {
-	m.AllowNull = from.writer == nil
+	m.AllowNull = from.writer == nil || p.isKey
 	target, err := m.Run(code, &from.tree, from.root)
 	if err != nil {
 		return nil, fault(p.name, err)
 	}
 	// Confluent's serializers write a null key as no key. Framed, all such records would share one.
 	if p.isKey && from.tree.Nodes[target].Empty() {
+		if from.writer != nil && !w.section.To.Model().HoldsNull() {
+			return nil, errNullKey
+		}
 		return nil, nil
 	}
 	out, err := w.section.To.Codec.Write(append(p.out[:0], w.prefix...), &from.tree, target)

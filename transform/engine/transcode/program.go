@@ -23,6 +23,8 @@ type Program struct {
 	// nullKey stands for the key of a record that has none, if the steps make one for it.
 	nullKey        *writer
 	fillsKeyFields bool
+	// keyNeedsValue says that a tombstone cannot be given its new key.
+	keyNeedsValue bool
 	// readsCopiedKey says that the plan has no key section, and an expression names $key.
 	readsCopiedKey bool
 
@@ -80,6 +82,7 @@ func Compile(p *plan.Plan, b Binding) (*Program, error) {
 		out.nullKey = &writer{p.Key.Latest(), p.Key, out.prefixes[p.Key]}
 		out.fillsKeyFields = !p.Key.Steps.DecidesRoot()
 	}
+	out.keyNeedsValue = p.Key != nil && p.Key.Steps.NeedsValue()
 	out.readsCopiedKey = p.ReadsCopiedKey()
 	return out, nil
 }

@@ -104,12 +104,12 @@ func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
 		}
 	}
 	if code.key != nil && (keep || r.program.binding.Compacted) {
-		if in.Key == nil {
-			key.blank(types.key.Model(), r.program.fillsKeyFields)
-		}
-		if result.Key, err = r.key.write(&r.machine, code.key, key, types.key); err != nil {
+		result.Key, err = r.newKey(in, code, key, types.key)
+		// No copy has a null key in place of an old one, so a filtered record has nothing to delete.
+		if err != nil && (keep || !errors.Is(err, errNullKey)) {
 			return result, err
 		}
+		err = nil
 	}
 	// On a compacted topic, to write nothing would leave the key with an older value.
 	if !keep && (!r.program.binding.Compacted || result.Key == nil) {

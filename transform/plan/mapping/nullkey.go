@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	"slices"
+
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
@@ -22,6 +24,27 @@ func (e *Entry) FillsNullKey() bool {
 		}
 	}
 	return false
+}
+
+// NeedsValue reports whether a step of a key section reads the value, and has nothing to fall back on.
+func (e *Entry) NeedsValue() bool {
+	for _, s := range e.steps {
+		if len(s.origins) != 1 || s.origins[0].expr == nil || e.hasIfNull(s) {
+			continue
+		}
+		expr := s.origins[0].expr
+		var reads Reads
+		reads.note(expr)
+		if reads.Value && !reads.Key && !expr.ProvidesForNull() {
+			return true
+		}
+	}
+	return false
+}
+
+// hasIfNull reports whether a cast says what the step's target is in place of null.
+func (e *Entry) hasIfNull(s *step) bool {
+	return slices.ContainsFunc(e.steps, func(cast *step) bool { return cast.IfNull != nil && cast.Path.Value == s.Path.Value })
 }
 
 // DecidesRoot reports whether a step says what the whole record is, if only when its source is null.
