@@ -156,11 +156,16 @@ func (f *planFlags) mayCopyValues() bool {
 // schemas reads the files that the flags name.
 func (f *planFlags) schemas() (draft.Schemas, error) {
 	var failures []error
+	failed := map[string]bool{}
 	read := func(paths []string) []*schema.Schema {
 		var schemas []*schema.Schema
 		for _, path := range paths {
 			schema, err := f.importPaths.read(path)
-			schemas, failures = append(schemas, schema), append(failures, err)
+			schemas = append(schemas, schema)
+			if err != nil && !failed[path] { // --old and --new may name one file
+				failed[path] = true
+				failures = append(failures, err)
+			}
 		}
 		return schemas
 	}

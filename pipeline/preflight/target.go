@@ -29,7 +29,7 @@ func (s *Survey) checkPartitions() {
 	case wanted == 0 && source.Partitions != target.Partitions:
 		s.refuse(job.RulePartitions, "give the target as many, or confirm the count with target.partitions in the plan, and records are placed by key",
 			"topic %s has %d partitions, and %s has %d", source.Name, source.Partitions, target.Name, target.Partitions)
-	default:
+	case routing.Partitions > 1:
 		s.notice("repartitioned", "the target's producers must use the same partitioner; target.partitioner chooses murmur2 (Java), crc32 (librdkafka) or fnv1a (Sarama)",
 			"records are placed by the %s hash of their keys, in %d partitions", routing.Partitioner, routing.Partitions)
 	}

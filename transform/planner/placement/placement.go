@@ -59,6 +59,9 @@ func (e *Evidence) Likeliest(topic string) (partitioner, doubt string) {
 		for _, f := range e.Fits {
 			counts = append(counts, fmt.Sprintf("%s %d", f.Partitioner, f.Placed))
 		}
+		if best.Placed*int64(e.Partitions) <= e.Keyed*3/2 {
+			best = e.Fits[0] // any hash places that many by chance
+		}
 		doubt = fmt.Sprintf("none puts all %d sampled keys of %s where they are (%s)", e.Keyed, topic, strings.Join(counts, ", "))
 	case len(fitting) > 1:
 		doubt = "the sampled keys of " + topic + " fit " + strings.Join(fitting, " and ")
