@@ -11,7 +11,6 @@ import (
 	"github.com/migrate/migrate/pipeline/job"
 	"github.com/migrate/migrate/pipeline/job/route"
 	"github.com/migrate/migrate/pipeline/kafka"
-	"github.com/migrate/migrate/pipeline/kafka/connect"
 	"github.com/migrate/migrate/pipeline/registry"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan/planfile"
@@ -28,12 +27,16 @@ type survey struct {
 	placement    *route.Detector
 	// strategy is the one by which the values are registered, if valueSubjects has found a subject for each record type.
 	strategy string
-	// noRegistry saves waiting for it a second time.
-	noRegistry bool
+	// noRegistry is the outage that shows that the team has none, and answered says that it has one.
+	noRegistry error
+	answered   bool
 }
 
 func emptySurvey(end job.End) *survey {
-	return &survey{End: end, keys: detect.NewTally(end.Topic, true, end.LookupKey), values: detect.NewTally(end.Topic, false, end.Lookup)}
+	s := &survey{End: end}
+	s.keys = detect.NewTally(end.Topic, true, s.optional(end.LookupKey))
+	s.values = detect.NewTally(end.Topic, false, s.optional(end.Lookup))
+	return s
 }
 
 // newSurvey reads the sample once, for keys, values and partitions.
@@ -55,7 +58,7 @@ func newSurvey(ctx context.Context, end job.End, options Options) (*survey, erro
 		value.Data = r.Value
 		return errors.Join(s.keys.See(ctx, key), s.values.See(ctx, value))
 	})
-	return s, err
+	return s, cmp.Or(err, s.checkRegistry())
 }
 
 // Complete fills in what the input for a new plan lacks, from a sample of the source and from the two registries.
@@ -73,7 +76,8 @@ func Complete(ctx context.Context, c *job.Clusters, in *draft.Input, options Opt
 		Placement: s.placement.Evidence, Compacted: s.described.Configs.Compacted(), Tombstones: s.values.HasNulls(), SourceStrategy: s.strategy,
 	}
 	to := job.End{Cluster: c.Target.Cluster, Topic: in.Target}
-	in.Topics.KeyIDsChange = s.placement.Framed && !s.Registry.Is(to.Registry)
+	in.Topics.OtherRegistry = !s.Registry.Is(to.Registry)
+	in.Topics.KeyIDsChange = s.placement.Framed && in.Topics.OtherRegistry
 	existing, err := to.Describe(ctx)
 	if err != nil {
 		return err
@@ -83,7 +87,7 @@ func Complete(ctx context.Context, c *job.Clusters, in *draft.Input, options Opt
 		in.Topics.Compacted = existing.Configs.Compacted()
 	}
 	if len(in.Value.To) == 0 {
-		if err := s.valueTargets(ctx, to.Registry, in); err != nil && !s.hasNoRegistry(to, err) {
+		if err := s.ask(ctx, to, func(ctx context.Context) error { return s.valueTargets(ctx, to.Registry, in) }); err != nil {
 			return err
 		}
 	}
@@ -93,7 +97,13 @@ func Complete(ctx context.Context, c *job.Clusters, in *draft.Input, options Opt
 		in.Topics.HasKeySubject = len(registered) > 0
 		return err
 	}
-	return s.completeKey(ctx, to, &in.Key, in.Derive != nil)
+	err = s.completeKey(ctx, to, &in.Key, in.Derive != nil)
+	if s.noRegistry != nil {
+		in.Topics.NoRegistry = true
+		in.Key.Found.LooksFramed = s.keys.AreNumbersLikeIDs()
+		in.Value.Found.LooksFramed = s.values.AreNumbersLikeIDs()
+	}
+	return err
 }
 
 // CompleteUpdate does the same for a plan that is there. It takes a target from the registry only
@@ -136,7 +146,7 @@ func CompleteUpdate(ctx context.Context, j *job.Job, in *draft.Schemas, options 
 	}
 	var listed []*schema.Schema
 	if !in.Key.FromGiven && s.keys.MayBeFramed() {
-		if listed, err = versionsOf(ctx, s.Registry, s.Topic+"-key"); err != nil {
+		if listed, err = s.versions(ctx, s.End, s.Topic+"-key"); err != nil {
 			return err
 		}
 	}
@@ -144,21 +154,13 @@ func CompleteUpdate(ctx context.Context, j *job.Job, in *draft.Schemas, options 
 	return nil
 }
 
-// hasNoRegistry reports whether a failed look-up shows that the team works without a registry: none is named,
-// none answers at the default address, and the topic has no use for one.
-func (s *survey) hasNoRegistry(end job.End, err error) bool {
-	_, unanswered := errors.AsType[*registry.OutageError](err)
-	s.noRegistry = unanswered && end.RegistryURL == connect.DefaultRegistry && len(s.keys.Registered())+len(s.values.Registered()) == 0
-	return s.noRegistry
-}
-
 // valueSubjects returns every version of the source's subjects, unless the schemas are named or the registry is of no use.
 func (s *survey) valueSubjects(ctx context.Context, side *draft.Side) ([]*schema.Schema, error) {
 	if len(side.From) > 0 || !s.values.MayBeFramed() {
 		return nil, nil
 	}
-	listed, err := versionsOf(ctx, s.Registry, s.Topic+"-value")
-	if err != nil || len(listed) > 0 && len(s.values.Unlisted(listed)) == 0 {
+	listed, err := s.versions(ctx, s.End, s.Topic+"-value")
+	if err != nil || s.noRegistry != nil || len(listed) > 0 && len(s.values.Unlisted(listed)) == 0 {
 		return listed, err
 	}
 	for _, strategy := range []string{byTopicRecord, byRecord} {
@@ -227,11 +229,8 @@ func (s *survey) targetSubjects(ctx context.Context, target *registry.Client, st
 
 // targetKey returns the latest version of the target's subject for keys, or nothing.
 func (s *survey) targetKey(ctx context.Context, target job.End) ([]*schema.Schema, error) {
-	if s.noRegistry {
-		return nil, nil
-	}
-	versions, err := versionsOf(ctx, target.Registry, target.Topic+"-key")
-	if err != nil && !s.hasNoRegistry(target, err) {
+	versions, err := s.versions(ctx, target, target.Topic+"-key")
+	if err != nil {
 		return nil, err
 	}
 	return versions[max(len(versions)-1, 0):], nil
@@ -251,7 +250,7 @@ func (s *survey) completeKey(ctx context.Context, target job.End, key *draft.Sid
 	// A user who copies keys may not be allowed to read their subject.
 	if !key.FromGiven && (len(to) > 0 || derives && s.keys.MayBeFramed() || s.keys.MayBeNumbers()) {
 		var err error
-		if listed, err = versionsOf(ctx, s.Registry, s.Topic+"-key"); err != nil {
+		if listed, err = s.versions(ctx, s.End, s.Topic+"-key"); err != nil {
 			return err
 		}
 	}

@@ -2,9 +2,13 @@ package dryrun
 
 import (
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/migrate/migrate/pipeline/internal/testcluster"
 	"github.com/migrate/migrate/pipeline/job"
@@ -93,7 +97,7 @@ func TestUpdateNeverGoesBackToAnOlderTarget(t *testing.T) {
 }
 
 func TestPlainJSONNeedsNoRegistryUnlessOneIsNamed(t *testing.T) {
-	t.Parallel() // it waits out the retries
+	t.Parallel() // it waits out the retries for the named one
 	c := testcluster.New(t)
 	c.CreateTopic("src", 1)
 	produce(c, 0, []byte(`{"id":1}`))
@@ -107,5 +111,52 @@ func TestPlainJSONNeedsNoRegistryUnlessOneIsNamed(t *testing.T) {
 	check(t, err)
 	if r.Migrated != 1 {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestATeamWithNoRegistryCanDraft(t *testing.T) {
+	text, err := schema.Plain("plain:string")
+	check(t, err)
+	long := []byte{0, 0, 0, 0, 2, 0, 0, 1} // starts as schema 2 does
+	keepValues := func(s *draft.Schemas) error {
+		s.Value.To = s.Value.From
+		return nil
+	}
+	for name, c := range map[string]struct {
+		key, value []byte
+		in         draft.Input
+		refused    bool
+	}{
+		"derived, with no keys": {value: []byte(`{"id":1}`), in: draft.Input{Derive: keepValues}},
+		"a new key":             {key: []byte("k"), value: []byte("v"), in: draft.Input{Schemas: draft.Schemas{Key: draft.Side{To: []*schema.Schema{text}}}}},
+		"longs":                 {key: long, value: long, in: draft.Input{Partitions: 1}},
+		"framed values":         {value: []byte{0, 0, 0, 0, 1, 2}, in: draft.Input{Partitions: 1}, refused: true},
+	} {
+		cluster := testcluster.New(t)
+		cluster.CreateTopic("src", 1)
+		cluster.Produce(&kgo.Record{Topic: "src", Key: c.key, Value: c.value})
+		var requests atomic.Int32
+		cluster.Registry.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+			requests.Add(1)
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return true
+		})
+		cluster.Conn.RegistryURL = connect.DefaultRegistry // only its name
+		c.in.Source, c.in.Target = "src", "dst"
+		err := Complete(t.Context(), &job.Clusters{Source: cluster.Conn, Target: connect.Target{Cluster: cluster.Conn}}, &c.in, Options{})
+		if (err != nil) != c.refused {
+			t.Errorf("%s: got %v", name, err)
+		}
+		if err == nil {
+			d, err := draft.New(c.in)
+			check(t, err)
+			r, err := Run(t.Context(), job.New(d.Plan, cluster.Conn, cluster.Conn), Options{})
+			if err != nil || r.Migrated != 1 {
+				t.Errorf("%s: got %+v, %v", name, r, err)
+			}
+		}
+		if n := requests.Load(); n != 1 {
+			t.Errorf("%s: the registry was asked %d times", name, n)
+		}
 	}
 }

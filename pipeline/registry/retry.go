@@ -49,7 +49,7 @@ func call[T any](ctx context.Context, c *Client, what string, request func(conte
 			return err
 		}
 		c.current.CompareAndSwap(turn, turn+1)
-		if !patient && tries >= len(c.replicas) && (outage.misdirected || tries >= briefTries) {
+		if !patient && tries >= len(c.replicas) && (outage.misdirected || tries >= briefTries || ctx.Value(onceKey{}) != nil) {
 			return err
 		}
 		c.log.Debug("waiting for the schema registry", "error", err)
@@ -60,6 +60,11 @@ func call[T any](ctx context.Context, c *Client, what string, request func(conte
 	}
 	return answer, err
 }
+
+type onceKey struct{}
+
+// Once returns a context under which a request is not tried again, for a registry that may well not exist.
+func Once(ctx context.Context) context.Context { return context.WithValue(ctx, onceKey{}, true) }
 
 type retryAfterKey struct{}
 

@@ -164,3 +164,15 @@ func (t *Tally) MayBeFramed() bool {
 
 // MayBeNumbers reports whether records that name a schema could be numbers as well. The topic's subject then decides.
 func (t *Tally) MayBeNumbers() bool { return t.whole > 0 && t.common.Has(framing.EightBytes) }
+
+// NeedsRegistry reports whether more records start with a schema id than other data would by chance.
+func (t *Tally) NeedsRegistry() bool {
+	const rarely = 20 // of random bytes, one in 256 can
+	withID := t.count(framing.Registry) + t.count(framing.Apicurio)
+	return withID > 0 && withID*rarely >= t.total && !t.common.Has(framing.EightBytes)
+}
+
+// AreNumbersLikeIDs reports whether all records have 8 bytes, and some start as a framed one does.
+func (t *Tally) AreNumbersLikeIDs() bool {
+	return t.count(framing.Registry) > 0 && t.common.Has(framing.EightBytes)
+}

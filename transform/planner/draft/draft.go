@@ -47,6 +47,8 @@ type Topics struct {
 	TargetPartitions int32              // 0 if there is no target yet
 	// KeyIDsChange says that copied keys would get the schema ids of another registry.
 	KeyIDsChange bool
+	// OtherRegistry says that the target's registry is not the source's, and NoRegistry that there is none.
+	OtherRegistry, NoRegistry bool
 	// Compacted says that the target is, or will be. Tombstones says that the source's sample has some.
 	Compacted, Tombstones bool
 	// SourceStrategy is the subject strategy of the source, if it has one subject for each record type.
@@ -113,6 +115,9 @@ func New(in Input) (*Draft, error) {
 	choices := choices{toFraming: in.ToFraming, keepsSchema: in.keepsSchema}
 	if in.Topics != nil {
 		choices.sourceByName = in.Topics.SourceStrategy != ""
+	}
+	if in.Key.Framing == planfile.ApicurioFraming && len(in.Key.To) == 0 {
+		choices.copiedKeys = ", while the keys are copied with Apicurio's, unless you draft with --new-key FILE"
 	}
 	result, err := extend(p, newFolder(p.File), in.Schemas, choices)
 	if err != nil {

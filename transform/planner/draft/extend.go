@@ -17,6 +17,7 @@ type choices struct {
 	toFraming    string // as in Input
 	keepsSchema  bool   // each type of the values is written in its latest schema
 	sourceByName bool   // the source has a subject for each record type
+	copiedKeys   string // ends the doubt about the values' new framing, if the keys keep the old one
 }
 
 // extension is what goes with an extended plan.
@@ -171,8 +172,8 @@ func (s *section) frameTarget(t *recordType) string {
 		noFraming = s.toFraming == string(planfile.NoFraming)
 	case first != t:
 		noFraming = first.entry.ToFraming == planfile.NoFraming // the target's consumers read one framing
-	case s.keepsSchema && t.entry.Framing == planfile.ApicurioFraming && !s.accept:
-		return guess("Apicurio's framing is read but not written, so the copies have the registry's id of 4 bytes")
+	case t.entry.Framing == planfile.ApicurioFraming && !s.accept:
+		return guess("Apicurio's framing is read but not written, so the " + s.noun() + "s get the registry's id of 4 bytes" + s.copiedKeys)
 	default:
 		noFraming = unframed && (staysJSON || s.keepsSchema)
 	}

@@ -24,13 +24,21 @@ func (in *Input) rekey() error {
 	if err != nil || path.Anchor != "" || len(path.Segments) == 0 || slices.ContainsFunc(path.Segments, isNoField) {
 		return fmt.Errorf("--key-from %s: name one field of the value, such as customer_id or customer.id", finding.ShellWord(in.KeyFrom))
 	}
-	field, err := in.keyField(path)
+	from, err := in.findKeyOrigin(path)
 	if err != nil {
 		return fmt.Errorf("--key-from %s: %w", finding.ShellWord(in.KeyFrom), err)
 	}
+	field := from.field
 
 	key := Side{From: []*schema.Schema{plainType(plain.Bytes)}, To: in.Key.To, Found: Found{Holds: in.Key.Found.Holds}}
 	said := Said{Grave: in.rekeyDoubts()}
+	if from.oldKey != nil {
+		key = in.Key
+		said.Grave = nil
+		if len(from.oldKey.Fields) > 1 {
+			said.Grave = []string{"the table's key is " + planner.List(from.oldKey.Names()) + ", so rows with one " + in.KeyFrom + " overwrite and delete each other"}
+		}
+	}
 	if len(key.To) == 0 {
 		name, doubt := plainKeyFor(field)
 		if name == "" {
@@ -52,11 +60,7 @@ func (in *Input) rekey() error {
 	if err != nil {
 		return fmt.Errorf("--key-from %s: %w", finding.ShellWord(in.KeyFrom), err)
 	}
-	expr := "$value"
-	for _, segment := range path.Segments {
-		expr += planner.Member(segment.Name)
-	}
-	said.Steps = []*planfile.Step{{Op: planfile.Set, Path: planfile.Text{Value: place}, Expr: planfile.Text{Value: expr}}}
+	said.Steps = []*planfile.Step{{Op: planfile.Set, Path: planfile.Text{Value: place}, Expr: planfile.Text{Value: from.expr}}}
 	if field.IsScalar() && placeType.IsScalar() && field.Base() != placeType.Base() {
 		said.Steps = append(said.Steps, &planfile.Step{
 			Op: planfile.Cast, Path: planfile.Text{Value: place}, To: planfile.Text{Value: placeType.Base()}, Comment: "was " + field.Base(),
@@ -80,40 +84,6 @@ func (in *Input) rekeyDoubts() []string {
 		return []string{in.Source + " has tombstones: " + deletes}
 	}
 	return nil
-}
-
-// keyField returns the field's type in the latest version that has it.
-func (in *Input) keyField(path fieldpath.Path) (*model.Type, error) {
-	versions, err := versionsOf(in.Value.From)
-	if err != nil {
-		return nil, err
-	}
-	var first error
-	for _, v := range slices.Backward(versions) {
-		t, err := typeAt(v.root.Type(), path)
-		if err == nil {
-			return t, nil
-		}
-		first = cmp.Or(first, err)
-	}
-	return nil, first
-}
-
-func typeAt(t *model.Type, path fieldpath.Path) (*model.Type, error) {
-	owner := "the value"
-	for _, segment := range path.Segments {
-		if t.Struct == nil {
-			return nil, fmt.Errorf("%s is of the type %s, which has no fields", owner, t.Base())
-		}
-		i := t.Struct.Index(segment.Name)
-		if i < 0 {
-			names := t.Struct.Names()
-			return nil, fmt.Errorf("%s has no field %q; %s", owner, segment.Name, cmp.Or(finding.Suggest(segment.Name, names), "it has "+planner.List(names)))
-		}
-		t = t.Struct.Fields[i].Type
-		owner = segment.Name
-	}
-	return t, nil
 }
 
 // plainKeyFor returns what Kafka's own serializers make of the type, or "" if there is none for it.

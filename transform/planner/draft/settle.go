@@ -27,9 +27,13 @@ func (in *Input) settle() error {
 	if len(in.Key.To) == 0 && in.Key.FromGiven {
 		return fmt.Errorf("the registry has no subject %s-key; name the key's new schema with --new-key FILE", in.Target)
 	}
+	if len(in.Key.To) == 0 && in.strandsIDs(&in.Key) {
+		in.Key.To = in.Key.From[len(in.Key.From)-1:]
+	}
 	if len(in.Key.To) == 0 {
 		// A key that passes for a framed one would get the id that the other registry has for its schema.
-		in.Key.copyBytes(in.OtherCluster)
+		// With no registry, the job would wait for one.
+		in.Key.copyBytes(in.OtherCluster || in.Topics != nil && in.Topics.NoRegistry)
 	} else if err := in.checkSource(&in.Key); err != nil {
 		return err
 	}
@@ -106,7 +110,7 @@ func (in *Input) Moves() bool { return in.Partitions != 0 || in.OtherCluster }
 // latest schema, which gives a reviewer the files to edit.
 func (in *Input) copiesValues() bool {
 	side := &in.Value
-	if side.FromGiven || side.FramingGiven || in.ToFraming != "" || in.KeyFrom != "" || in.keyMayNeedValue() {
+	if side.FromGiven || side.FramingGiven || in.ToFraming != "" || in.KeyFrom != "" || in.keyMayNeedValue() || in.strandsIDs(side) {
 		return false
 	}
 	if in.Moves() || len(in.Key.To) > 0 {
@@ -117,6 +121,12 @@ func (in *Input) copiesValues() bool {
 	}
 	onlyRead := side.Framing == planfile.ApicurioFraming || side.From[0].IsConnect()
 	return onlyRead || side.isPlain() || side.Found.Unsure != ""
+}
+
+// strandsIDs reports whether copied bytes would name their schemas by the ids of a registry that the
+// target's consumers do not use. A job maps Confluent's ids, but not Apicurio's, which it cannot write.
+func (in *Input) strandsIDs(side *Side) bool {
+	return in.Topics != nil && in.Topics.OtherRegistry && side.Framing == planfile.ApicurioFraming && len(side.From) > 0
 }
 
 // keyMayNeedValue reports whether the new key has a field that the old one cannot give.
