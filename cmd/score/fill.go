@@ -4,10 +4,12 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 )
 
 // fill copies the schemas of each change out of git, unless the folder has them already.
@@ -39,6 +41,8 @@ func export(clone, revision, extension, tree string) error {
 	if err != nil {
 		return err
 	}
+	// A link could lead out of the tree.
+	files.File = slices.DeleteFunc(files.File, func(f *zip.File) bool { return f.Mode()&fs.ModeSymlink != 0 })
 	// The tree gets its name last, so that an interrupted export is not taken for a whole one.
 	partial := tree + ".partial"
 	if err := os.RemoveAll(partial); err != nil {
