@@ -42,7 +42,7 @@ func scoreChange(folder string, c change) (tally, []string) {
 // judge holds an answer against the labels. A plan with any fault is wrong, even if it asks about that.
 func judge(c change, a *answer) (t tally, faults []string) {
 	for _, label := range c.Renames {
-		if a.moves(label) || a.computes(label) {
+		if a.moves(label) || slices.ContainsFunc(a.computed, label.agrees) {
 			t[renamesFound]++
 		} else {
 			faults = append(faults, "missed "+label.String())
@@ -89,43 +89,35 @@ func (a *answer) moves(label pair) bool {
 // computes reports whether an expression reads the old field and writes the new one. Its values are not checked.
 func (a *answer) computes(label pair) bool { return slices.ContainsFunc(a.computed, label.touches) }
 
-// proposal is a pair that the plan makes.
-type proposal struct {
-	pair
-	computed bool
-}
-
-// proposals leaves out what keeps its path, such as a renamed union branch: there are no labels for that.
-func (a *answer) proposals() []proposal {
-	var all []proposal
-	add := func(p pair, computed bool) {
-		isNew := !slices.ContainsFunc(all, func(other proposal) bool { return other.equals(p) })
+// proposals lists the pairs that the plan makes. It leaves out what keeps its path, such as a renamed union branch: there are no labels for that.
+func (a *answer) proposals() []pair {
+	var all []pair
+	add := func(p pair) {
+		isNew := !slices.ContainsFunc(all, p.equals)
 		if isNew && (p.oldSymbol != p.newSymbol || !p.isSymbol() && !slices.Equal(p.from, p.to)) {
-			all = append(all, proposal{p, computed})
+			all = append(all, p)
 		}
 	}
 	for _, r := range a.renames {
-		add(pair{from: r.from, to: a.destination(r.from)}, false)
+		add(pair{from: r.from, to: a.destination(r.from)})
 	}
 	for _, p := range a.computed {
-		add(p, true)
+		add(p)
 	}
 	for _, p := range a.symbols {
-		add(p, false)
+		add(p)
 	}
 	return all
 }
 
-func (p proposal) isRight(c change) bool {
+func (p pair) isRight(c change) bool {
 	switch {
 	case p.isSymbol():
 		return slices.ContainsFunc(c.Symbols, p.equals)
 	case slices.ContainsFunc(c.Conversions, p.touches):
 		return true
-	case p.computed:
-		return slices.ContainsFunc(c.Renames, p.touches)
 	}
-	return slices.ContainsFunc(c.Renames, func(label pair) bool { return p.implies(label) || label.implies(p.pair) })
+	return slices.ContainsFunc(c.Renames, p.agrees)
 }
 
 func (p pair) equals(other pair) bool { return p.String() == other.String() }
@@ -137,6 +129,8 @@ func (p pair) touches(other pair) bool {
 	}
 	return !other.isSymbol() && p.from.overlaps(other.from) && p.to.overlaps(other.to)
 }
+
+func (p pair) agrees(other pair) bool { return p.implies(other) || other.implies(p) }
 
 // implies reports whether the other rename follows from this one, as a field follows its record.
 func (p pair) implies(other pair) bool {

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/migrate/migrate/transform/engine/expression"
+	"github.com/migrate/migrate/transform/model"
 )
 
 func record(fields ...string) string {
@@ -43,6 +47,9 @@ func TestCounts(t *testing.T) {
 		place := `{"type": "record", "name": "Place", "fields": [` + field(name, `"string"`) + `]}`
 		return record(field("a", place), field("b", `"Place"`), field("c", `{"type": "array", "items": "Place"}`))
 	}
+	lines := func(inner string) string {
+		return record(field("lines", `{"type": "array", "items": {"type": "record", "name": "Line", "fields": [`+inner+`]}}`))
+	}
 	state := func(symbol string) string {
 		return record(field("state", `{"type": "enum", "name": "State", "symbols": ["NEW", "`+symbol+`"]}`))
 	}
@@ -79,6 +86,11 @@ func TestCounts(t *testing.T) {
 			record(field("weight_kg", `"double"`)), record(field("weight_g", `"double"`)), change{Conversions: labels(t, "weight_kg -> weight_g")},
 			tally{conversions: 1, converted: 1, right: 1},
 		},
+		"an expression within an array reads the element": {
+			lines(field("weight_kg", `"double"`)), lines(field("weight_g", `"double"`)),
+			change{Conversions: labels(t, "lines.weight_kg -> lines.weight_g")},
+			tally{conversions: 1, converted: 1, right: 1},
+		},
 		"a conversion is flagged by a to-do": {
 			camel, record(id, field("fragile", `"boolean"`)), change{Conversions: labels(t, "depotName -> fragile")},
 			tally{conversions: 1, flagged: 1, flaggedAccepted: 1, wrongPlans: 1},
@@ -104,6 +116,31 @@ func TestCounts(t *testing.T) {
 				t.Errorf("got %v, want %v; faults: %q", got, want, faults)
 			}
 		})
+	}
+}
+
+func TestTraceFollowsValuesIntoLiterals(t *testing.T) {
+	text := &model.Type{Kind: model.String}
+	inner := &model.Type{Kind: model.Record, Struct: &model.Struct{Fields: []*model.Field{{Name: "n", Type: text}}}}
+	source := &model.Type{Kind: model.Record, Struct: &model.Struct{Fields: []*model.Field{
+		{Name: "a", Type: text},
+		{Name: "list", Type: &model.Type{Kind: model.Array, Elem: inner}},
+		{Name: "choice", Type: &model.Type{Kind: model.Union, Branches: []*model.Type{text, inner}}},
+	}}}
+	for expr, want := range map[string]string{
+		`a == nil ? nil : {"x": {"y": lower(a)}}`: "[a -> out.x.y]",
+		`a == "on" ? 1 : 0`:                       "[a -> out]",
+		`map(list, ({"m": #.n}))`:                 "[list.n -> out.m]",
+		`[choice.Inner.n, $item.n]`:               "[choice.n -> out list.n -> out]",
+	} {
+		parsed, err := expression.Parse(expr)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := tracer{source: source, element: names{"list"}}.trace(parsed.Syntax(), names{"out"})
+		if fmt.Sprint(got) != want {
+			t.Errorf("%s gives %v, want %s", expr, got, want)
+		}
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 
 // answer is what a plan's steps say, in the terms of the labels.
 type answer struct {
+	source *model.Type
+
 	renames  []rename
 	computed []pair // a field that a set or coalesce reads, and the one that it writes
 	symbols  []pair
@@ -46,6 +48,16 @@ func (a *answer) destination(field names) names {
 	return slices.Concat(start, nearest.to, field[len(nearest.from):])
 }
 
+// origin is the inverse of destination.
+func (a *answer) origin(field names) names {
+	for _, r := range slices.Backward(a.renames) {
+		if to := a.destination(r.from); field.within(to) {
+			return slices.Concat(r.from, field[len(to):])
+		}
+	}
+	return field
+}
+
 func answerOf(section *plan.Section) (*answer, error) {
 	asked := map[*planfile.Step]bool{}
 	for _, q := range section.File.Questions() {
@@ -53,7 +65,7 @@ func answerOf(section *plan.Section) (*answer, error) {
 			asked[s] = s.Op != planfile.Rename || q.Kind != planfile.Guess
 		}
 	}
-	a := &answer{}
+	a := &answer{source: section.Latest().Model()}
 	for _, step := range section.File.Steps {
 		path, err := fieldpath.Parse(step.Path.Value)
 		if err != nil {
@@ -66,11 +78,10 @@ func answerOf(section *plan.Section) (*answer, error) {
 			askedFields = &a.askedOld
 		}
 		for _, anchor := range placesOf(root, path.Anchor) {
-			field := slices.Concat(anchor, namesOf(path))
 			if asked[step] {
-				*askedFields = append(*askedFields, field)
+				*askedFields = append(*askedFields, slices.Concat(anchor, namesOf(path)))
 			}
-			if err := a.take(step, anchor, field); err != nil {
+			if err := a.take(step, path, anchor); err != nil {
 				return nil, err
 			}
 		}
@@ -79,7 +90,8 @@ func answerOf(section *plan.Section) (*answer, error) {
 }
 
 // take notes what a step does to one field.
-func (a *answer) take(step *planfile.Step, anchor, field names) error {
+func (a *answer) take(step *planfile.Step, path fieldpath.Path, anchor names) error {
+	field := slices.Concat(anchor, namesOf(path))
 	switch step.Op {
 	case planfile.Rename:
 		to, err := fieldpath.Parse(step.To.Value)
@@ -96,13 +108,12 @@ func (a *answer) take(step *planfile.Step, anchor, field names) error {
 			sources = []planfile.Text{step.Expr}
 		}
 		for _, source := range sources {
-			read, err := fieldsRead(source.Value)
+			parsed, err := expression.Parse(source.Value)
 			if err != nil {
 				return err
 			}
-			for _, from := range read {
-				a.computed = append(a.computed, pair{from: from, to: field})
-			}
+			t := tracer{source: a.source, element: a.origin(elementOf(path, anchor))}
+			a.computed = append(a.computed, t.trace(parsed.Syntax(), field)...)
 		}
 	case planfile.Cast:
 		for _, s := range step.Symbols {
@@ -118,20 +129,12 @@ func (a *answer) take(step *planfile.Step, anchor, field names) error {
 	return nil
 }
 
-// fieldsRead takes a path or an expression.
-func fieldsRead(text string) ([]names, error) {
-	if path, err := fieldpath.Parse(text); err == nil {
-		return []names{namesOf(path)}, nil
+// elementOf is the innermost array or map that a path goes into, or else its anchor.
+func elementOf(path fieldpath.Path, anchor names) names {
+	for len(path.Segments) > 0 && !path.Segments[len(path.Segments)-1].Repeats() {
+		path.Segments = path.Segments[:len(path.Segments)-1]
 	}
-	parsed, err := expression.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	var fields []names
-	for _, read := range parsed.Reads() {
-		fields = append(fields, read.Members)
-	}
-	return fields, nil
+	return slices.Concat(anchor, namesOf(path))
 }
 
 func namesOf(path fieldpath.Path) names {
