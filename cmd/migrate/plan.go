@@ -42,6 +42,9 @@ The exit code is 3 if a plan is invalid or needs review, or if a job would stop 
 			if err := flags.check(cmd.Flags(), paths); err != nil {
 				return err
 			}
+			if flags.sample != dryrun.All {
+				tuneCollector(400, 320<<20) // wide schemas make much garbage, and the work is short
+			}
 			p := &planning{app: a, flags: &flags}
 			return p.run(cmd.Context(), paths)
 		},

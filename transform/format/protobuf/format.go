@@ -6,6 +6,7 @@ package protobuf
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
@@ -21,6 +22,9 @@ func (format) Info() codec.Info {
 }
 
 func (format) Imports(text string) []string {
+	if strings.Contains(text, "{") && !strings.Contains(text, "import") {
+		return nil // it is .proto text, and needs no parse to tell
+	}
 	file, err := parseFile(mainFile, text)
 	if err != nil {
 		return nil
