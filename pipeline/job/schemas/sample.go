@@ -36,6 +36,8 @@ type Sample struct {
 	keyInHeader, keyInPrefix bool
 	// longKeys has the ids that keys of a long's size start with.
 	longKeys map[framing.ID]bool
+	// apicurioKeys and apicurioValues have the ids that keys and values would have in Apicurio's framing.
+	apicurioKeys, apicurioValues apicurioIDs
 	// records counts all, and withID those whose key or value starts as a framed one does.
 	records, withID int
 }
@@ -51,6 +53,8 @@ func (s *Sample) Add(key, value []byte, headers []expression.Header) {
 		s.longKeys = map[framing.ID]bool{}
 	}
 	s.AddEcho(key, headers)
+	s.apicurioKeys.add(key, headers, true)
+	s.apicurioValues.add(value, headers, false)
 	if id, ok := transcode.MayBeLong(key, headers); ok {
 		s.longKeys[id] = true
 	}

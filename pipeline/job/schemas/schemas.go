@@ -141,6 +141,12 @@ func (s *Schemas) Check(ctx context.Context, now Situation) (*Report, error) {
 	if err := s.testCopies(ctx, r, sampled, now.Compacted); err != nil {
 		return nil, err
 	}
+	if err := s.checkApicurio(ctx, r, now.Sample.apicurioKeys, true); err != nil {
+		return nil, err
+	}
+	if err := s.checkApicurio(ctx, r, now.Sample.apicurioValues, false); err != nil {
+		return nil, err
+	}
 	if err := s.checkLongKeys(ctx, r, &now.Sample); err != nil {
 		return nil, err
 	}

@@ -67,10 +67,13 @@ func (p *part) mapID(ctx context.Context, in *Record) (data, newHeader []byte, e
 		carrier = inHeader
 	}
 	id, framed := framing.Prefixed(carrier)
+	mapsIDs := p.program.binding.MapsIDs
+	if !framed && mapsIDs {
+		return data, nil, p.checkNoApicurio(data, in)
+	}
 	if !framed {
 		return data, nil, nil
 	}
-	mapsIDs := p.program.binding.MapsIDs
 	to, met := p.copied.byID[id]
 	if !mapsIDs && p.copied.misses >= mostMisses {
 		return data, nil, nil
@@ -103,6 +106,23 @@ func (p *part) mapID(ctx context.Context, in *Record) (data, newHeader []byte, e
 		return data, p.out, nil
 	}
 	return p.out, nil, nil
+}
+
+// RemedyApicurio is for copied keys or values whose ids, being Apicurio's, cannot be mapped to another registry.
+const RemedyApicurio = "give them an entry in the plan with `framing: apicurio`, and their schema in `from` and `to`; to copy the bytes all the same, make both plain:bytes"
+
+// checkNoApicurio fails for an id that would name another schema in the target's registry. A key's prefix is left
+// to the checks before a run, as any binary key that begins with a small long looks like one.
+func (p *part) checkNoApicurio(data []byte, in *Record) error {
+	names := apicurioHeaders(p.isKey)
+	inHeader := lastHeader(in.Headers, names.GlobalID) != nil || lastHeader(in.Headers, names.ContentID) != nil
+	if !inHeader && (p.isKey || !framing.Framed(data)) {
+		return nil
+	}
+	if _, framed := ApicurioID(data, in.Headers, p.isKey); !framed && !inHeader {
+		return nil
+	}
+	return &RecordError{Field: p.name, Reason: "has Apicurio's schema id, which the target's registry would take for another", Remedy: RemedyApicurio}
 }
 
 // RemedyLongKey is for a key that may be a long, and would get another schema id if it is not.

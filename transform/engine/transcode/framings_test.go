@@ -266,6 +266,10 @@ func TestCopiedValues(t *testing.T) {
 		fails(notAUser, "would take for another", "plain:bytes"), fails(withID(99, "x"), "schema 99"), fails(withID(99, "x"), "schema 99"))
 	runWirePlan(t, "value: {from: plain:bytes, to: plain:bytes}", binding, becomes(user, user), becomes(notAUser, notAUser))
 
+	apicurioHeader := fails("\x06Ada", "Apicurio's schema id")
+	apicurioHeader.headers = []expression.Header{{Key: "apicurio.value.globalId", Value: []byte(long)}}
+	runWirePlan(t, "", binding, apicurioHeader, fails("\x00"+long+"\x06Ada", "Apicurio's schema id", "framing: apicurio"))
+
 	// A key of eight bytes is a long as well, so its schema must be one of the topic's keys.
 	binding.IsKeySchema = func(_ context.Context, id framing.ID) (bool, error) { return id.Number == 7, nil }
 	mayBeLong := fails("v", "either a long")
