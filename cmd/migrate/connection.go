@@ -86,7 +86,7 @@ func (a *app) reach(ctx context.Context, p *plan.Plan) (*job.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if forward := a.reached[p.Reverses]; forward != nil && p.Target.OtherCluster == forward.Plan.Target.OtherCluster {
+	if forward := a.reached[p.Reverses]; forward != nil && p.Target.OtherCluster == forward.Plan.Target.OtherCluster && p.Target.OtherRegistry == forward.Plan.Target.OtherRegistry {
 		return job.New(p, forward.To.Cluster, forward.From.Cluster), nil
 	}
 	j, err := clusters.Job(ctx, p)

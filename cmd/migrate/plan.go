@@ -39,6 +39,13 @@ The exit code is 3 if a plan is invalid or needs review, or if a job would stop 
 				return err
 			}
 			flags.draft.OtherCluster = target.Brokers != nil
+			if target.Registry != "" {
+				source, err := a.config.Endpoints()
+				if err != nil {
+					return err
+				}
+				flags.draft.OtherRegistry = source.HasOtherRegistry(target)
+			}
 			if err := flags.check(cmd.Flags(), paths); err != nil {
 				return err
 			}

@@ -62,6 +62,8 @@ func (r *planReport) title() string {
 	title := r.Source + " → " + r.Target
 	if r.plan != nil && r.plan.Target.OtherCluster {
 		title += " on another cluster"
+	} else if r.plan != nil && r.plan.Target.OtherRegistry {
+		title += " with another registry"
 	}
 	if len(r.Entries) == 1 && !r.Entries[0].Key {
 		title += "   " + r.Entries[0].schemas()

@@ -76,8 +76,7 @@ func Complete(ctx context.Context, c *job.Clusters, in *draft.Input, options Opt
 		Placement: s.placement.Evidence, Compacted: s.described.Configs.Compacted(), Tombstones: s.values.HasNulls(), SourceStrategy: s.strategy,
 	}
 	to := job.End{Cluster: c.Target.Cluster, Topic: in.Target}
-	in.Topics.OtherRegistry = !s.Registry.Is(to.Registry)
-	in.Topics.KeyIDsChange = s.placement.Framed && in.Topics.OtherRegistry
+	in.Topics.KeyIDsChange = s.placement.Framed && !s.Registry.Is(to.Registry)
 	existing, err := to.Describe(ctx)
 	if err != nil {
 		return err

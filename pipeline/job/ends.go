@@ -51,7 +51,7 @@ func (c Clusters) Differ(ctx context.Context, topic string) (bool, error) {
 // Job returns the job of a plan, or refuses if the plan and the flags disagree.
 func (c Clusters) Job(ctx context.Context, p *plan.Plan) (*Job, error) {
 	j := New(p, c.Source, c.Target.Cluster)
-	if j.From.Cluster == j.To.Cluster && !p.Target.OtherCluster {
+	if j.From.Cluster == j.To.Cluster && !p.Target.OtherCluster && !p.Target.OtherRegistry {
 		return j, nil
 	}
 	oldTopic := p.Source.Topic
@@ -63,6 +63,9 @@ func (c Clusters) Job(ctx context.Context, p *plan.Plan) (*Job, error) {
 		return nil, err
 	}
 	if err := c.checkFlags(p, differ); err != nil {
+		return nil, err
+	}
+	if err := checkRegistries(p, j.MapsIDs()); err != nil {
 		return nil, err
 	}
 	if p.Reverses != "" {
@@ -92,7 +95,22 @@ func (c Clusters) checkFlags(p *plan.Plan, differ bool) error {
 // CheckEndpoints is like the checks of [Clusters.Job], for work that contacts no cluster.
 func CheckEndpoints(p *plan.Plan, source, target connect.Endpoints) error {
 	otherBrokers := target.Brokers != nil && !slices.Equal(source.Brokers, target.Brokers)
-	return checkGiven(p, source.Registry, otherBrokers, target.Registry != "")
+	if err := checkGiven(p, source.Registry, otherBrokers, target.Registry != ""); err != nil {
+		return err
+	}
+	return checkRegistries(p, source.HasOtherRegistry(target))
+}
+
+// checkRegistries keeps a forgotten or stray flag from starting a job whose ids are of the wrong registry.
+func checkRegistries(p *plan.Plan, differ bool) error {
+	switch {
+	case p.Target.OtherRegistry && !differ:
+		return finding.Refuse(ruleRegistry, p.Path+" has its target's schemas in another registry, and no flag names one", "give --target-registry")
+	case differ && !p.Target.OtherRegistry && !p.Target.OtherCluster:
+		return finding.Refuse(ruleRegistry, p.Path+" has its target's schemas in the source's registry, and the target's flags or variables name another",
+			"leave them out, or add `registry: other` to the plan's target")
+	}
+	return nil
 }
 
 func checkGiven(p *plan.Plan, sourceRegistry string, otherBrokers, targetRegistry bool) error {
@@ -130,9 +148,12 @@ func (j *Job) isBackwards(ctx context.Context) (bool, error) {
 			return its.Job.Source.Registry == j.From.RegistryURL || its.Job.Target.Registry == j.To.RegistryURL, nil
 		}
 	}
+	if !j.Plan.Target.OtherCluster {
+		return j.MapsIDs(), nil // nothing tells, and a plan that is still under review has the flags of the forward plan
+	}
 	// That job has not run, so the old topic is the only one that must exist.
 	old, err := j.To.Identify(ctx)
-	return old == nil && j.Plan.Target.OtherCluster, err
+	return old == nil, err
 }
 
 // checkStateIsWithTarget keeps swapped flags, or an edit of target.cluster, from starting a second job.

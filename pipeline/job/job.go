@@ -110,5 +110,6 @@ func (j *Job) Opposite(name string) *Job {
 	other.Source.Topic = j.To.Topic
 	other.Target.Topic = j.From.Topic
 	other.Target.OtherCluster = j.Plan.Target.OtherCluster
+	other.Target.OtherRegistry = j.Plan.Target.OtherRegistry
 	return New(other, j.To.Cluster, j.From.Cluster)
 }

@@ -143,6 +143,9 @@ func (s *Survey) ends() []job.End {
 func (s *Survey) checkNames(context.Context) error {
 	seen := map[job.End]bool{}
 	for _, end := range s.ends() {
+		if !s.plan.Target.OtherCluster {
+			end.Cluster = nil // one cluster may be reached with two registries or logins
+		}
 		if seen[end] {
 			s.refuse("same-topic", "name another target: a migration writes to a new topic",
 				"topic %s would have two roles among source, target, dead-letter topic and state topic", end.Topic)

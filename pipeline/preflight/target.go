@@ -11,6 +11,14 @@ import (
 	"github.com/migrate/migrate/pipeline/kafka"
 )
 
+// sourceName is for a message that names both topics, which on two clusters may have one name.
+func (s *Survey) sourceName() string {
+	if s.job.From.Topic == s.job.To.Topic {
+		return s.job.From.Topic + " (source)"
+	}
+	return s.job.From.Topic
+}
+
 func (s *Survey) checkPartitions() {
 	source, wanted := s.source, s.plan.Target.Partitions
 	target := s.willBe(s.job.To, s.target)
@@ -28,7 +36,7 @@ func (s *Survey) checkPartitions() {
 	case routing == nil:
 	case wanted == 0 && source.Partitions != target.Partitions:
 		s.refuse(job.RulePartitions, "give the target as many, or confirm the count with target.partitions in the plan, and records are placed by key",
-			"topic %s has %d partitions, and %s has %d", source.Name, source.Partitions, target.Name, target.Partitions)
+			"topic %s has %d partitions, and %s has %d", s.sourceName(), source.Partitions, target.Name, target.Partitions)
 	case routing.Partitions > 1:
 		s.notice("repartitioned", "the target's producers must use the same partitioner; target.partitioner chooses murmur2 (Java), crc32 (librdkafka) or fnv1a (Sarama)",
 			"records are placed by the %s hash of their keys, in %d partitions", routing.Partitioner, routing.Partitions)
@@ -47,7 +55,7 @@ func (s *Survey) checkTarget(sample *sourceSample) {
 	s.checkTimestamps(target, sample)
 	s.checkRetention(target, sample)
 	if s.source.Configs.Tiered() && !target.Configs.Tiered() && !target.Configs.Compacted() {
-		s.notice("not-tiered", "", "topic %s uses tiered storage and %s does not, so all of the copy will be on the brokers' disks", s.source.Name, target.Name)
+		s.notice("not-tiered", "", "topic %s uses tiered storage and %s does not, so all of the copy will be on the brokers' disks", s.sourceName(), target.Name)
 	}
 
 	if limit, sourceLimit := target.Configs.MaxMessageBytes(), s.source.Configs.MaxMessageBytes(); limit < sourceLimit {
@@ -55,14 +63,14 @@ func (s *Survey) checkTarget(sample *sourceSample) {
 		// A reverse job always meets this, as its source was created with room for the forward job's header.
 		_, planned := s.plan.Target.Configs["max.message.bytes"]
 		s.add(!planned && !s.plan.DeadLetter && s.plan.Reverses == "", "size-limit", "raise its max.message.bytes, or confirm the limit in the plan's target.configs",
-			"topic %s takes %d bytes at most and %s takes %d, so it would reject the largest records", target.Name, limit, s.source.Name, sourceLimit)
+			"topic %s takes %d bytes at most and %s takes %d, so it would reject the largest records", target.Name, limit, s.sourceName(), sourceLimit)
 	}
 	switch compacted := target.Configs.Compacted(); {
 	case compacted && s.plan.Target.Shared:
 		s.refuse("shared-compacted", "migrate into a target of its own, and move the producers after the cut-over",
 			"topic %s is shared and compacted, so old values would overwrite the producers' new ones", target.Name)
 	case compacted && !s.source.Configs.Compacted():
-		s.notice("compaction", "", "topic %s is compacted and %s is not: it will keep only the latest record of each key", target.Name, s.source.Name)
+		s.notice("compaction", "", "topic %s is compacted and %s is not: it will keep only the latest record of each key", target.Name, s.sourceName())
 	case s.plan.Target.Shared && s.plan.Source.Until.IsZero():
 		s.notice("shared-without-until", "set source.until to the time when producers began to write to both",
 			"topic %s is shared, and a record that producers write to both topics will be in it twice", target.Name)
@@ -114,11 +122,11 @@ func (s *Survey) checkRetention(target *kafka.Topic, sample *sourceSample) {
 		s.add(isShorter, rule, remedy, "topic %s keeps records for %s, so it would delete the copies of records as old as %s",
 			target.Name, job.ShowDuration(kafka.Millis(kept)), job.ShowTime(sample.oldest))
 	case isShorter:
-		s.notice(rule, "", "topic %s keeps records for %s, which is shorter than %s does", target.Name, job.ShowDuration(kafka.Millis(kept)), s.source.Name)
+		s.notice(rule, "", "topic %s keeps records for %s, which is shorter than %s does", target.Name, job.ShowDuration(kafka.Millis(kept)), s.sourceName())
 	}
 	if kept, isShorter := shorter("retention.bytes"); isShorter {
 		s.notice(rule, "raise its retention.bytes", "topic %s keeps %d bytes in a partition, which is less than %s does, so it may delete the oldest copies",
-			target.Name, kept, s.source.Name)
+			target.Name, kept, s.sourceName())
 	}
 }
 

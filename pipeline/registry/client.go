@@ -30,6 +30,7 @@ type Options struct {
 
 // Client is safe for concurrent use. It makes no request until it is asked something.
 type Client struct {
+	urls     []string
 	replicas []replica
 	web      *http.Client
 	current  atomic.Uint32 // counts fail-overs
@@ -55,9 +56,9 @@ func New(o Options) (*Client, error) {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	web := &http.Client{Transport: retryAfterReader{o.Transport}, CheckRedirect: sameOrigin}
-	s := &Client{web: web, context: contextOfURL(o.URLs[0]), log: o.Log}
+	s := &Client{urls: o.URLs, web: web, context: contextOfURL(o.URLs[0]), log: o.Log}
 	for _, url := range o.URLs {
-		url = strings.TrimSuffix(strings.TrimRight(url, "/"), "/contexts/.") // the default context, whose dot a path would lose
+		url = baseURL(url)
 		api, err := sr.NewClient(sr.URLs(url), sr.HTTPClient(web), sr.UserAgent("migrate"))
 		if err != nil {
 			return nil, fmt.Errorf("schema registry at %s: %w", url, err)
@@ -67,11 +68,19 @@ func New(o Options) (*Client, error) {
 	return s, nil
 }
 
+// baseURL leaves out the default context, whose dot a path would lose.
+func baseURL(url string) string {
+	return strings.TrimSuffix(strings.TrimRight(url, "/"), "/contexts/.")
+}
+
 // Is reports whether two clients have an address in common, and so one registry and one context.
-func (c *Client) Is(other *Client) bool {
-	for _, ours := range c.replicas {
-		for _, theirs := range other.replicas {
-			if strings.EqualFold(ours.url, theirs.url) {
+func (c *Client) Is(other *Client) bool { return ShareAddress(c.urls, other.urls) }
+
+// ShareAddress is [Client.Is] for two lists of URLs.
+func ShareAddress(ours, theirs []string) bool {
+	for _, a := range ours {
+		for _, b := range theirs {
+			if strings.EqualFold(baseURL(a), baseURL(b)) {
 				return true
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/migrate/migrate/transform/format/plain"
 	"github.com/migrate/migrate/transform/plan/planfile"
 )
 
@@ -16,7 +15,7 @@ func (s *Section) ReadsAnyBytes() bool {
 
 // KeepsBytes reports whether the section says that its part is opaque, and is written as it was read.
 func (s *Section) KeepsBytes() bool {
-	return len(s.File.Steps) == 0 && s.File.To.Value == plain.Bytes && s.Latest().Name == plain.Bytes
+	return s.File.KeepsBytes()
 }
 
 // ChangesKeys reports whether the plan gives keys other bytes, and so other partitions.

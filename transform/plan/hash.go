@@ -30,6 +30,9 @@ func (p *Plan) Hash() string {
 	if f.Target.OtherCluster {
 		m.add("cluster", "other")
 	}
+	if f.Target.OtherRegistry {
+		m.add("registry", "other")
+	}
 	if f.Target.Partitioner != "murmur2" {
 		m.add("partitioner", f.Target.Partitioner)
 	}

@@ -3,6 +3,8 @@ package connect
 import (
 	"log/slog"
 	"strings"
+
+	"github.com/migrate/migrate/pipeline/registry"
 )
 
 // Endpoints are the settings that another program needs to reach the same cluster. None of them is a secret.
@@ -29,4 +31,9 @@ func (s *settings) endpoints() (Endpoints, error) {
 		return Endpoints{}, err
 	}
 	return Endpoints{kafka.brokers, strings.Join(schemas.URLs, ","), kafka.protocol, kafka.compression}, nil
+}
+
+// HasOtherRegistry reports whether the target's settings name a registry that has no address in common with this one.
+func (e Endpoints) HasOtherRegistry(target Endpoints) bool {
+	return target.Registry != "" && !registry.ShareAddress(list(e.Registry), list(target.Registry))
 }

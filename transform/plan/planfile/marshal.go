@@ -55,6 +55,9 @@ func targetBlock(t Target) block {
 	if t.OtherCluster {
 		b.put("cluster", "other")
 	}
+	if t.OtherRegistry {
+		b.put("registry", "other")
+	}
 	b.count("partitions", int64(t.Partitions))
 	b.count("replication", int64(t.Replication))
 	b.nest("configs", configsBlock(t.Configs))

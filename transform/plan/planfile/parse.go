@@ -12,7 +12,7 @@ import (
 var (
 	planKeys    = []string{"version", "name", "reverses", "source", "target", "key", "value", "where", "tombstone_if", "on_error", "max_dead_letters", "ignore_rules", "examples"}
 	sourceKeys  = []string{"topic", "since", "until"}
-	targetKeys  = []string{"topic", "cluster", "partitions", "replication", "configs", "dlq_configs", "state_configs", "subject", "subject_strategy", "shared", "partitioner", "review"}
+	targetKeys  = []string{"topic", "cluster", "registry", "partitions", "replication", "configs", "dlq_configs", "state_configs", "subject", "subject_strategy", "shared", "partitioner", "review"}
 	entryKeys   = []string{"from", "to", "skip", "framing", "apicurio_id", "to_framing", "unknown", "unavailable", "review", "steps"}
 	exampleKeys = []string{"name", "from", "key", "in", "out_key", "out", "expect"}
 )
@@ -141,6 +141,7 @@ func (d *document) target(l *Literal) Target {
 	return Target{
 		Topic:           s.kafkaName("topic", CheckTopic),
 		OtherCluster:    s.choice("cluster", "same", "other") == "other",
+		OtherRegistry:   s.choice("registry", "same", "other") == "other",
 		Partitions:      int32(s.count("partitions", 32)),
 		Replication:     int16(s.count("replication", 16)),
 		Configs:         s.configs("configs"),

@@ -53,6 +53,8 @@ type Target struct {
 	Topic string
 	// OtherCluster says that the topic is not on the source's cluster.
 	OtherCluster bool
+	// OtherRegistry says that its schemas are not in the source's registry. On another cluster they may be in either, unless it is set.
+	OtherRegistry bool
 
 	Partitions  int32 // 0: as the source
 	Replication int16 // 0: as the source
@@ -94,6 +96,11 @@ func (e *Entry) Unframed() bool { return e.Framing == NoFraming || e.ReadsPlain(
 
 // ReadsPlain reports whether the source is a plain type.
 func (e *Entry) ReadsPlain() bool { return len(e.From) > 0 && plain.IsName(e.From[0].Value) }
+
+// KeepsBytes reports whether the entry takes bytes, and writes them as they are.
+func (e *Entry) KeepsBytes() bool {
+	return len(e.Steps) == 0 && e.To.Value == plain.Bytes && len(e.From) > 0 && e.From[len(e.From)-1].Value == plain.Bytes
+}
 
 // Registered reports whether the target's schema goes in the registry, and its id in each record.
 func (e *Entry) Registered() bool {

@@ -22,6 +22,8 @@ type Input struct {
 	Source, Target string // topics
 	// OtherCluster says that the target is not on the source's cluster.
 	OtherCluster bool
+	// OtherRegistry says that the target's registry is not the source's.
+	OtherRegistry bool
 	// Subject and SubjectStrategy are as in a plan's `target`. One at most is set.
 	Subject, SubjectStrategy string
 	// Partitions is the target's count, or 0 for the source's.
@@ -47,8 +49,8 @@ type Topics struct {
 	TargetPartitions int32              // 0 if there is no target yet
 	// KeyIDsChange says that copied keys would get the schema ids of another registry.
 	KeyIDsChange bool
-	// OtherRegistry says that the target's registry is not the source's, and NoRegistry that there is none.
-	OtherRegistry, NoRegistry bool
+	// NoRegistry says that there is no registry.
+	NoRegistry bool
 	// Compacted says that the target is, or will be. Tombstones says that the source's sample has some.
 	Compacted, Tombstones bool
 	// SourceStrategy is the subject strategy of the source, if it has one subject for each record type.
@@ -104,8 +106,9 @@ func New(in Input) (*Draft, error) {
 			Name:   cmp.Or(in.Name, in.Target),
 			Source: planfile.Source{Topic: in.Source},
 			Target: planfile.Target{
-				Topic: in.Target, OtherCluster: in.OtherCluster, Partitions: in.Partitions,
-				Subject: in.Subject, SubjectStrategy: in.SubjectStrategy,
+				Topic: in.Target, OtherCluster: in.OtherCluster, OtherRegistry: in.OtherRegistry && !in.OtherCluster,
+				Partitions: in.Partitions,
+				Subject:    in.Subject, SubjectStrategy: in.SubjectStrategy,
 			},
 		},
 	}

@@ -33,7 +33,7 @@ func (in *Input) settle() error {
 	if len(in.Key.To) == 0 {
 		// A key that passes for a framed one would get the id that the other registry has for its schema.
 		// With no registry, the job would wait for one.
-		in.Key.copyBytes(in.OtherCluster || in.Topics != nil && in.Topics.NoRegistry)
+		in.Key.copyBytes(in.OtherCluster || in.OtherRegistry || in.Topics != nil && in.Topics.NoRegistry)
 	} else if err := in.checkSource(&in.Key); err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (in *Input) checkSource(side *Side) error {
 }
 
 // Moves reports whether the plan has a purpose even if no record changes.
-func (in *Input) Moves() bool { return in.Partitions != 0 || in.OtherCluster }
+func (in *Input) Moves() bool { return in.Partitions != 0 || in.OtherCluster || in.OtherRegistry }
 
 // copiesValues reports whether values that have no new schema go as bytes. If not, they keep their
 // latest schema, which gives a reviewer the files to edit.
@@ -126,7 +126,7 @@ func (in *Input) copiesValues() bool {
 // strandsIDs reports whether copied bytes would name their schemas by the ids of a registry that the
 // target's consumers do not use. A job maps Confluent's ids, but not Apicurio's, which it cannot write.
 func (in *Input) strandsIDs(side *Side) bool {
-	return in.Topics != nil && in.Topics.OtherRegistry && side.Framing == planfile.ApicurioFraming && len(side.From) > 0
+	return in.OtherRegistry && side.Framing == planfile.ApicurioFraming && len(side.From) > 0
 }
 
 // keyMayNeedValue reports whether the new key has a field that the old one cannot give.
@@ -169,7 +169,10 @@ func (in *Input) placeRecords(p *planfile.Plan) {
 		source = in.Topics.Placement.Partitions
 		target = cmp.Or(target, in.Topics.TargetPartitions, source)
 	}
-	movesKeys := p.Key != nil || in.Topics != nil && in.Topics.KeyIDsChange
+	movesKeys := in.Topics != nil && in.Topics.KeyIDsChange
+	if p.Key != nil {
+		movesKeys = !p.Key.KeepsBytes()
+	}
 	if !movesKeys && source == target || target == 1 {
 		return
 	}

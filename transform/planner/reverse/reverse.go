@@ -71,7 +71,7 @@ func Draft(in Input) (*draft.Draft, error) {
 		Job: planfile.Job{
 			Name: in.name(), Reverses: forward.Name,
 			Source:     planfile.Source{Topic: forward.Target.Topic},
-			Target:     planfile.Target{Topic: forward.Source.Topic, OtherCluster: forward.Target.OtherCluster},
+			Target:     planfile.Target{Topic: forward.Source.Topic, OtherCluster: forward.Target.OtherCluster, OtherRegistry: forward.Target.OtherRegistry},
 			DeadLetter: forward.DeadLetter, MaxDeadLetters: forward.MaxDeadLetters,
 		},
 	}
