@@ -49,13 +49,17 @@ func checkPrefixed(layer map[string]string, prefixed, name string) error {
 	if name == "security.protocol" && isSet && hasTLS(layer[prefixed]) && !hasTLS(plain) {
 		return fmt.Errorf("%s has TLS and security.protocol does not, and migrate reads and writes over one connection; remove the one that is not meant for it", prefixed)
 	}
-	ownBrokers := strings.TrimSuffix(prefixed, name) + "bootstrap.servers"
-	theirs := list(layer[ownBrokers])
-	ours := list(layer["bootstrap.servers"])
+	servers := "bootstrap.servers"
+	if registrySetting.MatchString(name) {
+		servers = registryPrefix + "url"
+	}
+	ownServers := strings.TrimSuffix(prefixed, name) + servers
+	theirs := list(layer[ownServers])
+	ours := list(layer[servers])
 	elsewhere := len(theirs) > 0 && len(ours) > 0 && !slices.ContainsFunc(theirs, func(address string) bool { return slices.Contains(ours, address) })
 	if elsewhere && !isSet {
-		return fmt.Errorf("%s is for the brokers of %s, and would be used with those of bootstrap.servers; give each cluster a file of its own, with --config and --target-config",
-			quoteWord(prefixed), ownBrokers)
+		return fmt.Errorf("%s is for the servers of %s, and would be used with those of %s; give each side a file of its own, with --config and --target-config",
+			quoteWord(prefixed), ownServers, servers)
 	}
 	return nil
 }

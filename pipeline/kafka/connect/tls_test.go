@@ -144,6 +144,7 @@ func TestHarmlessSettingsOfJavaAreTaken(t *testing.T) {
 	attempt(t, config, "", useTLS, trust,
 		"ssl.trustmanager.algorithm=PKIX", "ssl.keymanager.algorithm=SunX509", "sasl.kerberos.service.name=kafka", "config.providers=file",
 		"confluent.monitoring.interceptor.sasl.mechanism=PLAIN", "value.converter.basic.auth.user.info=app:"+secret,
+		"producer.enable.metrics.push=true", "consumer.enable.metrics.push=false", "bearer.auth.scope.claim.name=scp", "ssl.principal.mapping.rules=DEFAULT",
 		"producer.security.protocol=SASL_SSL", "consumer.max.poll.records=5", "producer.client.id=a", "consumer.client.id=b")
 	attempt(t, config, "", "producer."+useTLS, "consumer."+useTLS, "producer."+trust, "consumer."+trust)
 	if log := attempt(t, config, "", useTLS, trust, "sasl.mechanism=PLAIN", "sasl.password="+secret); !strings.Contains(log, "setting=sasl.password") {

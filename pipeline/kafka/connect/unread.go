@@ -12,9 +12,10 @@ var (
 	// loginTiming settings pace the Java client's logins, and make nothing more or less safe.
 	loginTiming = regexp.MustCompile(`^sasl\.login\.(refresh|retry|connect|read)\.|bearer\.auth\.cache\.expiry\.buffer\.seconds$`)
 	// javaInternals choose among Java's own implementations, or are for brokers.
-	javaInternals = regexp.MustCompile(`(^|\.)ssl\.((trust|key)manager\.algorithm|secure\.random\.implementation|client\.auth)$|^sasl\.kerberos\.`)
+	javaInternals = regexp.MustCompile(`(^|\.)ssl\.((trust|key)manager\.algorithm|secure\.random\.implementation|client\.auth|principal\.mapping\.rules)$|` +
+		`^sasl\.kerberos\.|bearer\.auth\.(scope|sub)\.claim\.name$`)
 	// ownSecurityName matches what a Kafka or registry client would read. With another prefix, a setting is another component's.
-	ownSecurityName = regexp.MustCompile(`^(ssl|sasl|security|enable|https|proxy|basic\.auth|bearer\.auth|schema\.registry)\.`)
+	ownSecurityName = regexp.MustCompile(`^(ssl|sasl|security|enable\.(ssl|sasl)|https|proxy|basic\.auth|bearer\.auth|schema\.registry)\.`)
 	// protocolName matches the known settings that count only with some protocols or mechanisms.
 	protocolName = regexp.MustCompile(`^(schema\.registry\.)?ssl\.(` +
 		`(trust|key)store\.(location|password|type|certificates|certificate\.chain|key)|(ca|certificate|key)\.(location|pem)|key\.password|` +
