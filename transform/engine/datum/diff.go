@@ -1,7 +1,9 @@
 package datum
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -88,10 +90,22 @@ func (d *differ) compare(path string, want, got any) {
 		if g, ok := got.(*apd.Decimal); ok && g.Cmp(w) == 0 {
 			return
 		}
+	case value.JSON:
+		if g, ok := got.(value.JSON); ok && withoutSpaces(g) == withoutSpaces(w) {
+			return
+		}
 	}
 	if string(value.AppendJSON(nil, want)) != string(value.AppendJSON(nil, got)) {
 		d.report(path, value.Show(want), value.Show(got))
 	}
+}
+
+func withoutSpaces(text value.JSON) string {
+	var compact bytes.Buffer
+	if json.Compact(&compact, []byte(text)) != nil {
+		return string(text)
+	}
+	return compact.String()
 }
 
 // meanings returns what two annotated values stand for, if both stand for something.
