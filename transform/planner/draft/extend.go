@@ -227,11 +227,24 @@ func (s *section) propose(t *recordType) string {
 		From: from, To: t.to.root.Type(), Key: s.key, ValueFields: s.valueFields, Existing: t.entry.Steps,
 		Samples: sampler(t.from, s.side.Samples), Units: t.said.Units,
 	}))
+	if !t.newTo {
+		askAboutDrops(proposal.Steps, t.entry.To.Value)
+	}
 	if s.accept {
 		planner.Accept(proposal.Steps)
 	}
 	t.entry.Steps = slices.Concat(t.entry.Steps, proposal.Steps)
 	return proposal.Review
+}
+
+// askAboutDrops is for a new source version under the target that the plan had. Whoever
+// chose that target has not seen these fields, so it does not say that they may be lost.
+func askAboutDrops(steps []*planfile.Step, target string) {
+	for _, step := range steps {
+		if step.Op == planfile.Drop && !step.Review.IsSet() && step.Note(planfile.NoteAskedWith) == "" {
+			step.Review = planner.Review(nil, []string{"it is new in the source, and would be lost; to keep it, add it to " + target + " in place of this step"})
+		}
+	}
 }
 
 // sourceFields lists the top-level fields of each type's latest version.

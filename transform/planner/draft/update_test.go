@@ -41,7 +41,8 @@ on_error: dead_letter
 func TestUpdateKeepsEditsLineEndingsAndEncoding(t *testing.T) {
 	want := strings.NewReplacer(
 		"# the first\n", "# the first\n    - job/source-2.avsc\n",
-		"- drop: qty\n", "- drop: qty\n    - drop: gift  # loses data\n").Replace(editedPlan)
+		"- drop: qty\n", "- drop: qty\n    - drop: gift  # loses data\n"+
+			"      review: it is new in the source, and would be lost; to keep it, add it to job/target.avsc in place of this step; delete this line to confirm\n").Replace(editedPlan)
 	for name, e := range map[string]encoding.Encoding{
 		"UTF-8": unicode.UTF8, "with a BOM": unicode.UTF8BOM, "UTF-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 	} {
