@@ -83,3 +83,17 @@ func (e *Expression) ProvidesForNull() bool {
 		return false
 	}) != nil
 }
+
+// ProvidesForTombstone reports whether an expression of a key section reads
+// something that a tombstone has, or tests whether the whole value is null.
+func (e *Expression) ProvidesForTombstone() bool {
+	if slices.ContainsFunc(e.reads, func(r Read) bool { return r.Root == Source || r.Root == Key }) {
+		return true
+	}
+	return ast.Find(e.root, func(node ast.Node) bool {
+		if n, ok := node.(*ast.BinaryNode); ok {
+			return isName(n.Left, rootNames[Value]) && isNullLiteral(n.Right) || isNullLiteral(n.Left) && isName(n.Right, rootNames[Value])
+		}
+		return isName(node, "$headers", "$timestamp", "$partition", "$offset")
+	}) != nil
+}

@@ -3,6 +3,7 @@ package transcode_test
 import (
 	"encoding/binary"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/migrate/migrate/transform/engine/expression"
@@ -164,9 +165,9 @@ func TestARecordDoesNotLoseItsKeyToANullField(t *testing.T) {
 		return "key: {from: [plain:bytes], to: plain:string, steps: [{set: $, expr: '" + expr + "'}, {drop: $}]}"
 	}
 	for plan, want := range map[string]string{
-		key("$value.customer"):                                 "error $key: the new key is null",
-		key(`$value.customer ?? "none"`):                       "none",
-		key("$value.customer") + "\nwhere: 'customer != null'": "filtered",
+		key("$value.customer"): "error $key: the new key is null",
+		strings.Replace(key("$value.customer"), "{drop", "{cast: $, if_null: none}, {drop", 1): "none",
+		key("$value.customer") + "\nwhere: 'customer != null'":                                 "filtered",
 	} {
 		got, _ := startWire(t, keyFiles(), values+plan, true).apply(transcode.Record{Key: []byte("old"), Value: []byte(`{}`)})
 		expect(t, plan, got, want)
@@ -176,10 +177,12 @@ func TestARecordDoesNotLoseItsKeyToANullField(t *testing.T) {
 func TestATombstoneGetsNoKeyFromTheValueThatItLacks(t *testing.T) {
 	const refused = "error $key: the record is a tombstone"
 	for section, want := range map[string]string{
-		"to: plain:string, steps: [{set: $, expr: $value.customer}, {drop: $}]":                           refused,
-		"to: either.avsc, steps: [{set: customer, expr: $value.customer}, {drop: $}]":                     refused,
-		"to: plain:string, steps: [{set: $, expr: '$value.customer ?? string($key)'}, {drop: $}]":         "old",
-		"to: plain:string, steps: [{set: $, expr: $value.customer}, {cast: $, if_null: none}, {drop: $}]": "none",
+		"to: plain:string, steps: [{set: $, expr: $value.customer}, {drop: $}]":                            refused,
+		"to: either.avsc, steps: [{set: customer, expr: $value.customer}, {drop: $}]":                      refused,
+		"to: plain:string, steps: [{set: $, expr: '$value.customer ?? string($key)'}, {drop: $}]":          "old",
+		"to: plain:string, steps: [{set: $, expr: $value.customer}, {cast: $, if_null: none}, {drop: $}]":  refused,
+		`to: plain:string, steps: [{set: $, expr: '$value.customer ?? "none"'}, {drop: $}]`:                refused,
+		`to: plain:string, steps: [{set: $, expr: '$value == nil ? "gone" : $value.customer'}, {drop: $}]`: "gone",
 	} {
 		j := startWire(t, keyFiles(), "  {from: [order.json], to: order.json, framing: none}\nkey: {from: [plain:bytes], "+section+"}", true)
 		got, _ := j.apply(transcode.Record{Key: []byte("old")})

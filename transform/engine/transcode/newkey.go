@@ -4,7 +4,7 @@ package transcode
 var errNullKey = &RecordError{
 	Field:  "$key",
 	Reason: "the new key is null, as the field that it is made from is null or missing",
-	Remedy: "give the key's `set` a fallback, as in `$value.id ?? \"none\"`, or leave such records out with `where`",
+	Remedy: "give the `key` entry the step `cast: $` with an `if_null`, or leave such records out with `where`",
 }
 
 // newKey runs the steps of the key section. w is the type of the old key, or stands for it if there is none.

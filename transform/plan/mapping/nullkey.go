@@ -26,16 +26,24 @@ func (e *Entry) FillsNullKey() bool {
 	return false
 }
 
-// NeedsValue reports whether a step of a key section reads the value, and has nothing to fall back on.
+// NeedsValue reports whether a step of a key section reads the value, and has nothing to fall back on for a tombstone.
+// A constant will not do if the old key is dropped, as every tombstone would then delete the same key.
 func (e *Entry) NeedsValue() bool {
+	dropsKey := slices.ContainsFunc(e.steps, func(s *step) bool { return s.Op == planfile.Drop && s.Path.Value == "$" })
 	for _, s := range e.steps {
-		if len(s.origins) != 1 || s.origins[0].expr == nil || e.hasIfNull(s) {
-			continue
-		}
-		expr := s.origins[0].expr
 		var reads Reads
-		reads.note(expr)
-		if reads.Value && !reads.Key && !expr.ProvidesForNull() {
+		fallsBack := false
+		hasConstant := len(s.origins) > 1 || e.hasIfNull(s)
+		for _, o := range s.origins {
+			if o.expr == nil {
+				fallsBack = true
+				continue
+			}
+			reads.note(o.expr)
+			fallsBack = fallsBack || o.expr.ProvidesForTombstone()
+			hasConstant = hasConstant || o.expr.ProvidesForNull()
+		}
+		if reads.Value && !fallsBack && (dropsKey || !hasConstant) {
 			return true
 		}
 	}
@@ -46,6 +54,7 @@ func (e *Entry) NeedsValue() bool {
 func (e *Entry) hasIfNull(s *step) bool {
 	return slices.ContainsFunc(e.steps, func(cast *step) bool { return cast.IfNull != nil && cast.Path.Value == s.Path.Value })
 }
+
 
 // DecidesRoot reports whether a step says what the whole record is, if only when its source is null.
 func (e *Entry) DecidesRoot() bool {
