@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -22,8 +23,9 @@ const (
 
 // traits is what guesses compare of a field.
 type traits struct {
-	name likeness.Name
-	doc  likeness.Text // empty if a neighbour has the same
+	name  likeness.Name
+	words []string      // of the name, as they are written
+	doc   likeness.Text // empty if a neighbour has the same
 
 	units    measure.Units // those in the name
 	unitless likeness.Name
@@ -37,7 +39,7 @@ func (f *field) describe() *traits {
 	siblings := f.parent.children
 	stems, docs := map[string]int{}, map[string]int{}
 	for _, s := range siblings {
-		s.traits = &traits{name: likeness.Parse(s.Name)}
+		s.traits = &traits{name: likeness.Parse(s.Name), words: likeness.Words(s.Name)}
 		if units, rest := measure.InName(s.Name); units != nil {
 			s.traits.units = units
 			s.traits.unitless = likeness.Parse(rest)
@@ -68,6 +70,8 @@ type evidence struct {
 	// support is the part of the score that comes from such signs.
 	support    float64
 	keptNumber bool
+	// sharesContents says that two records have half of their fields in common, or two enums of their symbols.
+	sharesContents bool
 	// contrary says why a rename could change what the values mean, however alike the fields are.
 	contrary string
 	// apart says that the names are about different things, or that the documentation has nothing in common.
@@ -170,6 +174,7 @@ func (e *evidence) addContents(from, to *model.Type) {
 		}
 	}
 	overlap := 2 * float64(shared) / float64(max(1, len(a)+len(b)))
+	e.sharesContents = overlap >= 0.5
 	switch {
 	case from.Name != "" && from.ShortName() == to.ShortName():
 		// This is no support: a sender and a receiver are both an Address.
@@ -255,5 +260,27 @@ func compareFields(from, to *field, names likeness.Result) (evidence, typeLikene
 	case types.score == otherType && names.Score < 1 && old.IsScalar() && now.IsScalar():
 		e.contrary = "both the name and the kind of value change"
 	}
+	if word := cmp.Or(encodingOnlyIn(to, from), encodingOnlyIn(from, to)); word != "" {
+		e.contrary = "only one of their names says " + word + ", so the values may need converting"
+	}
 	return e, types
+}
+
+// encodings are words that say how a value is written, and not what it is.
+var encodings = []string{
+	"base64", "b64", "base58", "base32", "hex", "encoded", "gzip", "compressed", "encrypted", "hashed", "hash", "md5", "sha1", "sha256", "masked",
+}
+
+// encodingOnlyIn returns an encoding that the name of f states, and of which the other field says nothing.
+func encodingOnlyIn(f, other *field) string {
+	words := f.describe().words
+	for i, word := range words {
+		if i+1 < len(words) && slices.Contains(encodings, word+words[i+1]) {
+			word += words[i+1] // digits are a word of their own
+		}
+		if slices.Contains(encodings, word) && !strings.Contains(strings.ToLower(other.Name+" "+other.Doc), word) {
+			return word
+		}
+	}
+	return ""
 }

@@ -30,6 +30,10 @@ func (s *scope) matchMoves() {
 	targets = s.unfold(targets, s.targetClaims)
 	rivals := newContest(moveCandidates(sources, targets))
 	for _, c := range rivals.reaching(moved) {
+		// Once their records are paired, two fields are no move, and the names of the records no evidence for them.
+		if c.from.parent.feeds(c.to.parent) && !c.from.isRecord() {
+			continue
+		}
 		if s.mayGuess(c) && !c.from.goesWithParent() && !c.to.goesWithParent() && !c.to.competesWith(c.from) {
 			s.accept(rivals.match(c))
 			s.matchNewFrames()

@@ -147,7 +147,42 @@ func renameCandidates(sources, targets []slot, threshold float64) []candidate {
 			candidates = append(candidates, candidate{from.field, to.field, e})
 		}
 	})
+	weighAffixes(candidates)
 	return candidates
+}
+
+// weighAffixes favours fields that gain or lose the same words. Where route and route_reason become
+// depot_route and depot_route_reason, each old name is much like both new ones, and position could cross them.
+func weighAffixes(candidates []candidate) {
+	affixes := make([]string, len(candidates))
+	count := map[string]int{}
+	for i, c := range candidates {
+		affixes[i] = affix(c.from.describe().words, c.to.describe().words)
+		count[affixes[i]]++
+	}
+	for i := range candidates {
+		if affixes[i] != "" && count[affixes[i]] > 1 && !candidates[i].doubt {
+			candidates[i].add(0.35, "neighbours, whose names change alike")
+		}
+	}
+}
+
+// affix describes the words that a name gains or loses at one of its ends. It is "" for any other change.
+func affix(from, to []string) string {
+	change := "gains"
+	if len(from) > len(to) {
+		change = "loses"
+		from, to = to, from
+	}
+	switch extra := len(to) - len(from); {
+	case extra == 0:
+		return ""
+	case slices.Equal(to[extra:], from):
+		return fmt.Sprint(change, " the prefix ", to[:extra])
+	case slices.Equal(to[:len(from)], from):
+		return fmt.Sprint(change, " the suffix ", to[len(from):])
+	}
+	return ""
 }
 
 // memberNames returns the names of the fields of the records among some slots.
@@ -207,6 +242,10 @@ func compareSlots(from, to slot, names likeness.Result) evidence {
 		e.keptNumber = true
 		if !e.doubt {
 			e.score = max(e.score, likely)
+		}
+		// The record is renamed as a whole. Were its fields moved one by one, they would fail where it is unset.
+		if e.contrary == "" && from.isRecord() && e.sharesContents {
+			e.score = max(e.score, certain)
 		}
 	case numbered && !e.meaning:
 		return evidence{}

@@ -159,3 +159,46 @@ func TestRenamesSaysWhy(t *testing.T) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }
+
+func TestARenameThatMayChangeTheEncodingIsUnsure(t *testing.T) {
+	check(t, []example{
+		{"a name gains one", pair(row("label", str), row("label_base64", str)), "rename label label_base64 ??"},
+		{"a name loses one", pair(row("emailHash", str), row("email", str)), "rename emailHash email ??"},
+		{"the documentation had it", pair(row("label", str, doc("In Base64")), row("label_base64", str)), "rename label label_base64 ?"},
+	})
+}
+
+func TestNamesThatChangeAlikeAreNotCrossed(t *testing.T) {
+	old := row("routeReason", str, "k", long, "route", str, "n", long)
+	target := row("depotRoute", str, "k", long, "depotRouteReason", str, "n", long)
+	check(t, []example{{"a prefix", pair(old, target), "rename route depotRoute ?; rename routeReason depotRouteReason ?"}})
+}
+
+func TestARecordIsRenamedAsAWhole(t *testing.T) {
+	anything := &model.Type{Kind: model.Any}
+	const body = "message Body { string text = 1; } "
+	check(t, []example{
+		{
+			"by its number and contents",
+			pair(
+				message(body+"message Remark { int32 kind = 1; Body body = 2; } oneof event { Remark remark = 1; bool lost = 2; }"),
+				message(body+"message Trace { Body body = 2; } oneof event { Trace trace = 1; bool lost = 2; }"),
+			),
+			"rename remark trace ??; drop remark.kind",
+		},
+		{
+			"and its name is then no evidence for its fields",
+			pair(
+				row("load", record("Load", "value", long, "unit", str), doc("What the van carries"), "k", long),
+				row("k", long, "trip", record("Trip", "load_unit_value", record("Cargo", "load_value", str, "load_unit", anything), doc("What the van carries"))),
+			),
+			"rename load trip.load_unit_value ?; rename load.value trip.load_unit_value.load_value ??; cast trip.load_unit_value.load_value string; " +
+				"rename load.unit trip.load_unit_value.load_unit ??; cast trip.load_unit_value.load_unit any",
+		},
+	})
+}
+
+func TestAFieldChosenBesideAUnionIsUnsure(t *testing.T) {
+	target := row("x", array(record("Code", "scheme", nullable(str), byDefault{nil}, "number", nullable(union(str, long)), byDefault{nil})))
+	check(t, []example{{"either could hold it", pair(row("x", str), target), `set x [{"scheme": x}] ??; drop x`}})
+}

@@ -326,7 +326,11 @@ func (d *drafter) choose(other *model.Field, fields []*model.Field) int {
 		return -1
 	}
 	chosen := alike[max(0, slices.IndexFunc(alike, func(j int) bool { return !mayBeLeftOut(fields[j]) }))]
-	if len(alike) > 1 {
+	// A union that has a branch for the value is not chosen, but is as likely.
+	inUnion := slices.ContainsFunc(fields, func(f *model.Field) bool {
+		return f != fields[chosen] && slices.ContainsFunc(f.Type.Branches, func(t *model.Type) bool { return areAlike(t, other.Type) })
+	})
+	if len(alike) > 1 || inUnion {
 		d.doubt(fields[chosen].Name + " is chosen by its type alone")
 	}
 	return chosen

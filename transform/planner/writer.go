@@ -32,6 +32,7 @@ type writer struct {
 
 	statements    map[*model.Field]statement
 	losses, gains []*looseEnd
+	takers        map[string][]*match // by the path of their target record
 	groups        map[group][]*planfile.Step
 	leads         map[*planfile.Step]bool // its review also asks about a loss
 }
@@ -47,12 +48,14 @@ func writeSteps(in Input, root *link) *writer {
 	w := &writer{
 		in: in, seen: map[string]bool{}, visits: map[*scope]*visits{},
 		groups: map[group][]*planfile.Step{}, leads: map[*planfile.Step]bool{}, statements: map[*model.Field]statement{},
+		takers: map[string][]*match{},
 	}
 	if !w.reshapeRoot(root) {
 		w.link(root, rootPlace(len(in.From)))
 	}
 	w.moveAcrossArrays()
 	w.askAboutLosses()
+	w.askAboutMerges()
 	w.askOnceForEachGroup()
 	return w
 }
@@ -156,6 +159,7 @@ func (w *writer) origin(to *field, lacking bool, at place) bool {
 		if m.why != "" {
 			w.renameField(m, at)
 		}
+		w.noteTaker(m, at)
 	}
 	w.link(to.link, at)
 	return false
