@@ -55,7 +55,6 @@ func (e *Entry) hasIfNull(s *step) bool {
 	return slices.ContainsFunc(e.steps, func(cast *step) bool { return cast.IfNull != nil && cast.Path.Value == s.Path.Value })
 }
 
-
 // DecidesRoot reports whether a step says what the whole record is, if only when its source is null.
 func (e *Entry) DecidesRoot() bool {
 	for _, s := range e.steps {
