@@ -152,7 +152,8 @@ func TestRegistryOutageIsNotTheLettersFault(t *testing.T) {
 	defer uncached.Close()
 	f.Conn = uncached
 	f.Registry.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
-		lookup := strings.HasPrefix(r.URL.Path, "/schemas/ids")
+		// The target's id is read before any letter, to check its format.
+		lookup := strings.HasPrefix(r.URL.Path, "/schemas/ids") && r.URL.Query().Get("subject") != testjob.Target+"-value"
 		if lookup {
 			w.Header().Set("Retry-After", "60")
 			http.Error(w, "maintenance", http.StatusServiceUnavailable)
