@@ -134,6 +134,11 @@ func (b *Batch) parse(data []byte) (int, error) {
 	})
 }
 
+// Codec is how the batch is compressed.
+func (b *Batch) Codec() kgo.CompressionCodecType {
+	return kgo.CompressionCodecType(b.attributes & codecBits)
+}
+
 // HasRecords reports whether a consumer at the level of the read would get records from the batch.
 func (b *Batch) HasRecords() bool { return b.Count > 0 && !b.Control && !b.Aborted }
 
@@ -154,7 +159,7 @@ func (b *Batch) failure(err error) error {
 }
 
 func (b *Batch) decode(scratch *Scratch, visit func(*kgo.Record) error) error {
-	in, err := openPayload(kgo.CompressionCodecType(b.attributes&codecBits), b.payload, scratch)
+	in, err := openPayload(b.Codec(), b.payload, scratch)
 	if err != nil {
 		return b.failure(err)
 	}

@@ -88,8 +88,10 @@ func (w *Writer) locateUnwritten(ctx context.Context, cause error) error {
 // produce sends the first batch of each waiting partition, and leaves those waiting that have no certain answer.
 func (w *Writer) produce(ctx context.Context, round *Round, waiting *[]Partition) error {
 	for _, p := range *waiting {
-		if d := round.queues[p].batches[0]; d.wire == nil {
-			d.seal(p.Topic, w.Producer, w.sequences[p])
+		if q := round.queues[p]; q.batches[0].wire == nil {
+			if err := q.seal(w.Producer, w.sequences[p]); err != nil {
+				return err
+			}
 		}
 	}
 	var mu sync.Mutex
@@ -183,27 +185,13 @@ func (q *queue) reject(answer *kmsg.ProduceResponseTopicPartition) error {
 		}
 	}
 	if q.whole || cut == 0 {
-		rest := draftsOf(records[1:])
+		rest := d.split(records[1:])
 		if q.whole {
 			rest = nil
 		}
 		q.batches = slices.Replace(q.batches, 0, 1, rest...)
 		return &RejectedError{Record: records[0], Others: named[min(len(named), 1):], Cause: cause}
 	}
-	q.batches = slices.Replace(q.batches, 0, 1, draftsOf(records[:cut], records[cut:])...)
+	q.batches = slices.Replace(q.batches, 0, 1, d.split(records[:cut], records[cut:])...)
 	return nil
-}
-
-func draftsOf(parts ...[]*kgo.Record) (drafts []*draft) {
-	for _, records := range parts {
-		if len(records) == 0 {
-			continue
-		}
-		d := &draft{}
-		for _, r := range records {
-			d.add(r)
-		}
-		drafts = append(drafts, d)
-	}
-	return drafts
 }

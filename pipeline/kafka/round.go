@@ -2,8 +2,10 @@ package kafka
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -17,6 +19,11 @@ type Round struct {
 	last   *queue // that a record was added to
 	bytes  int
 	spare  [][]byte
+
+	// Codec is that of the records' source. A new batch gets it, unless the settings or the topic name one.
+	Codec kgo.CompressionCodecType
+	// Stretch lets a batch hold up to so many times the usual bytes, as far as they compress to the usual size. 0 is 1.
+	Stretch int
 }
 
 // queue is what a round has for one partition.
@@ -31,6 +38,7 @@ type queue struct {
 type draft struct {
 	records            []byte
 	count              int32
+	codec              kgo.CompressionCodecType // of the source
 	firstTime, maxTime int64
 	// wire is the batch as it is sent. mayBeWritten says that it has been, with no certain answer.
 	wire         []byte
@@ -45,7 +53,7 @@ func (r *Round) Add(to Partition, record *kgo.Record) {
 	q := r.queue(to)
 	size := Size(record.Key, record.Value, record.Headers)
 	if len(q.batches) == 0 || len(q.batches[len(q.batches)-1].records)+size > q.limit {
-		d := &draft{}
+		d := &draft{codec: r.Codec}
 		if n := len(r.spare); n > 0 {
 			d.records, r.spare = r.spare[n-1], r.spare[:n-1]
 		}
@@ -60,13 +68,25 @@ func (r *Round) queue(p Partition) *queue {
 		return r.last
 	}
 	if r.last = r.queues[p]; r.last == nil {
-		r.last = &queue{Partition: p, limit: int(min(p.Topic.Configs.MaxMessageBytes(), batchBytes))}
+		r.last = &queue{Partition: p, limit: r.batchLimit(p.Topic)}
 		if r.queues == nil {
 			r.queues = map[Partition]*queue{}
 		}
 		r.queues[p] = r.last
 	}
 	return r.last
+}
+
+// batchLimit bounds a batch before compression. A partition has one batch in flight, so this is what it gets in a round trip.
+func (r *Round) batchLimit(t *Topic) int {
+	limit := min(t.Configs.MaxMessageBytes(), batchBytes)
+	return int(limit * int64(r.Capacity(t)) / batchBytes)
+}
+
+// Capacity is how many bytes of records for a topic are worth a round.
+func (r *Round) Capacity(t *Topic) int {
+	likely := int(t.squeezed.Load()) / 10 * 9 // the next records may not compress as well
+	return max(min(likely, r.Stretch*batchBytes), batchBytes)
 }
 
 // AddWhole adds records as one batch, so that the partition gets all of them or none.
@@ -91,13 +111,21 @@ func (r *Round) Reset() {
 	r.bytes = 0
 }
 
+// Shrink ends a Stretch, and gives up the memory that it took.
+func (r *Round) Shrink() {
+	if r.Stretch > 1 {
+		r.spare = nil
+	}
+	r.Stretch = 0
+}
+
 // recycle keeps the memory of a batch that is written, up to a bound.
 func (r *Round) recycle(d *draft) {
 	kept := cap(d.records)
 	for _, buffer := range r.spare {
 		kept += cap(buffer)
 	}
-	if kept <= keptBytes/2 {
+	if kept <= max(r.Stretch, 1)*keptBytes/2 {
 		r.spare = append(r.spare, d.records[:0])
 	}
 }
@@ -144,15 +172,52 @@ func (d *draft) decode(p Partition) (records []*kgo.Record, err error) {
 
 var compressionBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// seal gives the batch its header.
-func (d *draft) seal(t *Topic, producer Producer, sequence int32) {
-	codec := t.cluster.Compression
-	if int64(headerBytes+len(d.records)) > t.Configs.MaxMessageBytes() {
-		codec = largeCodec(t.Configs)
-	}
+// seal readies the queue's first batch to be sent. It halves one that was stretched, and has not compressed as hoped.
+func (q *queue) seal(producer Producer, sequence int32) error {
 	buffer := compressionBuffers.Get().(*bytes.Buffer)
 	defer compressionBuffers.Put(buffer)
-	records, used := compress(codec, buffer, d.records)
+	limit := q.Topic.Configs.MaxMessageBytes()
+	for {
+		d := q.batches[0]
+		divisible := d.count > 1 && !q.whole
+		codec := q.Topic.codec(d.codec)
+		if !divisible && int64(headerBytes+len(d.records)) > limit {
+			codec = largeCodec(q.Topic.Configs)
+		}
+		compressed, used := compress(codec, buffer, d.records)
+		// If the broker compresses it again, its size here says nothing.
+		if named := namedCodec(q.Topic.Configs); divisible && len(d.records) >= batchBytes/8 && cmp.Or(named, codec) == codec {
+			q.Topic.squeezed.Store(batchBytes * int64(len(d.records)) / int64(len(compressed)))
+		}
+		if !divisible || int64(headerBytes+len(compressed)) <= limit {
+			d.seal(compressed, used, producer, sequence)
+			return nil
+		}
+		records, err := d.decode(q.Partition)
+		if err != nil {
+			return err
+		}
+		q.batches = slices.Replace(q.batches, 0, 1, d.split(records[:d.count/2], records[d.count/2:])...)
+	}
+}
+
+// split returns a batch for each part of the draft's records that is not empty.
+func (d *draft) split(parts ...[]*kgo.Record) (drafts []*draft) {
+	for _, records := range parts {
+		if len(records) == 0 {
+			continue
+		}
+		part := &draft{codec: d.codec}
+		for _, r := range records {
+			part.add(r)
+		}
+		drafts = append(drafts, part)
+	}
+	return drafts
+}
+
+// seal puts the batch's header before its compressed records.
+func (d *draft) seal(records []byte, used kgo.CompressionCodecType, producer Producer, sequence int32) {
 	batch := kmsg.RecordBatch{
 		Length: int32(headerBytes - lengthEnd + len(records)), PartitionLeaderEpoch: -1, Magic: 2,
 		Attributes: transactionalBit | int16(used), LastOffsetDelta: d.count - 1,

@@ -30,35 +30,3 @@ func SizeAlone(topic Configs, record *kgo.Record) (plain, compressed int) {
 	records, _ := compress(largeCodec(topic), new(bytes.Buffer), d.records)
 	return headerBytes + len(d.records), headerBytes + len(records)
 }
-
-// largeCodec is for a record that fits only compressed. The broker compresses again if the topic names a codec.
-// If it names none we choose zstd, so that what any codec fitted into the source fits again.
-func largeCodec(topic Configs) string {
-	if codec := topic["compression.type"]; codec != "" && codec != "producer" {
-		return codec
-	}
-	return "zstd"
-}
-
-var compressors = map[string]kgo.Compressor{
-	"gzip":   newCompressor(kgo.GzipCompression()),
-	"snappy": newCompressor(kgo.SnappyCompression()),
-	"lz4":    newCompressor(kgo.Lz4Compression()),
-	"zstd":   newCompressor(kgo.ZstdCompression()),
-}
-
-func newCompressor(codec kgo.CompressionCodec) kgo.Compressor {
-	compressor, _ := kgo.DefaultCompressor(codec) // only an unknown codec or level is an error
-	return compressor
-}
-
-// compress leaves records as they are if the codec is none, or would not shrink them.
-func compress(codec string, buffer *bytes.Buffer, records []byte) ([]byte, kgo.CompressionCodecType) {
-	if compressor := compressors[codec]; compressor != nil {
-		buffer.Reset()
-		if compressed, used := compressor.Compress(buffer, records); used > kgo.CodecNone && len(compressed) < len(records) {
-			return compressed, used
-		}
-	}
-	return records, kgo.CodecNone
-}

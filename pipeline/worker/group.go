@@ -60,6 +60,8 @@ type assignment struct {
 	guard      *guard
 	// turns holds a value for each copier that is taking one.
 	turns chan struct{}
+	// behindLanes counts those that take a turn or wait for one.
+	behindLanes atomic.Int32
 	// stop ends with the reason to give up the lanes. Each copier then commits and closes its own.
 	stop   context.Context
 	giveUp context.CancelCauseFunc

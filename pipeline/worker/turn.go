@@ -22,15 +22,19 @@ const (
 	// fetchBytes is what a turn reads, before decompression. Under a rate a turn lasts, so it reads less.
 	fetchBytes     = 2 << 20
 	slowFetchBytes = 64 << 10
-	// roundBytes is what a turn gathers before it sends.
-	roundBytes = 1 << 20
+	// mostShares bounds the turns that one lane takes at once.
+	mostShares = 4
 )
 
 // turn is the memory in which a copier works through one fetch. It fills one round while the other is being sent.
 type turn struct {
-	scratch          kafka.Scratch
-	made             kgo.Record
-	router           *route.Router
+	scratch kafka.Scratch
+	made    kgo.Record
+	router  *route.Router
+	// shares is how many turns' memory it has.
+	shares int
+	// codec is that of the batch being read.
+	codec            kgo.CompressionCodecType
 	filling, sending round
 	// sent gives the outcome of the round that is being sent. It is nil if there is none.
 	sent chan error
@@ -54,6 +58,8 @@ var (
 
 // takeTurn copies what one fetch brings, and reports whether that moved a partition.
 func (c *copier) takeTurn(ctx context.Context, wants []kafka.Want) (moved bool, err error) {
+	c.behindLanes.Add(1)
+	defer c.behindLanes.Add(-1)
 	for _, places := range []chan struct{}{c.turns, allTurns} {
 		if err := c.await(ctx, places); err != nil {
 			return false, err
@@ -62,10 +68,17 @@ func (c *copier) takeTurn(ctx context.Context, wants []kafka.Want) (moved bool, 
 	}
 	t := spareTurns.Get().(*turn)
 	t.router = c.routers.Get().(*route.Router)
+	t.shares = 1 + c.borrowTurns()
+	t.filling.copies.Stretch = t.shares
+	t.sending.copies.Stretch = t.shares
 	c.turn = t
 	defer func() {
 		c.turn = nil
 		c.routers.Put(t.router)
+		for range t.shares - 1 {
+			<-c.turns
+			<-allTurns
+		}
 		t.reset()
 		spareTurns.Put(t)
 	}()
@@ -79,9 +92,30 @@ func (c *copier) takeTurn(ctx context.Context, wants []kafka.Want) (moved bool, 
 	return moved, cmp.Or(c.flush(ctx), err)
 }
 
+// borrowTurns takes the turns that no other lane is behind enough to need, and returns how many.
+// With them one hot partition moves more in each round trip, in no more memory than many would take.
+func (c *copier) borrowTurns() (borrowed int) {
+	wanted := min(turnsOfAJob/int(c.behindLanes.Load()), mostShares) - 1
+	for ; borrowed < wanted && c.limiter == nil; borrowed++ {
+		select {
+		case c.turns <- struct{}{}:
+		default:
+			return borrowed
+		}
+		select {
+		case allTurns <- struct{}{}:
+		default:
+			<-c.turns
+			return borrowed
+		}
+	}
+	return borrowed
+}
+
 func (t *turn) reset() {
 	for _, r := range []*round{&t.filling, &t.sending} {
 		r.copies.Reset()
+		r.copies.Shrink()
 		r.letters.Reset()
 	}
 	t.router = nil
@@ -90,7 +124,7 @@ func (t *turn) reset() {
 }
 
 func (c *copier) copyFetch(ctx context.Context, wants []kafka.Want) (moved bool, err error) {
-	size := int32(fetchBytes)
+	size := int32(c.turn.shares * fetchBytes)
 	if c.limiter != nil {
 		size = slowFetchBytes
 	}
@@ -136,6 +170,7 @@ func (c *copier) copyBatch(ctx, routing context.Context, cursor *cursor, b *kafk
 		return err
 	}
 	if b.HasRecords() {
+		c.turn.codec = b.Codec()
 		err := b.Each(&c.turn.scratch, func(r *kgo.Record) error {
 			if err := c.pace(ctx); err != nil {
 				return err
@@ -145,7 +180,7 @@ func (c *copier) copyBatch(ctx, routing context.Context, cursor *cursor, b *kafk
 			}
 			cursor.LastTimestamp = r.Timestamp
 			c.advance(cursor, r.Offset+1)
-			if filling := &c.turn.filling; filling.copies.Bytes()+filling.letters.Bytes() >= roundBytes {
+			if filling := &c.turn.filling; filling.copies.Bytes()+filling.letters.Bytes() >= filling.copies.Capacity(c.target) {
 				return c.dispatch(ctx)
 			}
 			return nil

@@ -66,7 +66,7 @@ type Cluster struct {
 	// BorrowsRegistry says that the target's settings name no registry, so that this is the source's.
 	BorrowsRegistry bool
 	Log             *slog.Logger
-	// Rack is client.rack, and Compression is compression.type.
+	// Rack is client.rack, and Compression is compression.type. Either may be empty.
 	Rack, Compression string
 	// Value is [Config.Value].
 	Value func(text string) string

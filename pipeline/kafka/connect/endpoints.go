@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"log/slog"
 	"strings"
 
@@ -30,7 +31,7 @@ func (s *settings) endpoints() (Endpoints, error) {
 	if err != nil {
 		return Endpoints{}, err
 	}
-	return Endpoints{kafka.brokers, strings.Join(schemas.URLs, ","), kafka.protocol, kafka.compression}, nil
+	return Endpoints{kafka.brokers, strings.Join(schemas.URLs, ","), kafka.protocol, cmp.Or(kafka.compression, "snappy")}, nil
 }
 
 // HasOtherRegistry reports whether the target's settings name a registry that has no address in common with this one.

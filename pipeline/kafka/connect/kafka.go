@@ -39,7 +39,7 @@ func readKafka(s *settings) (k kafkaSettings, err error) {
 	k.flag = s.flag("brokers")
 	k.clientID = cmp.Or(s.get("client.id"), "migrate")
 	k.rack = s.get("client.rack")
-	if k.compression, err = s.choice([]string{"snappy", "none", "gzip", "lz4", "zstd"}, "compression.type", "compression.codec"); err != nil {
+	if k.compression, err = s.choice([]string{"", "snappy", "none", "gzip", "lz4", "zstd"}, "compression.type", "compression.codec"); err != nil {
 		return k, err
 	}
 	if k.brokers, err = parseBrokers(cmp.Or(s.get(brokersNames...), defaultBroker), s.flag); err != nil {
