@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
+	"github.com/migrate/migrate/pipeline/e2e/toolcache"
 )
 
 // releasedCommit is the last release whose workers each had one transactional id, and committed copies and progress together.

@@ -15,11 +15,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
 	"github.com/migrate/migrate/pipeline/e2e/kafkaproxy"
 	"github.com/migrate/migrate/pipeline/e2e/kafkatest"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 	"github.com/migrate/migrate/pipeline/e2e/registrytest"
+	"github.com/migrate/migrate/pipeline/e2e/toolcache"
 )
 
 // patience is how long any one wait may take on a loaded machine.

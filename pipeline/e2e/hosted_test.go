@@ -11,8 +11,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
+	"github.com/migrate/migrate/pipeline/e2e/toolcache"
 )
 
 func TestTopicsAreCreatedUnderAHostedClustersPolicy(t *testing.T) {

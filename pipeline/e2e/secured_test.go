@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
+	"github.com/migrate/migrate/pipeline/e2e/toolcache"
 	"github.com/migrate/migrate/pipeline/kafka/connect"
 )
 

@@ -72,7 +72,7 @@ func runFlink(t *testing.T, script string) error {
 		Script: script,
 		Config: map[string]string{"parallelism.default": "1", "restart-strategy.type": "none"},
 		// A zone with an offset shows that the host's plays no part.
-		JVM: []string{quickJIT, "-XX:+UseSerialGC", "-Duser.timezone=Asia/Kolkata"},
+		JVM: []string{quickJIT, "-Xmx512m", "-XX:+UseSerialGC", "-Duser.timezone=Asia/Kolkata"},
 	})
 	must(t, err)
 	_, err = job.Wait()

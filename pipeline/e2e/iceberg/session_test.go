@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
+	"github.com/migrate/migrate/pipeline/e2e/toolcache"
 )
 
 //go:embed pom.xml

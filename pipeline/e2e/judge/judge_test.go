@@ -12,7 +12,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
+	"github.com/migrate/migrate/pipeline/e2e/toolcache"
 	"github.com/migrate/migrate/transform/compat"
 	"github.com/migrate/migrate/transform/format/schema"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/migrate/migrate/pipeline/e2e/internal/daemon"
-	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
+	"github.com/migrate/migrate/pipeline/e2e/toolcache"
 )
 
 //go:embed pom.xml

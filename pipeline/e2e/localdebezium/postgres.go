@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/migrate/migrate/pipeline/e2e/internal/daemon"
-	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
+	"github.com/migrate/migrate/pipeline/e2e/toolcache"
 )
 
 const (

@@ -19,7 +19,7 @@ import org.apache.flink.table.operations.command.SetOperation;
 /**
  * Runs a Flink SQL script on a mini-cluster: RunScript SCRIPT [KEY=VALUE]...
  *
- * <p>As each job begins to run, it prints the time and the CPU time so far, both in milliseconds.
+ * <p>As each job begins to run, it prints "running".
  */
 public final class RunScript {
   /** A semicolon, or anything in which one would not end a statement. */
@@ -76,8 +76,7 @@ public final class RunScript {
     while (!result.isDone() && job.getJobStatus().get().ordinal() < JobStatus.RUNNING.ordinal()) {
       Thread.sleep(10);
     }
-    long cpu = ProcessHandle.current().info().totalCpuDuration().orElseThrow().toMillis();
-    System.out.println("running " + System.currentTimeMillis() + " " + cpu);
+    System.out.println("running");
     result.get();
   }
 

@@ -32,7 +32,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/migrate/migrate/pipeline/e2e/internal/toolcache"
+	"github.com/migrate/migrate/pipeline/e2e/toolcache"
 )
 
 // Options say what to run, and how.
@@ -41,7 +41,7 @@ type Options struct {
 	Script string
 	// Config is Flink's configuration. It overrides the script's SET statements.
 	Config map[string]string
-	// JVM holds options that follow the default of -Xmx512m, and so override it.
+	// JVM holds options for Java, such as -Xmx512m.
 	JVM []string
 }
 
@@ -49,10 +49,8 @@ type Options struct {
 type Job struct {
 	// PID is the JVM's process id.
 	PID int
-	// Launched is when the JVM was started, and Running when Flink had planned the first job and reported it as running.
-	Launched, Running time.Time
-	// StartupCPU is the CPU time that the JVM used between the two.
-	StartupCPU time.Duration
+	// Launched is when the JVM was started.
+	Launched time.Time
 
 	cmd    *exec.Cmd
 	ctx    context.Context
@@ -85,9 +83,7 @@ func Start(ctx context.Context, options Options) (*Job, error) {
 		return nil, fmt.Errorf("starting Flink: %w", err)
 	}
 	for lines := bufio.NewScanner(j.stdout); lines.Scan(); {
-		var at, cpu int64
-		if _, err := fmt.Sscanf(lines.Text(), "running %d %d", &at, &cpu); err == nil {
-			j.Running, j.StartupCPU = time.UnixMilli(at), time.Duration(cpu)*time.Millisecond
+		if lines.Text() == "running" {
 			return j, nil
 		}
 	}
@@ -109,7 +105,7 @@ func (j *Job) launch(classes string, options Options) error {
 		return err
 	}
 	defer log.Close()
-	args := slices.Concat([]string{"-Xmx512m", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + j.dir, "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+	args := slices.Concat([]string{"-XX:-UsePerfData", "-Djava.io.tmpdir=" + j.dir, "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 		"--add-opens=java.base/java.util=ALL-UNNAMED", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", classes},
 		options.JVM, []string{"RunScript", script}, loopback)
 	for key, value := range options.Config {

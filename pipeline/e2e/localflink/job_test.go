@@ -11,7 +11,7 @@ import (
 func TestMeasuresAJobThatIsCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	job, err := Start(ctx, Options{JVM: []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}, Script: `
+	job, err := Start(ctx, Options{JVM: []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}, Script: `
 		-- It's a comment; no statement ends here.
 		SET 'pipeline.name' = 'nor; here';
 		CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1');
@@ -25,7 +25,7 @@ func TestMeasuresAJobThatIsCancelled(t *testing.T) {
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("the job ended with %v", err)
 	}
-	if !job.Running.After(job.Launched) || job.StartupCPU <= 0 || usage.CPU < job.StartupCPU || usage.PeakRSS < 50<<20 || usage.PeakRSS > 4<<30 {
+	if !usage.Ended.After(job.Launched) || usage.CPU <= 0 || usage.PeakRSS < 50<<20 || usage.PeakRSS > 4<<30 {
 		t.Errorf("implausible figures: %+v, %+v", job, usage)
 	}
 }

@@ -1,4 +1,4 @@
-// Package toolcache keeps what the end-to-end tests download in the user's cache folder, between runs.
+// Package toolcache keeps what the end-to-end tests and the benchmark download in the user's cache folder, between runs.
 package toolcache
 
 import (
