@@ -14,8 +14,8 @@ func writeChart(path string, results []series) error {
 		title string
 		figure
 	}{
-		{"1,000 records a second (more is better)", thousandsPerSecond},
 		{"1,000 records a CPU-second (more is better)", thousandsPerCPUSecond},
+		{"1,000 records a second (more is better)", thousandsPerSecond},
 		{"Peak memory, MiB (less is better)", peakMemory},
 	}
 	var body strings.Builder
@@ -25,6 +25,9 @@ func writeChart(path string, results []series) error {
 		fmt.Fprintf(&body, "<text x=\"12\" y=\"%d\" font-weight=\"bold\">%s</text>\n", y, panel.title)
 		longest := 0.0
 		for _, s := range results {
+			if !s.shows(panel.figure) {
+				return fmt.Errorf("no chart: the sizes are too close to give a slope for %s; give more -records", s.name)
+			}
 			longest = max(longest, s.median(panel.figure))
 		}
 		for _, s := range results {

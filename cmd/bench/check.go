@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hamba/avro/v2"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
 )
@@ -32,7 +31,7 @@ func (r *rig) check(ctx context.Context, s *source, target string, want func(int
 		return err
 	}
 	defer reader.Close()
-	c := checker{registry: r.registryURL(), want: want, seen: make([]bool, s.records), schemas: map[uint32]avro.Schema{}}
+	c := checker{registry: r.registryURL(), want: want, seen: make([]bool, s.records), comparers: map[uint32]comparer{}}
 	for len(left) > 0 {
 		fetches := reader.PollFetches(ctx)
 		if err := fetches.Err(); err != nil {
@@ -54,11 +53,11 @@ func (r *rig) check(ctx context.Context, s *source, target string, want func(int
 }
 
 type checker struct {
-	registry string
-	want     func(int) map[string]any
-	schemas  map[uint32]avro.Schema
-	seen     []bool
-	count    int
+	registry  string
+	want      func(int) map[string]any
+	comparers map[uint32]comparer
+	seen      []bool
+	count     int
 }
 
 func (c *checker) add(ctx context.Context, record *kgo.Record) error {
@@ -77,16 +76,17 @@ func (c *checker) add(ctx context.Context, record *kgo.Record) error {
 	if len(record.Value) < 5 {
 		return fmt.Errorf("the value %x has no schema id", record.Value)
 	}
-	schema, err := c.schema(ctx, binary.BigEndian.Uint32(record.Value[1:]))
+	compare, err := c.comparer(ctx, binary.BigEndian.Uint32(record.Value[1:]))
 	if err != nil {
 		return err
 	}
-	return compare(schema, record.Value[5:], c.want(n))
+	return compare(record.Value[5:], c.want(n))
 }
 
-func (c *checker) schema(ctx context.Context, id uint32) (avro.Schema, error) {
-	if c.schemas[id] != nil {
-		return c.schemas[id], nil
+// comparer decodes by the schema that the registry holds, as a consumer would.
+func (c *checker) comparer(ctx context.Context, id uint32) (comparer, error) {
+	if c.comparers[id] != nil {
+		return c.comparers[id], nil
 	}
 	client, err := sr.NewClient(sr.URLs(c.registry))
 	if err != nil {
@@ -96,18 +96,6 @@ func (c *checker) schema(ctx context.Context, id uint32) (avro.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.schemas[id], err = avro.ParseWithCache(found.Schema, "", &avro.SchemaCache{})
-	return c.schemas[id], err
-}
-
-// compare goes by printed form, which is the same for an int and a long, and sorts maps.
-func compare(schema avro.Schema, payload []byte, want map[string]any) error {
-	var got map[string]any
-	if err := avro.Unmarshal(schema, payload, &got); err != nil {
-		return err
-	}
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		return fmt.Errorf("the value is wrong\n got %v\nwant %v", got, want)
-	}
-	return nil
+	c.comparers[id], err = newComparer(ctx, found.Schema, found.Type == sr.TypeProtobuf)
+	return c.comparers[id], err
 }

@@ -2,19 +2,42 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os/exec"
-	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/migrate/migrate/pipeline/e2e/localflink"
 )
 
-// flinkSQL runs the statement that `migrate sql` exports, tuned for throughput as Flink's documentation advises.
-func (r *rig) flinkSQL(w workload) contender {
-	return contender{name: "Flink SQL", want: w.want, run: func(ctx context.Context, s *source, target, broker string) (sample, error) {
-		script, err := r.exportSQL(ctx, w, s.topic, target, broker)
+//go:embed peers/orders.sql
+var bareInsert string
+
+// flinkScript makes the script that Flink runs from the one that `migrate sql` exports for a job.
+type flinkScript func(exported, job string) (string, error)
+
+func asExported(exported, _ string) (string, error) { return exported, nil }
+
+// withBareCasts keeps the exported settings and tables, and inserts as a person would.
+func withBareCasts(exported, job string) (string, error) {
+	tables, _, found := strings.Cut(exported, "INSERT INTO")
+	if !found {
+		return "", errors.New("the exported script has no INSERT to replace")
+	}
+	return tables + strings.ReplaceAll(bareInsert, "JOB", job), nil
+}
+
+// flinkSQL runs the orders' plan, tuned for throughput as Flink's documentation advises.
+func (r *rig) flinkSQL(name string, makeScript flinkScript) contender {
+	w := orders(0)
+	return contender{name: name, peer: true, want: w.want, run: func(ctx context.Context, s *source, target, broker string) (sample, error) {
+		exported, err := r.exportSQL(ctx, w, s.topic, target, broker)
+		if err != nil {
+			return sample{}, err
+		}
+		script, err := makeScript(exported, target)
 		if err != nil {
 			return sample{}, err
 		}
@@ -22,24 +45,20 @@ func (r *rig) flinkSQL(w workload) contender {
 			Script: script,
 			Config: map[string]string{
 				"pipeline.object-reuse":            "true",
-				"parallelism.default":              fmt.Sprint(min(runtime.NumCPU(), s.partitions)),
+				"parallelism.default":              strconv.Itoa(peerThreads(s)),
 				"execution.buffer-timeout.enabled": "false",
 				"restart-strategy.type":            "none",
 			},
-			JVM: []string{"-Xms512m", "-Xmx512m"}, // about the heap of a task manager of the default size
 		})
 		if err != nil {
 			return sample{}, err
 		}
 		used, err := job.Wait()
-		return sample{
-			startup: job.Running.Sub(job.Launched), startCPU: job.StartupCPU,
-			wall: used.Ended.Sub(job.Running), cpu: used.CPU, peakMiB: float64(used.PeakRSS) / (1 << 20),
-		}, err
+		return sample{wall: used.Ended.Sub(job.Launched), cpu: used.CPU, peakMiB: float64(used.PeakRSS) / (1 << 20)}, err
 	}}
 }
 
-// exportSQL gives the sink the batches that franz-go makes by default; Java's are a sixtieth of the size.
+// exportSQL exports the plan, and gives its tables the peers' client settings.
 func (r *rig) exportSQL(ctx context.Context, w workload, source, target, broker string) (string, error) {
 	plan, err := w.writePlan(r.dir, source, target)
 	if err != nil {
@@ -49,26 +68,25 @@ func (r *rig) exportSQL(ctx context.Context, w workload, source, target, broker 
 		"--brokers", broker, "--registry", r.registryURL())
 	var complaint strings.Builder
 	cmd.Stderr = &complaint
-	script, err := cmd.Output()
+	exported, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", cmd, err, &complaint)
 	}
-	const compression = "'properties.compression.type' = 'snappy',"
-	before, after, found := strings.Cut(string(script), compression)
-	if !found {
-		return "", errors.New("the exported sink does not use snappy, as the other contenders do")
+	script, err := addProperties(string(exported), "'properties.isolation.level' = 'read_committed',", peerConsumer)
+	if err != nil {
+		return "", err
 	}
-	return before + compression + " 'properties.batch.size' = '1000000', 'properties.linger.ms' = '10'," + after, nil
+	return addProperties(script, "'properties.compression.type' = 'snappy',", peerProducer)
 }
 
-// printFlink prints the start-up that Flink's other figures leave out, and how migrate compares.
-func printFlink(migrate, flink series) {
-	times := func(f figure) string { return fmt.Sprintf("%.2f", migrate.median(f)/flink.median(f)) }
-	printTable("Against Flink", []string{"", "median"}, [][]string{
-		{"records a second, migrate over Flink", times(thousandsPerSecond)},
-		{"records a CPU-second, migrate over Flink", times(thousandsPerCPUSecond)},
-		{"peak memory, migrate over Flink", times(peakMemory)},
-		{"Flink's start-up, seconds", flink.spread(func(s sample) float64 { return s.startup.Seconds() }, 1)},
-		{"Flink's start-up, CPU seconds", flink.spread(func(s sample) float64 { return s.startCPU.Seconds() }, 1)},
-	})
+// addProperties adds client settings to the table that has that option.
+func addProperties(script, option string, settings map[string]string) (string, error) {
+	before, after, found := strings.Cut(script, option)
+	if !found {
+		return "", fmt.Errorf("the exported script lacks %s which the other contenders have", option)
+	}
+	for key, value := range settings {
+		option += fmt.Sprintf(" 'properties.%s' = '%s',", key, value)
+	}
+	return before + option + after, nil
 }

@@ -101,8 +101,7 @@ func (o *order) write(w *avro.Writer) {
 	w.WriteString(o.id)
 	w.WriteString(strconv.FormatInt(o.customer, 10))
 	w.WriteInt(int32(o.quantity))
-	unscaled := big.NewInt(o.cents)
-	w.WriteBytes(unscaled.FillBytes(make([]byte, unscaled.BitLen()/8+1)))
+	w.WriteBytes(unscaledBytes(o.cents))
 	w.WriteInt(int32(o.status))
 	w.WriteString(o.email)
 	w.WriteString(o.currency)
@@ -132,6 +131,12 @@ func (o *order) write(w *avro.Writer) {
 	w.WriteLong(0)
 	w.WriteInt(int32(o.priority))
 	w.WriteBool(o.gift)
+}
+
+// unscaledBytes is a decimal's digits, which are not negative, in the two's complement that Avro and Confluent use.
+func unscaledBytes(digits int64) []byte {
+	unscaled := big.NewInt(digits)
+	return unscaled.FillBytes(make([]byte, unscaled.BitLen()/8+1))
 }
 
 // writeTag writes the branch of a ["null", T], and returns set.

@@ -13,12 +13,11 @@ import (
 
 // sample is what one process took for one job.
 type sample struct {
-	records  int
-	startup  time.Duration // before the job ran; not part of wall
-	wall     time.Duration
-	cpu      time.Duration // user and system, start-up included
-	peakMiB  float64
-	startCPU time.Duration // the part of cpu that went to start-up, where that is known
+	records     int
+	wall        time.Duration
+	cpu         time.Duration // user and system
+	peakMiB     float64
+	storedBytes int64 // what the copy takes on the broker's disk, where a suite asks for it
 }
 
 // measure runs a program until it exits. If ctx ends first, the program is interrupted, and must still exit with 0.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -16,7 +17,7 @@ type series struct {
 type figure func(sample) float64
 
 func thousandsPerSecond(s sample) float64    { return float64(s.records) / s.wall.Seconds() / 1000 }
-func cpuSeconds(s sample) float64            { return (s.cpu - s.startCPU).Seconds() }
+func cpuSeconds(s sample) float64            { return s.cpu.Seconds() }
 func thousandsPerCPUSecond(s sample) float64 { return float64(s.records) / cpuSeconds(s) / 1000 }
 func peakMemory(s sample) float64            { return s.peakMiB }
 
@@ -34,8 +35,28 @@ func (s series) median(f figure) float64 {
 	return (v[(len(v)-1)/2] + v[len(v)/2]) / 2
 }
 
+// shows says whether every run has that figure. A slope has none where noise made the larger size seem no dearer.
+func (s series) shows(f figure) bool {
+	v := s.sorted(f)
+	return v[0] > 0 && !math.IsInf(v[len(v)-1], 1)
+}
+
+// noFigure stands in a table for what a series does not show.
+const noFigure = "too few records"
+
+// ratio gives the median of a as a multiple of that of b.
+func ratio(a, b series, f figure) string {
+	if !a.shows(f) || !b.shows(f) {
+		return noFigure
+	}
+	return fmt.Sprintf("%.2f", a.median(f)/b.median(f))
+}
+
 // spread gives the median, with the least and the greatest if there are several runs.
 func (s series) spread(f figure, decimals int) string {
+	if !s.shows(f) {
+		return noFigure
+	}
 	v := s.sorted(f)
 	text := fmt.Sprintf("%.*f", decimals, s.median(f))
 	if len(v) > 1 {
@@ -58,7 +79,7 @@ func printSeries(title string, results []series) {
 	for _, s := range results {
 		rows = append(rows, []string{
 			s.name, s.spread(thousandsPerSecond, 0), s.spread(cpuSeconds, 1),
-			fmt.Sprintf("%.2f", results[0].median(thousandsPerCPUSecond)/s.median(thousandsPerCPUSecond)), s.spread(peakMemory, 0),
+			ratio(results[0], s, thousandsPerCPUSecond), s.spread(peakMemory, 0),
 		})
 	}
 	printTable(title, []string{"", "1,000 records a second", "CPU seconds", "CPU a record, against the first", "peak MiB"}, rows)

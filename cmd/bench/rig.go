@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/migrate/migrate/pipeline/e2e/localkafka"
 	"github.com/migrate/migrate/pipeline/sandbox"
-	"github.com/migrate/migrate/transform/format/schema"
 )
 
 // rig is one real broker, a registry and a build of migrate.
@@ -75,16 +73,6 @@ func (r *rig) close() {
 
 func (r *rig) registryURL() string { return r.registry.Config().Registry }
 
-// source is a filled topic.
-type source struct {
-	workload
-	topic      string
-	records    int
-	partitions int
-	schemaID   uint32
-	meanBytes  int
-}
-
 // newTopic creates a topic, and returns when its partitions can be written.
 func (r *rig) newTopic(ctx context.Context, partitions int) (string, error) {
 	r.topics++
@@ -107,55 +95,6 @@ func (r *rig) deleteTopic(ctx context.Context, name string) {
 	if _, err := r.admin.DeleteTopic(ctx, name); err != nil && ctx.Err() == nil {
 		log.Printf("deleting topic %s: %v", name, err)
 	}
-}
-
-// fill makes a topic of compressed records, each under its own key.
-func (r *rig) fill(ctx context.Context, w workload, records, partitions int) (*source, error) {
-	s := &source{workload: w, records: records, partitions: partitions}
-	schema, err := schema.ParseText(schema.Text{Text: w.source})
-	if err != nil {
-		return nil, err
-	}
-	if s.topic, err = r.newTopic(ctx, partitions); err != nil {
-		return nil, err
-	}
-	if s.schemaID, err = r.registry.Register(ctx, s.topic+"-value", schema); err != nil {
-		return nil, err
-	}
-	log.Printf("writing %d records to %d partitions", records, partitions)
-	var failure atomic.Pointer[error]
-	note := func(_ *kgo.Record, err error) {
-		if err != nil {
-			failure.Store(&err)
-		}
-	}
-	producer := r.client
-	if w.zstd {
-		producer, err = kgo.NewClient(kgo.SeedBrokers(r.broker), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-			kgo.ProducerBatchCompression(kgo.ZstdCompression()), kgo.MaxBufferedBytes(64<<20))
-		if err != nil {
-			return nil, err
-		}
-		defer producer.Close()
-	}
-	encode, bytes := w.encoder(s.schemaID), 0
-	for n := 0; n < records && failure.Load() == nil; n++ {
-		record := s.record(n, encode(n))
-		bytes += len(record.Value)
-		producer.Produce(ctx, record, note)
-	}
-	if err := producer.Flush(ctx); err != nil {
-		return nil, err
-	}
-	if err := failure.Load(); err != nil {
-		return nil, *err
-	}
-	s.meanBytes = bytes / max(records, 1)
-	return s, nil
-}
-
-func (s *source) record(n int, value []byte) *kgo.Record {
-	return &kgo.Record{Topic: s.topic, Partition: int32(n % s.partitions), Key: []byte(orderID(n)), Value: value}
 }
 
 // reader reads the committed records of a topic from its start.

@@ -16,7 +16,10 @@ type suite struct {
 }
 
 var suites = []suite{
-	{"race", "orders through a plain copy, migrate run and Flink SQL", raceSuite},
+	{"race", "orders through a plain copy, migrate run, Kafka Streams and Flink SQL", raceSuite},
+	{"protobuf", "the same orders in Protobuf, through a plain copy and migrate run", protobufSuite},
+	{"hot", "one busy partition among idle ones, over a 30 ms round trip", hotSuite},
+	{"zstd", "the bytes that a source compressed with zstd and its copy take", zstdSuite},
 	{"shapes", "10 KB records, 200 fields, and a 10 ms round trip to the broker", shapesSuite},
 	{"scale", "run and verify at a fifth of the records, and at ten times that", scaleSuite},
 	{"memory", "200 partitions, and a target that stalls", memorySuite},
@@ -25,30 +28,6 @@ var suites = []suite{
 	{"clusters", "migrate run within one cluster, and to another", clustersSuite},
 	{"latency", "the delay of a record at 1,000 a second", latencySuite},
 	{"finish", "the producers' pause at cutover --finish --wait, at twice the records", finishSuite},
-}
-
-func raceSuite(ctx context.Context, r *rig) error {
-	s, err := r.fill(ctx, orders(0), r.records, partitions)
-	if err != nil {
-		return err
-	}
-	defer r.deleteTopic(ctx, s.topic)
-	contenders := []contender{r.plainCopy(), r.migrateRun("migrate run", s.workload), r.migrateRun("migrate run, one expression", ordersWithExpression())}
-	if r.flink {
-		contenders = append(contenders, r.flinkSQL(s.workload))
-	}
-	results, err := r.race(ctx, s, r.broker, contenders...)
-	if err != nil {
-		return err
-	}
-	printSeries(s.describe("orders"), results)
-	if r.flink {
-		printFlink(results[1], results[len(results)-1])
-	}
-	if r.chart == "" {
-		return nil
-	}
-	return writeChart(r.chart, results)
 }
 
 func (s *source) describe(what string) string {

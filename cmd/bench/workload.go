@@ -11,16 +11,30 @@ import (
 	"strings"
 
 	"github.com/hamba/avro/v2"
+
+	"github.com/migrate/migrate/transform/format/schema"
 )
 
-// workload is a kind of record with its migration. Records are written and checked with hamba/avro.
+// workload is a kind of record with its migration. Records are written and checked with hamba/avro, or with Google's Protobuf library.
 type workload struct {
-	source, target string // Avro schemas
+	source, target string // schemas
+	protobuf       bool   // they are Protobuf, and not Avro
 	steps          string // a YAML list
 	zstd           bool   // its batches are compressed so, and not with snappy
-	write          func(w *avro.Writer, n int)
+	batchBytes     int    // the size of its batches before compression; if 0, it follows the producer's timing
+	hot            bool   // all its records are in the first partition
+	// write writes all of record n that follows the schema id.
+	write func(w *avro.Writer, n int)
 	// want is what record n must become.
 	want func(n int) map[string]any
+}
+
+// parse parses one of the workload's schemas.
+func (w workload) parse(text string) (*schema.Schema, error) {
+	if w.protobuf {
+		return schema.ParseText(schema.Text{Type: "PROTOBUF", Text: text})
+	}
+	return schema.ParseText(schema.Text{Text: text})
 }
 
 // encoder returns a function that makes the framed value of record n.
@@ -36,12 +50,16 @@ func (w workload) encoder(schemaID uint32) func(n int) []byte {
 
 // writePlan writes the files of a job that is named as its target, and returns the plan's path.
 func (w workload) writePlan(dir, source, target string) (string, error) {
-	plan := fmt.Sprintf("version: 1\nname: %[2]s\nsource:\n  topic: %[1]s\ntarget:\n  topic: %[2]s\nvalue:\n  from:\n    - source.avsc\n  to: target.avsc\n  steps:\n", source, target)
+	from, to := "source.avsc", "target.avsc"
+	if w.protobuf {
+		from, to = "source.proto", "target.proto"
+	}
+	plan := fmt.Sprintf("version: 1\nname: %[2]s\nsource:\n  topic: %[1]s\ntarget:\n  topic: %[2]s\nvalue:\n  from:\n    - %[3]s\n  to: %[4]s\n  steps:\n", source, target, from, to)
 	for line := range strings.Lines(w.steps) {
 		plan += "    " + line
 	}
 	var err error
-	for name, text := range map[string]string{"plan.yaml": plan, "source.avsc": w.source, "target.avsc": w.target} {
+	for name, text := range map[string]string{"plan.yaml": plan, from: w.source, to: w.target} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	return filepath.Join(dir, "plan.yaml"), err

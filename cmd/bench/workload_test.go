@@ -4,15 +4,13 @@ import (
 	"context"
 	"testing"
 
-	"github.com/hamba/avro/v2"
-
 	"github.com/migrate/migrate/transform/engine/transcode"
 	"github.com/migrate/migrate/transform/format/framing"
 	"github.com/migrate/migrate/transform/format/schema"
 	"github.com/migrate/migrate/transform/plan/load"
 )
 
-var workloads = map[string]workload{"orders": orders(0), "expression": ordersWithExpression(), "large": orders(10_000), "wide": wideRows()}
+var workloads = map[string]workload{"orders": orders(0), "expression": ordersWithExpression(), "large": orders(10_000), "wide": wideRows(), "protobuf": protobufOrders()}
 
 // prepare compiles a workload's plan, and makes some of its records.
 func prepare(t testing.TB, w workload, count int) (*transcode.Runner, []transcode.Record) {
@@ -25,7 +23,7 @@ func prepare(t testing.TB, w workload, count int) (*transcode.Runner, []transcod
 		t.Fatal(err, plan)
 	}
 	program, err := transcode.Compile(plan, transcode.Binding{OutputIDs: []uint32{2}, Lookup: func(context.Context, framing.ID) (*schema.Schema, error) {
-		return schema.ParseText(schema.Text{Text: w.source})
+		return w.parse(w.source)
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -40,7 +38,7 @@ func prepare(t testing.TB, w workload, count int) (*transcode.Runner, []transcod
 func TestWorkloadsBecomeWhatTheCheckWants(t *testing.T) {
 	for name, w := range workloads {
 		runner, records := prepare(t, w, 50)
-		target, err := avro.ParseWithCache(w.target, "", &avro.SchemaCache{})
+		compare, err := newComparer(t.Context(), w.target, w.protobuf)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -49,10 +47,10 @@ func TestWorkloadsBecomeWhatTheCheckWants(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if err := compare(target, result.Value[5:], w.want(n)); err != nil {
+			if err := compare(result.Value[5:], w.want(n)); err != nil {
 				t.Fatalf("%s, record %d: %v", name, n, err)
 			}
-			if compare(target, result.Value[5:], w.want(n+1)) == nil {
+			if compare(result.Value[5:], w.want(n+1)) == nil {
 				t.Fatalf("%s: record %d passes for the next", name, n)
 			}
 		}
