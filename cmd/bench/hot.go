@@ -14,6 +14,6 @@ func hotSuite(ctx context.Context, r *rig) error {
 	defer far.close()
 	w := orders(0)
 	w.hot = true
-	_, err = r.raceTwoSizes(ctx, "orders, all in one partition and 30 ms away,", w, r.records/5, far.address(), r.builds(w)...)
+	_, err = r.raceTwoSizes(ctx, "orders (in one partition, 30 ms away)", w, r.records/5, far.address(), r.builds(w)...)
 	return err
 }

@@ -49,7 +49,9 @@ func startRig(ctx context.Context, s settings) (r *rig, err error) {
 		return r, err
 	}
 	r.broker = r.kafka.Addresses()[0]
-	if r.client, err = kgo.NewClient(kgo.SeedBrokers(r.broker), kgo.RecordPartitioner(kgo.ManualPartitioner())); err != nil {
+	// A new topic is often unknown at the first asking, and by default the client would keep that answer for 5 s.
+	r.client, err = kgo.NewClient(kgo.SeedBrokers(r.broker), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(100*time.Millisecond))
+	if err != nil {
 		return r, err
 	}
 	r.admin = kadm.NewClient(r.client)
