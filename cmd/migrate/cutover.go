@@ -76,6 +76,9 @@ func (a *app) cutOver(ctx context.Context, plans *planSet, asked cutover.Options
 	if len(open) < len(plans.all) {
 		options = asked.OnlyChecking()
 	}
+	if options.Finish {
+		tuneCollectorToCompare()
+	}
 	progress := a.observeFinish(&options)
 	outcomes, err := cutover.RunAll(ctx, plans.jobs(), options)
 	progress.finish()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,8 +18,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Read both topics, and account for every committed source record up to the job's position: copied once,
 in order, with the right key, value, timestamp and headers; or filtered; or dead-lettered.
 
-It writes nothing, and the job may be running. It says what it could not check, as when retention or
-compaction has removed records. The exit code is 3 if it finds a fault.`,
+It writes nothing to Kafka, and the job may be running. It says what it could not check, as when retention
+or compaction has removed records. The exit code is 3 if it finds a fault.`,
 		Example: `  migrate verify plans/orders-v2.yaml
   migrate verify plans/*.yaml --hide-values --format json`,
 		Args: somePlans,
@@ -33,10 +32,7 @@ compaction has removed records. The exit code is 3 if it finds a fault.`,
 			return err
 		}
 		open := plans.open()
-		// Where records may change partitions, an index of all copies can exceed any limit.
-		if !slices.ContainsFunc(open, mayPlaceByKey) {
-			tuneCollector(800, 224<<20)
-		}
+		tuneCollectorToCompare()
 		// One at a time, so that many plans take no more memory than the largest.
 		for i, p := range open {
 			label := "verifying"
@@ -49,6 +45,9 @@ compaction has removed records. The exit code is 3 if it finds a fault.`,
 	}
 	return cmd
 }
+
+// tuneCollectorToCompare leaves room for the most that a comparison keeps in memory, and for its fetches.
+func tuneCollectorToCompare() { tuneCollector(800, 256<<20) }
 
 func verifyPlan(ctx context.Context, p *namedPlan, progress *progress) {
 	report, err := verify.Run(ctx, p.job, verify.Options{Progress: func(done, total int64) { progress.update(done, total, "") }})
@@ -129,8 +128,4 @@ func printWarnings(w io.Writer, warnings []string) {
 	for _, warning := range warnings {
 		fmt.Fprintf(w, "warning: %s\n", printable(warning))
 	}
-}
-
-func mayPlaceByKey(p *namedPlan) bool {
-	return p.plan.Rekeys() || p.plan.Target.Partitions != 0 || p.job.MapsIDs()
 }

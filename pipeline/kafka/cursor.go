@@ -115,6 +115,7 @@ func (c *chunker) flush(next int64) error {
 func (c *Cursor) Next() *kgo.Record {
 	for len(c.records) == 0 {
 		if c.at >= c.to || c.err != nil {
+			c.records = nil // though empty, it keeps the last fetch in memory
 			return nil
 		}
 		c.receive()

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -156,13 +157,20 @@ func TestMoreKeysThanFitInMemory(t *testing.T) {
 		f.CatchUp()
 		f.Compact(target, false)
 		var done, total int64
-		f.options = Options{maxKeys: 16, Progress: func(d, t int64) { done, total = d, t }}
+		f.options = Options{limit: 16, Progress: func(d, t int64) { done, total = d, t }}
 		f.wantSound(Counts{Matched: 100}, unchecked{TargetCompacted: 100})
-		if done != total || total < 5*400 {
-			f.t.Errorf("read %d of %d offsets, want several whole passes", done, total)
+		if done != total || total > 450 {
+			f.t.Errorf("read %d of %d offsets, want each topic once", done, total)
 		}
-		f.drop(100, 117, 150, 199)
-		f.want(faults{Missing: 4})
+		f.options.Progress = nil
+		f.drop(100, 101, 117, 150, 151, 170, 199)
+		var shown []int64
+		for _, example := range f.want(faults{Missing: 7}).Faults[0].Examples {
+			shown = append(shown, example.Source.Offset)
+		}
+		if !slices.Equal(shown, []int64{100, 101, 117, 150, 151}) {
+			f.t.Errorf("the examples are of offsets %v, want the first five", shown)
+		}
 	})
 }
 

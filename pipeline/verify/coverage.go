@@ -32,6 +32,8 @@ type sourceCoverage struct {
 	position int64
 	// seen holds the offsets that have a copy, and seenReplays those that have a replayed one.
 	seen, seenReplays *roaring64.Bitmap
+	// copies counts the offsets that have a copy.
+	copies int64
 	// uncopied counts the records that the job must have filtered or made dead letters.
 	uncopied int64
 	// miscounted says that a fault has been reported that the job's counts would show again.

@@ -19,7 +19,7 @@ type rounds struct {
 
 func (f *fixture) rounds() *rounds {
 	r := &rounds{fixture: f}
-	r.comparison = New(f.Of(f.Current), Options{Progress: func(done, _ int64) { r.done = done }})
+	r.comparison = New(f.Of(f.Current), Options{limit: 1, Progress: func(done, _ int64) { r.done = done }})
 	return r
 }
 

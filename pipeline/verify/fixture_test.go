@@ -105,7 +105,24 @@ func (f *fixture) want(want faults) *Report {
 	report, err := Run(f.t.Context(), f.Of(f.Current), f.options)
 	f.Must(err)
 	f.require(report, want)
+	now := f.Inspect()
+	maySpill := now.Job.Routing != nil || now.Target.Configs.Compacted()
+	if maySpill && f.options.Progress == nil { // a test that follows the progress changes the topics on the way
+		f.requireSameWhenSpilled(report)
+	}
 	return report
+}
+
+// requireSameWhenSpilled verifies again with room for one copy and one key.
+func (f *fixture) requireSameWhenSpilled(want *Report) {
+	f.t.Helper()
+	options := f.options
+	options.limit = 1
+	got, err := Run(f.t.Context(), f.Of(f.Current), options)
+	f.Must(err)
+	if show(got) != show(want) {
+		f.t.Fatalf("in memory: %s\nspilled:   %s", show(want), show(got))
+	}
 }
 
 // wantMessage is like want, and requires some words in the report.

@@ -3,7 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
-	"maps"
+	"iter"
 	"slices"
 	"time"
 
@@ -11,6 +11,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
+	"github.com/migrate/migrate/pipeline/verify/spill"
 )
 
 // lastWord is the last record of a key in the target, if it is the copy of the
@@ -22,10 +23,11 @@ type lastWord struct {
 	same      bool // it is the copy of the record in doubt
 }
 
-// judge settles the doubts that outlasted a pass. It reads the target again, to
+// judge settles the doubts that outlasted the walk. It reads the target again, to
 // its end of now: compaction may have acted on records that came since the start.
-func (l section) judge(ctx context.Context, t *tally, keys *doubts) error {
-	if err := l.excuseByNewSource(ctx, keys); err != nil || len(keys.byKey) == 0 {
+func (l section) judge(ctx context.Context, t *tally, doubts *standingDoubts) error {
+	doubts, err := l.excuseByNewSource(ctx, doubts)
+	if err != nil || doubts.empty() {
 		return err
 	}
 	target, err := l.Target.Open(ctx)
@@ -35,22 +37,19 @@ func (l section) judge(ctx context.Context, t *tally, keys *doubts) error {
 	if err := target.SettleNow(ctx); err != nil {
 		return err
 	}
-	last, err := l.lastWords(ctx, target, keys)
+	records, err := l.recordsByKey(ctx, target, doubts)
 	if err != nil {
 		return err
 	}
-	inSourceOrder := slices.SortedFunc(maps.Keys(keys.byKey), func(a, b uint64) int {
-		x, y := keys.byKey[a], keys.byKey[b]
-		return cmp.Or(cmp.Compare(x.partition, y.partition), cmp.Compare(x.offset, y.offset))
-	})
 	othersMayDelete := l.othersMayDelete(target)
-	for _, key := range inSourceOrder {
-		d := keys.byKey[key]
-		word, found := last[key]
-		if found || d.kind != noValue && d.kind != noRecord || !othersMayDelete {
-			sentence(t, d, word, found)
+	verdicts := newTally()
+	for d := range doubts.byKey.Sorted().All() {
+		word, found, newer := l.lastWord(d, records.While(func(r keyedRecord) bool { return r.key <= d.key }))
+		if !newer && (found || d.kind != noValue && d.kind != noRecord || !othersMayDelete) {
+			sentence(verdicts, d.doubt, word, found)
 		}
 	}
+	t.add(verdicts)
 	return nil
 }
 
@@ -61,77 +60,139 @@ func sentence(t *tally, d doubt, word lastWord, found bool) {
 	}
 	switch {
 	case d.kind == deadLetter:
-		t.fault(DeadKey, d.source(), at, "the key's latest record is a dead letter, so the target does not have its value")
+		t.faultInAnyOrder(DeadKey, d.source(), at, "the key's latest record is a dead letter, so the target does not have its value")
 	case d.kind == noValue && !word.same:
 		t.unchecked[TargetCompacted]--
-		t.fault(Missing, d.source(), nowhere, "the key's latest record has no copy")
+		t.faultInAnyOrder(Missing, d.source(), nowhere, "the key's latest record has no copy")
 	case d.kind == noRecord && !found:
-		t.fault(Missing, d.source(), nowhere, "the key's latest record has no copy")
+		t.faultInAnyOrder(Missing, d.source(), nowhere, "the key's latest record has no copy")
 	case (d.kind == noDelete || d.kind == noRecord) && found && !word.same && !word.tombstone:
-		t.fault(Stale, d.source(), at, "the key outlived its delete: its latest record has no copy, and the target keeps an older value")
+		t.faultInAnyOrder(Stale, d.source(), at, "the key outlived its delete: its latest record has no copy, and the target keeps an older value")
 	case d.kind == orphan && word.same:
-		t.fault(Stale, d.source(), at, "the key outlived its delete: the source no longer has it")
+		t.faultInAnyOrder(Stale, d.source(), at, "the key outlived its delete: the source no longer has it")
 	case d.kind == overtaken && word.same:
-		t.fault(Stale, d.source(), at, "a replayed dead letter has overwritten a later record of its key")
+		t.faultInAnyOrder(Stale, d.source(), at, "a replayed dead letter has overwritten a later record of its key")
 	}
 }
 
-// excuseByNewSource drops the doubts that a record beyond the job's position
+var keyFormat = spill.Format[uint64]{
+	Compare: cmp.Compare[uint64],
+	Append:  func(n []uint64, key uint64) []uint64 { return append(n, key) },
+	Parse:   func(n []uint64) uint64 { return n[0] },
+}
+
+// excuseByNewSource leaves out the doubts that a record beyond the job's position
 // answers, as it has replaced the record in doubt and is yet to be copied.
-func (l section) excuseByNewSource(ctx context.Context, keys *doubts) error {
-	if len(keys.byKey) == 0 {
-		return nil
+func (l section) excuseByNewSource(ctx context.Context, doubts *standingDoubts) (*standingDoubts, error) {
+	if doubts.empty() {
+		return doubts, nil
 	}
 	source, err := l.Source.Open(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	oracle := l.newOracle()
+	keys := newKeySorter(l, keyFormat)
 	for _, p := range l.sources {
 		err := l.scan(ctx, source, p, l.Partitions[p].Position, source.Stable[p], func(r *kgo.Record) error {
 			key, err := oracle.key(ctx, r)
-			// After the finish nothing more is copied, so a dead letter stays the last that the target got.
-			if kind := keys.byKey[key].kind; kind == orphan || kind == deadLetter && l.Finish == nil {
-				keys.clear(key)
+			if doubts.mayHold(key) {
+				keys.Add(key)
 			}
 			return err
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	newKeys := keys.Sorted()
+	if _, some := newKeys.Peek(); !some {
+		return doubts, nil
+	}
+	left := l.newStandingDoubts()
+	for d := range doubts.byKey.Sorted().All() {
+		replaced := false
+		for key := range newKeys.While(func(key uint64) bool { return key <= d.key }) {
+			replaced = key == d.key
+		}
+		// After the finish nothing more is copied, so a dead letter stays the last that the target got.
+		excusable := d.kind == orphan || d.kind == deadLetter && l.Finish == nil
+		if !replaced || !excusable {
+			left.add(d)
+		}
+	}
+	return left, nil
 }
 
-// lastWords also drops the doubts about keys that went on to something newer.
-// Among source partitions there is no order, so another's copy counts as newer.
-func (l section) lastWords(ctx context.Context, target *kafka.Log, keys *doubts) (map[uint64]lastWord, error) {
-	last, newer := map[uint64]lastWord{}, map[uint64]bool{}
+// keyedRecord is a target record whose key may be in doubt.
+type keyedRecord struct {
+	key    uint64
+	offset int64
+	// from is nowhere if the job did not write it.
+	from      state.Position
+	partition int32
+	tombstone bool
+}
+
+var keyedRecordFormat = spill.Format[keyedRecord]{
+	Compare: func(a, b keyedRecord) int {
+		if a.key != b.key {
+			return cmp.Compare(a.key, b.key)
+		}
+		return cmp.Or(cmp.Compare(a.partition, b.partition), cmp.Compare(a.offset, b.offset))
+	},
+	Append: func(n []uint64, r keyedRecord) []uint64 {
+		return append(n, r.key, uint64(r.offset), uint64(r.from.Partition), uint64(r.from.Offset), uint64(r.partition), bit(r.tombstone))
+	},
+	Parse: func(n []uint64) keyedRecord {
+		from := state.Position{Partition: int32(n[2]), Offset: int64(n[3])}
+		return keyedRecord{key: n[0], offset: int64(n[1]), from: from, partition: int32(n[4]), tombstone: n[5] == 1}
+	},
+}
+
+// recordsByKey returns the target's records of the keys in doubt, and some others.
+func (l section) recordsByKey(ctx context.Context, target *kafka.Log, doubts *standingDoubts) (*spill.Reader[keyedRecord], error) {
+	records := newKeySorter(l, keyedRecordFormat)
 	for _, p := range l.targets {
 		err := l.scan(ctx, target, p, l.targetFrom(p), target.Ends[p], func(r *kgo.Record) error {
 			key := hash(r.Key)
-			d, doubted := keys.byKey[key]
-			if !doubted {
+			if !doubts.mayHold(key) {
 				return nil
 			}
-			if r.Offset < l.TargetStart(p) { // a producer's, from before the reverse job
-				last[key] = lastWord{offset: r.Offset, partition: p, tombstone: r.Value == nil}
-			} else if from, ours := l.later.Origin(r); !ours || from.Partition != d.partition || from.Offset > d.offset {
-				newer[key] = true
-			} else {
-				delete(newer, key)
-				last[key] = lastWord{offset: r.Offset, partition: p, tombstone: r.Value == nil, same: from.Offset == d.offset}
+			from, ours := l.later.Origin(r)
+			if !ours {
+				from = nowhere
 			}
+			records.Add(keyedRecord{key: key, offset: r.Offset, from: from, partition: p, tombstone: r.Value == nil})
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	for key := range newer {
-		keys.clear(key)
+	return records.Sorted(), nil
+}
+
+// lastWord also reports whether the key went on to something newer, which answers the doubt.
+// Among source partitions there is no order, so another's copy counts as newer.
+func (l section) lastWord(d keyDoubt, records iter.Seq[keyedRecord]) (word lastWord, found, newer bool) {
+	for r := range records {
+		if r.key != d.key {
+			continue
+		}
+		switch {
+		case r.offset < l.TargetStart(r.partition): // a producer's, from before the reverse job
+			word = lastWord{offset: r.offset, partition: r.partition, tombstone: r.tombstone}
+			found = true
+		case r.from == nowhere || r.from.Partition != d.partition || r.from.Offset > d.offset:
+			newer = true
+		default:
+			word = lastWord{offset: r.offset, partition: r.partition, tombstone: r.tombstone, same: r.from.Offset == d.offset}
+			found = true
+			newer = false
+		}
 	}
-	return last, nil
+	return word, found, newer
 }
 
 func (l section) scan(ctx context.Context, log *kafka.Log, partition int32, from, to int64, visit func(*kgo.Record) error) error {

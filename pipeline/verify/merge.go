@@ -91,7 +91,7 @@ func (m *merge) advance(copies stream) (entry, bool) {
 		switch {
 		case e.replay:
 			m.replays = append(m.replays, e)
-		case !m.seen.CheckedAdd(uint64(e.source)):
+		case !m.noteCopy(e.source):
 			m.tally.fault(Repeated, m.at(e.source), e.position(), "the record was copied before")
 		case !e.late:
 			return e, true
@@ -104,6 +104,20 @@ func (m *merge) advance(copies stream) (entry, bool) {
 		}
 	}
 	return entry{}, false
+}
+
+// noteCopy reports whether this is the first copy of a source offset.
+func (m *merge) noteCopy(offset int64) bool {
+	if !m.seen.CheckedAdd(uint64(offset)) {
+		return false
+	}
+	m.copies++
+	// The index gives a record's copies together, so only a later round could ask about an earlier offset.
+	if m.onlyRound && m.rules.Routing != nil && m.copies%int64(m.limit) == 0 {
+		m.seen.Clear()
+		m.seen.Add(uint64(offset))
+	}
+	return true
 }
 
 func (m *merge) pair(want *expectation, got *entry) {
@@ -158,7 +172,7 @@ func (m *merge) plausible(want *expectation, got *entry) bool {
 
 func (m *merge) doubt(key uint64, offset int64, kind doubtKind) {
 	if m.rules.Compacted {
-		m.keys.note(key, doubt{offset: offset, partition: m.partition, kind: kind})
+		m.keys.note(key, offset, kind)
 	}
 }
 
@@ -188,7 +202,7 @@ func (m *merge) trimmed() bool {
 // checkCount covers what the walk could not see: the records of an earlier
 // plan, and those that the source no longer has.
 func (m *merge) checkCount() {
-	found := int64(m.seen.GetCardinality())
+	found := m.copies
 	kind, off := Unexpected, found-m.progress.Copied
 	if off < 0 && !m.rules.Compacted && !m.trimmed() {
 		kind, off = Missing, -off

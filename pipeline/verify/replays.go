@@ -27,7 +27,7 @@ func (m *merge) settleReplays() error {
 			return err
 		case expired || !inSource && m.trimmed():
 			m.tally.unchecked[TargetRetention]++
-			m.keys.withdraw(want.key, m.at(offset))
+			m.keys.withdraw(want.key, offset)
 		case m.rules.Compacted:
 			m.tally.unchecked[TargetCompacted]++
 		default:
@@ -51,9 +51,9 @@ func (m *merge) checkReplay(got *entry) {
 			return
 		}
 	}
-	// Were this the key's latest record, its own doubt would stand. As a later
-	// record has cleared it, the replay must not have the last word.
-	if !m.keys.holds(got.key) {
-		m.doubt(got.key, got.source, overtaken)
+	// If the source has a later record of this key, that has cleared the doubt about this one.
+	// The replayed copy must then not be the key's last in the target, or compaction keeps the older value.
+	if m.rules.Compacted {
+		m.keys.noteIfNone(got.key, got.source, overtaken)
 	}
 }

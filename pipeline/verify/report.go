@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -143,6 +144,19 @@ func (t *tally) fault(kind Kind, source, target state.Position, message string) 
 	t.faults[kind]++
 	if len(t.examples[kind]) < maxExamples {
 		t.examples[kind] = append(t.examples[kind], Example{Source: somewhere(source), Target: somewhere(target), Message: message})
+	}
+}
+
+// faultInAnyOrder is for faults that all have a source record. It keeps the examples that come first in the source.
+func (t *tally) faultInAnyOrder(kind Kind, source, target state.Position, message string) {
+	t.faults[kind]++
+	examples := t.examples[kind]
+	i, _ := slices.BinarySearchFunc(examples, source, func(e Example, p state.Position) int {
+		return cmp.Or(cmp.Compare(e.Source.Partition, p.Partition), cmp.Compare(e.Source.Offset, p.Offset))
+	})
+	if i < maxExamples {
+		examples = slices.Insert(examples, i, Example{Source: new(source), Target: somewhere(target), Message: message})
+		t.examples[kind] = examples[:min(len(examples), maxExamples)]
 	}
 }
 

@@ -1,12 +1,11 @@
 package verify
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/migrate/migrate/pipeline/verify/spill"
 )
 
 // section is some source partitions and the target partitions that their records
@@ -14,6 +13,9 @@ import (
 type section struct {
 	*verifier
 	sources, targets []int32
+	// share is the section's part of the limit, and file takes what does not fit in it.
+	share int
+	file  *spill.File
 }
 
 func (v *verifier) sections() []section {
@@ -23,17 +25,17 @@ func (v *verifier) sections() []section {
 	}
 	sources, targets := numbers[:v.Source.Partitions], numbers[:v.Target.Partitions]
 	if v.rules.Routing != nil {
-		return []section{{v, sources, targets}}
+		return []section{{verifier: v, sources: sources, targets: targets}}
 	}
 	only := func(of []int32, p int) []int32 { return of[min(p, len(of)):min(p+1, len(of))] }
 	sections := make([]section, len(numbers))
 	for p := range sections {
-		sections[p] = section{v, only(sources, p), only(targets, p)}
+		sections[p] = section{verifier: v, sources: only(sources, p), targets: only(targets, p)}
 	}
 	return sections
 }
 
-// size counts the offsets that one pass reads.
+// size counts the offsets that the walk reads.
 func (l section) size() (offsets int64) {
 	for _, p := range l.sources {
 		offsets += l.Partitions[p].Position - l.sourceResume(p)
@@ -44,48 +46,54 @@ func (l section) size() (offsets int64) {
 	return offsets
 }
 
-// verify makes one pass, and more if the keys in doubt do not fit in memory.
-// A later pass finds the same as the first, so only its keys count.
-func (l section) verify(ctx context.Context, maxKeys int) (*tally, error) {
-	result := newTally()
-	for t, shards := result, []shard{{}}; len(shards) > 0; t = newTally() {
-		keys := newDoubts(shards[0], maxKeys)
-		if err := l.pass(ctx, t, keys); err != nil {
-			return nil, err
+func (l section) verify(ctx context.Context, share int) (_ *tally, err error) {
+	l.share = share
+	l.file, ctx = spill.NewFile(ctx, l.tempDir)
+	defer func() {
+		// After a failure of the file, findings are not to be trusted, and other errors are its effects.
+		if failure := l.file.Close(); failure != nil {
+			err = failure
 		}
-		if err := l.judge(ctx, result, keys); err != nil {
-			return nil, err
-		}
-		l.progress.expect(l.size() * int64(len(keys.putOff)))
-		shards = append(shards[1:], keys.putOff...)
+	}()
+	t := newTally()
+	changes := newKeySorter(l, keyChangeFormat)
+	if err := l.walk(ctx, t, changes); err != nil {
+		return nil, err
 	}
-	return result, nil
+	return t, l.judge(ctx, t, l.standing(changes.Sorted()))
 }
 
-func (l section) pass(ctx context.Context, t *tally, keys *doubts) error {
+// walk merges each source partition with its copies, and leaves the doubts about keys in changes.
+func (l section) walk(ctx context.Context, t *tally, changes *spill.Sorter[keyChange]) error {
 	readers := make(map[int32]*targetReader, len(l.targets))
 	copies, err := l.copies(ctx, readers)
 	if err != nil {
 		return err
 	}
-	merges := make([]*merge, len(l.sources))
+	tallies := make([]*tally, len(l.sources))
+	atOnce := min(len(l.sources), parallelism())
 	group, mergeCtx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelism())
+	group.SetLimit(atOnce)
 	for i, p := range l.sources {
-		merges[i] = &merge{oracle: l.newOracle(), tally: newTally(), keys: keys, readers: readers, progress: l.Partitions[p], partition: p}
-		if len(l.sources) > 1 { // no limit: the index is larger by far
-			merges[i].keys = newDoubts(shard{}, math.MaxInt)
-		}
-		group.Go(func() error { return merges[i].run(mergeCtx, copies(p)) })
+		tallies[i] = newTally()
+		group.Go(func() error {
+			keys := newDoubts(p, l.share/atOnce, changes)
+			m := &merge{oracle: l.newOracle(), tally: tallies[i], keys: keys, readers: readers, progress: l.Partitions[p], partition: p}
+			if err := m.run(mergeCtx, copies(p)); err != nil {
+				return err
+			}
+			keys.moveToLog()
+			if !l.onlyRound {
+				l.reached.sources[p] = m.sourceCoverage
+			}
+			return nil
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for _, m := range merges {
-		l.reached.sources[m.partition] = m.sourceCoverage
-		if t.add(m.tally); m.keys != keys {
-			keys.absorb(m.keys)
-		}
+	for _, found := range tallies {
+		t.add(found)
 	}
 	for _, p := range l.targets {
 		for more := len(l.sources) == 0; more; { // a partition that only the target has
@@ -115,56 +123,11 @@ func (l section) copies(ctx context.Context, readers map[int32]*targetReader) (f
 	return func(p int32) stream {
 		reader := readers[p]
 		if reader == nil {
-			return over(nil)
+			return func() (entry, bool) { return entry{}, false }
 		}
 		return func() (entry, bool) {
 			e, _, ok := reader.next()
 			return e, ok
 		}
 	}, nil
-}
-
-// index reads the whole target into memory, as entries, since a source
-// partition's copies are spread over all of it.
-func (l section) index(ctx context.Context, readers map[int32]*targetReader) (func(source int32) stream, error) {
-	read := make([]*targetReader, len(l.targets))
-	entries := make([][][]entry, len(l.targets)) // by target and source partition
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelism())
-	for _, p := range l.targets {
-		group.Go(func() error {
-			read[p], entries[p] = l.readTarget(ctx, p), make([][]entry, len(l.sources))
-			for e, source, ok := read[p].next(); ok; e, source, ok = read[p].next() {
-				entries[p][source] = append(entries[p][source], e)
-			}
-			return read[p].Err()
-		})
-	}
-	err := group.Wait()
-	for _, p := range l.targets {
-		readers[p] = read[p]
-	}
-	return func(source int32) stream {
-		parts := make([][]entry, len(entries))
-		for p := range parts {
-			parts[p], entries[p][source] = entries[p][source], nil
-		}
-		all := slices.Concat(parts...)
-		slices.SortFunc(all, func(a, b entry) int {
-			if a.source != b.source {
-				return cmp.Compare(a.source, b.source)
-			}
-			return cmp.Or(cmp.Compare(a.partition, b.partition), cmp.Compare(a.offset, b.offset))
-		})
-		return over(all)
-	}, err
-}
-
-func over(entries []entry) stream {
-	return func() (e entry, ok bool) {
-		if ok = len(entries) > 0; ok {
-			e, entries = entries[0], entries[1:]
-		}
-		return e, ok
-	}
 }

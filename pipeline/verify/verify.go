@@ -6,6 +6,8 @@
 // compacted target the reason is a later record of the same key, so such keys
 // are remembered until it comes. See doubts.go.
 //
+// What does not fit in memory is sorted in a temporary file. See index.go and standing.go.
+//
 // A comparison can be extended to what the job has copied since. See coverage.go.
 package verify
 
@@ -14,6 +16,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -31,8 +34,8 @@ import (
 const (
 	// maxSections bounds the partitions that are read at once, and so the memory for fetches.
 	maxSections = 8
-	// defaultMaxKeys keeps the keys in doubt within about 80 MiB.
-	defaultMaxKeys = 1_750_000
+	// defaultLimit keeps the index within about 56 MiB, and the keys in doubt within as much again.
+	defaultLimit = 1_000_000
 )
 
 // Options shape a verification.
@@ -44,7 +47,9 @@ type Options struct {
 	// no longer has. All but the values is then compared, as for an earlier plan.
 	AnyPlan bool
 
-	maxKeys int
+	// For tests, in place of defaultLimit and the system's folder.
+	limit   int
+	tempDir string
 }
 
 // verifier is one round of a comparison, and holds what all its sections share.
@@ -61,6 +66,11 @@ type verifier struct {
 	// covered is what earlier rounds have compared. Each section fills in its own partitions of reached, for the next.
 	covered, reached *coverage
 	progress         *progress
+	// onlyRound says that no round follows.
+	onlyRound bool
+	// limit is how many copies, and how many keys, are kept in memory. The rest go to a file in tempDir.
+	limit   int
+	tempDir string
 }
 
 // compiled is the plan, ready to run.
@@ -75,11 +85,13 @@ type compiled struct {
 	schemaMissing bool
 }
 
-// Comparison compares a job's target with its source, in rounds. It writes nothing.
+// Comparison compares a job's target with its source, in rounds. It writes nothing to Kafka.
 type Comparison struct {
 	job      *job.Job
 	options  Options
 	progress progress
+	// onlyRound says that Extend is called once.
+	onlyRound bool
 	// last is the latest round, and total the findings of all rounds so far.
 	last  *verifier
 	total *tally
@@ -92,7 +104,9 @@ func New(j *job.Job, o Options) *Comparison {
 
 // Run compares a job's target with its source, once.
 func Run(ctx context.Context, j *job.Job, o Options) (*Report, error) {
-	return New(j, o).Extend(ctx)
+	c := New(j, o)
+	c.onlyRound = true
+	return c.Extend(ctx)
 }
 
 // Extend reads what the topics have gained since the last call, up to the job's positions of now, and reports on all of it.
@@ -111,7 +125,7 @@ func (c *Comparison) Extend(ctx context.Context) (*Report, error) {
 		v.covered = c.last.reached
 		total.add(c.total)
 	}
-	found, err := v.compare(ctx, cmp.Or(c.options.maxKeys, defaultMaxKeys))
+	found, err := v.compare(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -169,6 +183,9 @@ func (c *Comparison) prepare(ctx context.Context) (*verifier, error) {
 		return nil, err
 	}
 	v := &verifier{View: view, replayed: map[int32][]int64{}, progress: &c.progress, covered: newCoverage(view), reached: newCoverage(view)}
+	v.onlyRound = c.onlyRound
+	v.limit = cmp.Or(c.options.limit, defaultLimit)
+	v.tempDir = cmp.Or(c.options.tempDir, os.TempDir())
 	sameJob := c.last != nil && v.sameJob(c.last)
 	if sameJob {
 		v.compiled = c.last.compiled
@@ -247,7 +264,7 @@ func (v *verifier) hasRunPlan() bool {
 	return v.Job.PlanHash == v.planHash
 }
 
-func (v *verifier) compare(ctx context.Context, maxKeys int) (*tally, error) {
+func (v *verifier) compare(ctx context.Context) (*tally, error) {
 	sections := v.sections()
 	atOnce := min(len(sections), parallelism())
 	tallies := make([]*tally, len(sections))
@@ -258,7 +275,7 @@ func (v *verifier) compare(ctx context.Context, maxKeys int) (*tally, error) {
 	group.SetLimit(atOnce)
 	for i, l := range sections {
 		group.Go(func() (err error) {
-			tallies[i], err = l.verify(ctx, max(maxKeys/atOnce, 1))
+			tallies[i], err = l.verify(ctx, v.limit/atOnce)
 			return err
 		})
 	}
