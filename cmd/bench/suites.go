@@ -22,6 +22,7 @@ var suites = []suite{
 	{"zstd", "the bytes that a source compressed with zstd and its copy take", zstdSuite},
 	{"shapes", "10 KB records, 200 fields, and a 10 ms round trip to the broker", shapesSuite},
 	{"scale", "run and verify at a fifth of the records, and at ten times that", scaleSuite},
+	{"rekeyed", "verify of a job with new keys, at two fifths of the records and at five times that", rekeyedSuite},
 	{"memory", "200 partitions, and a target that stalls", memorySuite},
 	{"bulky", "plan, run and verify on records that decompress or expand to much more", bulkySuite},
 	{"many", "30 jobs in one process, and the cut-over of a group that reads them all", manySuite},
