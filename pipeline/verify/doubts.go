@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/migrate/migrate/pipeline/job/state"
-	"github.com/migrate/migrate/pipeline/verify/spill"
+	"github.com/migrate/migrate/pipeline/spill"
 )
 
 // doubtKind is what is odd about the latest record of a key, so far.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/migrate/migrate/pipeline/verify/spill"
+	"github.com/migrate/migrate/pipeline/spill"
 )
 
 // index reads the whole target and sorts its copies by their source records, since

@@ -11,7 +11,7 @@ import (
 
 	"github.com/migrate/migrate/pipeline/job/state"
 	"github.com/migrate/migrate/pipeline/kafka"
-	"github.com/migrate/migrate/pipeline/verify/spill"
+	"github.com/migrate/migrate/pipeline/spill"
 )
 
 // lastWord is the last record of a key in the target, if it is the copy of the

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/migrate/migrate/pipeline/verify/spill"
+	"github.com/migrate/migrate/pipeline/spill"
 )
 
 // section is some source partitions and the target partitions that their records

@@ -5,7 +5,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
-	"github.com/migrate/migrate/pipeline/verify/spill"
+	"github.com/migrate/migrate/pipeline/spill"
 )
 
 // keyDoubt is the doubt about a key, over all source partitions.
