@@ -21,6 +21,8 @@ type signature struct {
 	// prepare may refuse arguments that can never work, or return an implementation fitted to them.
 	prepare func(args []term) (implementation, error)
 	run     implementation
+	// kernel fits a typed form to the arguments, or returns nil. Most functions have theirs in kernels instead.
+	kernel func(args []term) kernel
 
 	takesNull bool // else a null argument makes the result null
 	givesNull bool // of its own accord
@@ -106,7 +108,9 @@ func (c *checker) applyTo(at ast.Node, name string, forms []signature, args ...t
 	if len(candidates) == 1 {
 		result = candidates[0].resultType(args)
 	}
-	return c.emit(result, dispatch(name, candidates), args...), nil
+	t := c.emit(result, dispatch(name, candidates), args...)
+	t.typed = typedCall(name, candidates, args)
+	return t, nil
 }
 
 // narrow returns copies of the forms that arguments of those classes might take.

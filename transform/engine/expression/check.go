@@ -21,6 +21,7 @@ type term struct {
 	constant any         // of a literal
 	path     *path       // set while the term is only names, so that nothing but its end is decoded
 	origin   Read        // the path that the value came from, for Missing
+	typed    typedTerm   // the quicker way to the same value, if there is one
 }
 
 // checker walks the syntax once. Without types, it knows those of literals alone.
@@ -114,9 +115,9 @@ func (c *checker) term(node ast.Node) (term, error) {
 
 func literal(v any) term {
 	if v == nil {
-		return term{node: &ast.NilNode{}, typ: nullType}
+		return term{node: &ast.NilNode{}, typ: nullType, typed: typedConstant(nil, 0)}
 	}
-	return term{node: &ast.ConstantNode{Value: v}, typ: plainTypes[classOf(v)], constant: v}
+	return term{node: &ast.ConstantNode{Value: v}, typ: plainTypes[classOf(v)], constant: v, typed: typedConstant(v, 0)}
 }
 
 // decimalLiteral goes back to the text, since the parser has rounded it to a float64.
@@ -161,8 +162,10 @@ func (c *checker) emit(result *model.Type, run implementation, args ...term) ter
 func (c *checker) bind(t term) (term, func(body term) term) {
 	name, computed := c.fresh(), t.node
 	t.node = &ast.IdentifierNode{Value: name}
+	t.typed = typedTerm{} // typed steps have no variables
 	return t, func(body term) term {
 		body.node = &ast.VariableDeclaratorNode{Name: name, Value: computed, Expr: body.node}
+		body.typed = typedTerm{}
 		return body
 	}
 }
@@ -198,9 +201,11 @@ func (c *checker) array(n *ast.ArrayNode) (term, error) {
 		}
 		elem = either(elem, item.typ)
 	}
-	return c.emit(arrayOf(elem), func(m *Machine, args []any) (any, error) {
+	t := c.emit(arrayOf(elem), func(m *Machine, args []any) (any, error) {
 		return build(m, append([]any{}, args...))
-	}, items...), err
+	}, items...)
+	t.typed = typedList(items)
+	return t, err
 }
 
 // record makes {a: 1} a Map, in the order written. Its type is left to the target.

@@ -18,7 +18,9 @@ func (c *checker) condition(node ast.Node) (term, error) {
 	if classOfType(t.typ)&boolean == 0 {
 		return t, errorAt(node, "compare it with something", "the condition is %s, not a boolean", classOfType(t.typ))
 	}
-	return c.emit(value.BoolType, decide, t), nil
+	decided := c.emit(value.BoolType, decide, t)
+	decided.typed.step = typedCondition(t.typed.step)
+	return decided, nil
 }
 
 func decide(m *Machine, args []any) (any, error) {
@@ -33,7 +35,9 @@ func decide(m *Machine, args []any) (any, error) {
 }
 
 func choose(test, yes, no term) term {
-	return term{node: &ast.ConditionalNode{Cond: test.node, Exp1: yes.node, Exp2: no.node}, typ: either(yes.typ, no.typ), origin: no.origin}
+	t := term{node: &ast.ConditionalNode{Cond: test.node, Exp1: yes.node, Exp2: no.node}, typ: either(yes.typ, no.typ), origin: no.origin}
+	t.typed.step = typedChoice(test.typed.step, yes.typed.step, no.typed.step)
+	return t
 }
 
 func (c *checker) conditional(n *ast.ConditionalNode) (term, error) {
@@ -97,6 +101,7 @@ func (c *checker) coalesce(nodes []ast.Node) (term, error) {
 		if chosen.typ = withNull(chosen.typ, holdsNull(rest.typ)); !holdsNull(arm.typ) {
 			chosen.typ = arm.typ
 		}
+		chosen.typed.step = typedCoalesce(arm.typed.step, rest.typed.step)
 		rest = chosen
 	}
 	return rest, nil

@@ -117,7 +117,11 @@ func (cv converter) signature(run implementation) signature {
 	return s
 }
 
-func (cv converter) forms() []signature { return []signature{cv.signature(cv.run)} }
+func (cv converter) forms() []signature {
+	s := cv.signature(cv.run)
+	s.kernel = cv.kernel
+	return []signature{s}
+}
 
 // try gives null for a value that does not convert.
 func (cv converter) try() []signature {
@@ -130,6 +134,7 @@ func (cv converter) try() []signature {
 		return v, err
 	})
 	s.givesNull = true
+	s.kernel = cv.kernel // which declines a value that does not convert
 	return []signature{s}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/migrate/migrate/transform/engine/datum"
 	"github.com/migrate/migrate/transform/engine/reshape"
+	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/value"
 )
@@ -34,12 +35,14 @@ func (c *checker) identifier(n *ast.IdentifierNode) (term, error) {
 		return c.root(n, Root(i))
 	}
 	if fact, ok := recordFacts[n.Value]; ok {
-		return c.emit(fact.typ, func(m *Machine, _ []any) (any, error) {
+		t := c.emit(fact.typ, func(m *Machine, _ []any) (any, error) {
 			if n.Value == "$headers" {
 				m.work(valueCost * len(m.in.Headers))
 			}
 			return fact.read(m.in), nil
-		}), nil
+		})
+		t.typed.step = typedFact(n.Value)
+		return t, nil
 	}
 	switch {
 	case n.Value == "null":
@@ -150,6 +153,7 @@ func (c *checker) load(t term) term {
 		return m.loaded[slot], err
 	})
 	loaded.origin = t.origin
+	loaded.typed.step = l.typedRead(slot)
 	return loaded
 }
 
@@ -160,11 +164,11 @@ type loader struct {
 	scalar atomic.Pointer[datum.ScalarReader] // the format is first known with a record
 }
 
-func (l *loader) read(m *Machine) (any, error) {
-	doc := m.in.Docs[l.root]
+// find returns the node at the end of the path, or a stray on the way. It returns 0 if the path ends early.
+func (l *loader) find(doc *Doc) codec.Ref {
 	ref := doc.Ref
 	for i := 0; ref != 0 && !doc.Tree.Nodes[ref].Stray && i < len(l.steps); i++ {
-		switch node, s := doc.Tree.Nodes[ref], l.steps[i]; {
+		switch node, s := &doc.Tree.Nodes[ref], l.steps[i]; {
 		case node.Empty() || s.branch && node.Count != s.index:
 			ref = 0
 		case s.branch:
@@ -173,6 +177,12 @@ func (l *loader) read(m *Machine) (any, error) {
 			ref = node.Kid + s.index
 		}
 	}
+	return ref
+}
+
+func (l *loader) read(m *Machine) (any, error) {
+	doc := m.in.Docs[l.root]
+	ref := l.find(&doc)
 	switch {
 	case ref == 0 || doc.Tree.Nodes[ref].Empty() || doc.Tree.IsStrayNull(ref):
 		return nil, nil

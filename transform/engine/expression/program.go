@@ -42,7 +42,8 @@ func (m Missing) Known() []string {
 // Program is an expression checked for one schema version. It is safe for concurrent use.
 type Program struct {
 	code    *vm.Program
-	direct  direct // in place of code
+	direct  direct    // in place of code
+	typed   typedStep // tried before either; may be nil
 	result  *model.Type
 	missing []Missing
 	loads   int
@@ -69,7 +70,7 @@ func (e *Expression) CheckPlain(types Types) (*Program, error) {
 }
 
 func (e *Expression) compile(c *checker, t term) (*Program, error) {
-	p := &Program{direct: c.direct(t.node), result: t.typ, missing: c.missing, loads: len(c.reads)}
+	p := &Program{direct: c.direct(t.node), typed: t.typed.step, result: t.typ, missing: c.missing, loads: len(c.reads)}
 	if p.direct != nil {
 		return p, nil
 	}
@@ -129,10 +130,28 @@ type Machine struct {
 	scalar   value.Scalar
 	reshaper reshape.Machine
 	casts    map[castKey]*cast.Conversion
+
+	// Of a run by typed steps:
+	operands [stackSize]operand
+	texts    []byte // those that it has made
+	price    int    // its steps so far
+	decoded  uint64 // a bit for each path that it has paid for
 }
 
 // Run returns a plain value. Its errors are *codec.DataError.
 func (p *Program) Run(m *Machine, in *Input) (any, error) {
+	s, t, ok := p.RunTyped(m, in)
+	switch {
+	case !ok:
+		return p.RunGeneral(m, in)
+	case t == nil:
+		return nil, nil
+	}
+	return s.Plain(t), nil
+}
+
+// RunGeneral is Run without the typed steps.
+func (p *Program) RunGeneral(m *Machine, in *Input) (any, error) {
 	m.begin(in)
 	m.loaded = append(m.loaded[:0], make([]any, p.loads)...)
 	out, err := p.evaluate(m)

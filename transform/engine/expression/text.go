@@ -55,7 +55,6 @@ var textFunctions = map[string][]signature{
 // ofText refuses broken UTF-8, in which package strings would silently put U+FFFD.
 func ofText(f func(string) string) []signature {
 	return []signature{fn(text, func(m *Machine, args []any) (any, error) {
-		const characterSteps = 30 // beyond ASCII, a character is looked up in Unicode's tables
 		s := args[0].(string)
 		m.work(characterSteps * (len(s) - utf8.RuneCountInString(s)))
 		if changed := f(s); changed != s {
@@ -122,9 +121,12 @@ func pieceOfSplit(n *ast.MemberNode) (*ast.BuiltinNode, []signature) {
 	if !isCall || !isIndex || call.Name != "split" || len(call.Arguments) != 2 || index.Value < 0 {
 		return nil, nil
 	}
-	return call, []signature{{params: []class{text, text}, result: text, givesNull: true, run: func(_ *Machine, args []any) (any, error) {
+	s := signature{params: []class{text, text}, result: text, givesNull: true}
+	s.run = func(_ *Machine, args []any) (any, error) {
 		return piece(args[0].(string), args[1].(string), index.Value), nil
-	}}}
+	}
+	s.kernel = func([]term) kernel { return pieceKernel(index.Value) }
+	return call, []signature{s}
 }
 
 func piece(s, separator string, index int) any {
@@ -171,7 +173,6 @@ func join(m *Machine, args []any) (any, error) {
 
 func replace(m *Machine, args []any) (any, error) {
 	s, old, with := args[0].(string), args[1].(string), args[2].(string)
-	const replacementSteps = 20
 	count := strings.Count(s, old)
 	m.work(count * replacementSteps)
 	if err := m.spend(count * len(with)); err != nil {

@@ -32,6 +32,12 @@ const (
 	// JSON text is parsed each time that a function looks into it.
 	jsonByteSteps  = 20
 	jsonValueSteps = 500
+
+	floatSteps       = 300
+	compareSteps     = 20
+	comparedPerStep  = 16 // bytes
+	characterSteps   = 30 // beyond ASCII, a character is looked up in Unicode's tables
+	replacementSteps = 20
 )
 
 var errTooMuchWork = errors.New("the expression exceeds its limit of work for one record")
@@ -133,24 +139,28 @@ func (m *Machine) weigh(v any) {
 func numberSteps(v any) int {
 	switch v := v.(type) {
 	case float64:
-		return 300
+		return floatSteps
 	case *apd.Decimal:
-		// Multiplying, dividing and printing take time that grows with the square of the digits.
-		bits := v.Coeff.BitLen() + 3*int(max(v.Exponent, -v.Exponent))
-		return 100 + bits*(4+bits/1000)
+		return decimalSteps(v.Coeff.BitLen(), int(max(v.Exponent, -v.Exponent)))
 	}
 	return 0
 }
 
+// decimalSteps grows with the square of the digits, as multiplying, dividing and printing do.
+func decimalSteps(digitBits, scale int) int {
+	bits := digitBits + 3*scale
+	return 100 + bits*(4+bits/1000)
+}
+
 // comparisonSteps is the price of comparing two values, apart from what they contain.
 func comparisonSteps(a, b any) int {
-	steps := 20 + numberSteps(a) + numberSteps(b)
+	steps := compareSteps + numberSteps(a) + numberSteps(b)
 	for _, v := range [...]any{a, b} {
 		switch v := v.(type) {
 		case string:
-			steps += len(v) / 16
+			steps += len(v) / comparedPerStep
 		case []byte:
-			steps += len(v) / 16
+			steps += len(v) / comparedPerStep
 		case value.Record:
 			steps += 4 * valueCost * len(v)
 		}

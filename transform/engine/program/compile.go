@@ -36,6 +36,7 @@ type arm struct {
 	rule     *rule
 	constant *constant
 	later    []*mapping.Route // of the arms after it
+	result   *typedResult     // of an expression; may be nil
 }
 
 type rule struct {
@@ -83,6 +84,7 @@ func (c *compiler) slot(from *mapping.Slot) (*slot, error) {
 	var routes []*mapping.Route
 	for i, a := range from.Arms {
 		s.arms[i].Arm = a
+		s.arms[i].result = c.typedResult(a.Expr, from.Type)
 		if a.Route != nil {
 			routes = append(routes, a.Route)
 		}

@@ -1,10 +1,7 @@
 package program
 
 import (
-	"github.com/migrate/migrate/transform/engine/expression"
-	"github.com/migrate/migrate/transform/engine/reshape"
 	"github.com/migrate/migrate/transform/format/codec"
-	"github.com/migrate/migrate/transform/model"
 )
 
 // fill sets the absent node at dst from the first of the slot's arms that has a value.
@@ -90,34 +87,3 @@ func (m *Machine) setSpan(dst codec.Ref, buf []byte) {
 	m.tree.Nodes[dst] = codec.Node{Start: uint32(len(m.tree.Buf)), End: uint32(len(buf)), State: codec.Encoded}
 	m.tree.Buf = buf
 }
-
-func (m *Machine) evaluate(a *arm, s *slot, dst codec.Ref) error {
-	m.Input.Docs[expression.Item] = expression.Doc{Format: m.program.from, Tree: m.tree, Ref: m.item}
-	m.Input.MarkUndeclared = m.tree.Undeclared > 0 && !m.program.dropUnknown
-	result, err := a.Expr.Program.Run(&m.VM, &m.Input)
-	m.Input.MarkUndeclared = false // conditions share the Input, and write nothing
-	if err != nil {
-		return err
-	}
-	if result == nil {
-		m.tree.Nodes[dst].State = codec.Null
-		return nil
-	}
-	if a.Expr.FromJSON != nil || a.Expr.Unfold && s.Type.Kind == model.Any {
-		if result, err = reshape.Unfold(result, a.Expr.Program.Type()); err != nil {
-			return err
-		}
-	}
-	if a.Expr.FromJSON != nil {
-		return m.spreadJSON(a.Expr.FromJSON, result, dst)
-	}
-	b := m.builder(a)
-	b.Options, b.Parts = a.Expr.Options, a.Expr.Parts
-	b.Unfold = nil
-	if a.Expr.Unfold {
-		b.Unfold = unfoldUntyped
-	}
-	return b.Build(m.tree, dst, s.Type, result)
-}
-
-func unfoldUntyped(v any) (any, error) { return reshape.Unfold(v, nil) }
