@@ -22,6 +22,8 @@ type Conversion struct {
 	// Stored is Apply for a value that is read as the source's Stored type: every value of a
 	// type that is StoredAsText, and else one that breaks its annotation. It is nil if none converts.
 	Stored func(*value.Scalar) error
+	// Fused, if set, is a quicker way to the same result for ordinary values.
+	Fused *Fused
 
 	Implicit bool     // an identity or a widening, which needs no step in the plan
 	CanFail  bool     // some valid value of the source type is a record error, here or in the target's format
@@ -64,6 +66,9 @@ func Find(from, to *model.Type, o Options) (Conversion, error) {
 	}
 	if err != nil {
 		return Conversion{}, err
+	}
+	if from.Unbounded || to.Unbounded || from.StoredAsText() || to.StoredAsText() {
+		c.Fused = nil // it is that of one leg
 	}
 	c.CanFail = c.CanFail || to.Constraints != "" && to.Constraints != from.Constraints
 	c.Uses = slices.DeleteFunc(slices.Clone(optionKeys), func(key string) bool { return !r.uses[key] })

@@ -142,15 +142,18 @@ func decimalToDecimal(r request) (Conversion, error) {
 		}
 		// No format stops a producer from writing more digits than its schema allows.
 		sh := shape{precision: to.Precision, scale: to.Scale}
-		return r.guarded(func(s *value.Scalar) *fault {
+		c := r.guarded(func(s *value.Scalar) *fault {
 			if Bounded(&s.Decimal) && int(s.Decimal.NumDigits()) <= sh.precision {
 				return nil
 			}
 			return sh.fit(&s.Decimal)
-		}), nil
+		})
+		c.Fused = fuseDecimal(from.Scale, to)
+		return c, nil
 	}
 	c := r.fitDecimal(wholeDigitsOf(from), from.Scale, nil)
 	c.Implicit = !c.CanFail && !c.Loses
+	c.Fused = fuseDecimal(from.Scale, to)
 	return c, nil
 }
 
@@ -167,6 +170,7 @@ func intToDecimal(r request) (Conversion, error) {
 		return nil
 	})
 	c.Implicit = !c.CanFail
+	c.Fused = fuseDecimal(0, r.to)
 	return c, nil
 }
 

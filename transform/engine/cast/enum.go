@@ -62,7 +62,7 @@ func enumToEnum(r request) (Conversion, error) {
 	// A number without a symbol can pass only if the target has no new symbol that it might turn into.
 	passes := r.to.OpenEnum && !r.uses[keySymbols] && len(r.to.Symbols) == len(r.from.Symbols)
 	if (passes || !r.from.OpenEnum) && !r.uses[keySymbols] && slices.Equal(r.from.Symbols, r.to.Symbols[:len(positions)]) {
-		return identity(r)
+		return Conversion{Implicit: true, Fused: lookedUp(positions)}, nil
 	}
 	c := r.checked(func(s *value.Scalar) *fault {
 		if !s.Undeclared {
@@ -74,6 +74,7 @@ func enumToEnum(r request) (Conversion, error) {
 		}
 		return nil
 	})
+	c.Fused = lookedUp(positions)
 	c.CanFail = r.from.OpenEnum && !passes
 	c.Loses = merges(slices.AppendSeq(slices.Clone(positions), maps.Values(numbers)))
 	c.Implicit = !r.uses[keySymbols] && (r.to.OpenEnum || !r.from.OpenEnum)

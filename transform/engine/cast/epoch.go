@@ -54,6 +54,7 @@ func intToTime(r request) (Conversion, error) {
 		s.Months, s.Days = 0, 0
 		return sl.store(s, m)
 	})
+	c.Fused = fuseUnits(r.to, unit, unitOf(r.to), anyCount)
 	c.CanFail = !rangeOf(r.from).within(rangeOf(value.LongType)) || sl.canFail(countExtent(r.from, unit))
 	return c, nil
 }
@@ -83,6 +84,7 @@ func timeToInt(r request) (Conversion, error) {
 		negative, size := magnitude(n, false)
 		return limits.store(s, negative, size)
 	})
+	c.Fused = fuseUnits(r.from, unitOf(r.from), unit, limits)
 	counts := extentOf(r.from).rounded(unit, mode)
 	c.CanFail = cuts && mode == exact || !counts.within(countExtent(r.to, unit)) || !counts.within(countExtent(value.LongType, unit))
 	return c, nil

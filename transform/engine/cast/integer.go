@@ -45,12 +45,14 @@ func magnitude(n int64, unsigned bool) (negative bool, size uint64) {
 func intToInt(r request) (Conversion, error) {
 	limits, unsigned := rangeOf(r.to), r.from.Unsigned
 	if rangeOf(r.from).within(limits) {
-		return identity(r)
+		return Conversion{Implicit: true, Fused: scaled(1, limits)}, nil
 	}
-	return r.checked(func(s *value.Scalar) *fault {
+	c := r.checked(func(s *value.Scalar) *fault {
 		negative, size := magnitude(s.Int, unsigned)
 		return limits.store(s, negative, size)
-	}), nil
+	})
+	c.Fused = scaled(1, limits)
+	return c, nil
 }
 
 var bitType = &model.Type{Kind: model.Int, Bits: 1, Unsigned: true}
@@ -75,14 +77,17 @@ func textToInt(r request) (Conversion, error) {
 		return r.through(value.DecimalType, textToDecimal)
 	}
 	limits := rangeOf(r.to)
-	return r.checked(func(s *value.Scalar) *fault {
+	c := r.checked(func(s *value.Scalar) *fault {
 		negative, digits := cutSign(s.Bytes)
 		size, f := parseDigits(digits)
 		if f != nil {
 			return f
 		}
 		return limits.store(s, negative, size)
-	}), nil
+	})
+	c.Fused = scaled(1, limits)
+	c.Fused.FromText = true
+	return c, nil
 }
 
 func cutSign(text []byte) (negative bool, rest []byte) {

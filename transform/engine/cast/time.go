@@ -98,6 +98,7 @@ func changeUnit(r request) (Conversion, error) {
 	if sl.cuts || r.to.Kind == model.Time && !r.to.Elapsed {
 		c = r.rounded(sl.mode, func(s *value.Scalar) *fault { return sl.store(s, momentOf(s)) })
 	}
+	c.Fused = fuseUnits(r.to, unitOf(r.from), unitOf(r.to), anyCount)
 	c.Implicit = unitOf(r.from) == unitOf(r.to)
 	c.CanFail = sl.canFail(extentOf(r.from))
 	return c, nil

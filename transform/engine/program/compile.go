@@ -7,6 +7,7 @@ package program
 
 import (
 	"github.com/migrate/migrate/transform/engine/datum"
+	"github.com/migrate/migrate/transform/engine/expression"
 	"github.com/migrate/migrate/transform/format/codec"
 	"github.com/migrate/migrate/transform/model"
 	"github.com/migrate/migrate/transform/model/fieldpath"
@@ -20,6 +21,15 @@ type Program struct {
 	root        *slot
 	husks       []mapping.Husk
 	dropUnknown bool
+	reads       []expression.Read
+}
+
+// Reads lists the paths that the program's expressions name. A nil program has none.
+func (p *Program) Reads() []expression.Read {
+	if p == nil {
+		return nil
+	}
+	return p.reads
 }
 
 type slot struct {
@@ -85,6 +95,9 @@ func (c *compiler) slot(from *mapping.Slot) (*slot, error) {
 	for i, a := range from.Arms {
 		s.arms[i].Arm = a
 		s.arms[i].result = c.typedResult(a.Expr, from.Type)
+		if a.Expr != nil {
+			c.reads = append(c.reads, a.Expr.Syntax.Reads()...)
+		}
 		if a.Route != nil {
 			routes = append(routes, a.Route)
 		}

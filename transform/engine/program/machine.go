@@ -23,6 +23,7 @@ type Machine struct {
 	frames   []codec.Ref
 	item     codec.Ref
 	entered  codec.Ref // a stray that a route led into
+	written  int       // the values that a flat program has written without nodes
 	scalar   value.Scalar
 	builders map[any]*datum.Builder
 	reshaper reshape.Machine
@@ -31,10 +32,7 @@ type Machine struct {
 // Run adds the target record to a tree whose source record is at root, and returns where it is.
 // An error is a *codec.DataError.
 func (m *Machine) Run(p *Program, tree *codec.Tree, root codec.Ref) (codec.Ref, error) {
-	m.program, m.tree, m.item = p, tree, 0
-	m.frames = append(m.frames[:0], root)
-	m.entered = 0
-	m.Input.Docs[expression.Source] = expression.Doc{Format: p.from, Tree: tree, Ref: root}
+	m.begin(p, tree, root)
 	if tree.Undeclared > 0 {
 		if err := m.checkHusks(p.husks, root); err != nil {
 			return 0, err
@@ -50,6 +48,13 @@ func (m *Machine) Run(p *Program, tree *codec.Tree, root codec.Ref) (codec.Ref, 
 		return 0, codec.AsDataError(err)
 	}
 	return target, nil
+}
+
+func (m *Machine) begin(p *Program, tree *codec.Tree, root codec.Ref) {
+	m.program, m.tree, m.item = p, tree, 0
+	m.frames = append(m.frames[:0], root)
+	m.entered = 0
+	m.Input.Docs[expression.Source] = expression.Doc{Format: p.from, Tree: tree, Ref: root}
 }
 
 // follow returns the node at the end of a route. If the route ends early, it returns 0 and the reason: null or absent.

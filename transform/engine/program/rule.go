@@ -53,21 +53,26 @@ func (m *Machine) convert(r *rule, src, dst codec.Ref) error {
 }
 
 func (m *Machine) convertScalar(r *rule, src, dst codec.Ref) error {
-	s := &m.scalar
-	s.Reset()
-	if err := r.decode(m.tree.Span(src), s); err != nil {
-		return err
-	}
-	for _, apply := range r.casts {
-		if err := apply(s); err != nil {
-			return err
-		}
-	}
-	buf, err := r.encode(m.tree.Buf, s)
+	buf, err := m.appendScalar(m.tree.Buf, r, m.tree.Span(src))
 	if err == nil {
 		m.setSpan(dst, buf)
 	}
 	return err
+}
+
+// appendScalar appends what a scalar rule makes of a span.
+func (m *Machine) appendScalar(dst []byte, r *rule, span []byte) ([]byte, error) {
+	s := &m.scalar
+	s.Reset()
+	if err := r.decode(span, s); err != nil {
+		return dst, err
+	}
+	for _, apply := range r.casts {
+		if err := apply(s); err != nil {
+			return dst, err
+		}
+	}
+	return r.encode(dst, s)
 }
 
 func (m *Machine) convertRecord(r *rule, src, dst codec.Ref) error {

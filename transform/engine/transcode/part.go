@@ -28,6 +28,7 @@ type part struct {
 
 	out, spare []byte
 	copied     copiedIDs
+	general    int // see Runner.General
 }
 
 // reading is a key or value as one type indexes it.
@@ -35,6 +36,7 @@ type reading struct {
 	writer *writer // nil if the part is null
 	tree   codec.Tree
 	root   codec.Ref
+	scans
 
 	// What decides between versions that read data with no schema id.
 	valid, beaten bool
@@ -129,12 +131,6 @@ func (p *part) meet(ctx context.Context, id framing.ID) (*metSchema, error) {
 	return &p.met[len(p.met)-1], nil
 }
 
-func (r *reading) index(payload []byte) (err error) {
-	r.reset(payload)
-	r.root, err = r.writer.Codec.Read(&r.tree)
-	return err
-}
-
 func (r *reading) reset(payload []byte) {
 	r.tree.Reset(trimMark(r.writer.Schema.Format, payload))
 }
@@ -181,6 +177,17 @@ func (r *reading) doc() expression.Doc {
 
 // write runs a program on a reading, and frames the result for the writer's section.
 func (p *part) write(m *program.Machine, code *program.Program, from *reading, w *writer) ([]byte, error) {
+	m.AllowNull = false // a flat program leaves a null record to the general path
+	if from.scanned {
+		done, err := p.writeFlat(m, from, w)
+		if err != nil {
+			return nil, fault(p.name, err)
+		}
+		if done {
+			return p.out, nil
+		}
+	}
+	p.general++
 	m.AllowNull = from.writer == nil || p.isKey
 	target, err := m.Run(code, &from.tree, from.root)
 	if err != nil {

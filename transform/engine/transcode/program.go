@@ -50,7 +50,8 @@ type pairKey struct{ value, key *writer }
 type pair struct {
 	where, tombstoneIf *expression.Program
 	value, key         *program.Program
-	guard              *rowGuard // nil unless the value's steps flatten a change event
+	flatValue, flatKey *program.Flat // may be nil
+	guard              *rowGuard     // nil unless the value's steps flatten a change event
 	err                error
 	// whereSortsTypes says that `where` can be asked even if err is set, and may filter the type that the steps do not fit.
 	whereSortsTypes bool
@@ -127,6 +128,7 @@ func (p *Program) compilePair(value, key *writer) *pair {
 		out.key, findings = key.compile(plan.KeyVersion(valueType, keyType))
 		out.err = p.unplanned(key, findings)
 	}
+	p.flattenPair(out, value, key)
 	return out
 }
 

@@ -59,6 +59,9 @@ type Binding struct {
 	// MapsIDs says that the target has another registry, so that CopiedID may change an id.
 	MapsIDs bool
 
+	// GeneralPath keeps every record from the flat programs, so that they can be compared with it.
+	GeneralPath bool
+
 	OutputIDs []uint32 // by plan.Plan.Sections; of no account for one that is not registered
 	// Compacted is about the target.
 	Compacted, SourceCompacted bool

@@ -86,6 +86,12 @@ func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
 		types.key = r.program.nullKey
 	}
 	code := r.pair(types)
+	if err := value.indexFor(code.flatValue); err != nil {
+		return result, fault(r.value.name, err)
+	}
+	if err := key.indexFor(code.flatKey); err != nil {
+		return result, fault(r.key.name, err)
+	}
 	r.describe(in, value, key)
 	if code.err != nil {
 		if code.whereSortsTypes {

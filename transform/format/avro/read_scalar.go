@@ -22,7 +22,7 @@ func quickScalars(buf []byte, wires []wire, nodes []codec.Node, i, pos int) (nex
 				break
 			}
 			if start++; tag == w.nullTag {
-				nodes[i], pos = codec.Node{State: codec.Null}, start
+				nodes[i], pos = codec.Node{Start: uint32(start), End: uint32(start), State: codec.Null}, start
 				continue
 			}
 		}

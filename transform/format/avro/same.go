@@ -49,13 +49,15 @@ func (c comparison) records(a, b *model.Struct) bool {
 
 // members compares types inside a container, whose span holds their tags too.
 func (c comparison) members(a, b *model.Type) bool {
-	x, y := wireOf(a), wireOf(b)
+	return sameTags(wireOf(a), wireOf(b)) && c.values(a, b)
+}
+
+func sameTags(x, y *wire) bool {
 	if (x.tags == 0) != (y.tags == 0) {
 		return false
 	}
 	// The target may have a null of its own, after all the tags that the source uses.
-	sameTags := x.nullTag == y.nullTag || x.nullTag == noNull && y.nullTag >= x.tags
-	return sameTags && c.values(a, b)
+	return x.nullTag == y.nullTag || x.nullTag == noNull && y.nullTag >= x.tags
 }
 
 func sameScalar(a, b *model.Type) bool {

@@ -36,6 +36,7 @@ const noNull = math.MaxInt32
 // both run through them in one loop.
 type wire struct {
 	layout layout
+	closed bool // a sparseReader makes no nodes for the container's parts
 	// tags counts the branches of the Avro union that the type came from, null included. It is
 	// 0 if there was none, and so no tag precedes the value.
 	tags    int32

@@ -78,6 +78,14 @@ func (l *layout) appendNumber(dst []byte, n uint64) []byte {
 	}
 }
 
+// appendSpan appends a number that has been read, whose span is empty if it was left out.
+func (l *layout) appendSpan(dst, span []byte) []byte {
+	if len(span) == 0 {
+		return l.appendNumber(dst, l.omitted)
+	}
+	return append(dst, span...)
+}
+
 // isZero reports whether span is what a field without presence leaves out. Negative zero is not.
 func (l *layout) isZero(span []byte) bool {
 	if l.wire == protowire.BytesType {
@@ -105,15 +113,21 @@ func (l *layout) integer(span []byte) int64 {
 	return int64(n)
 }
 
-func integerDecoder(t *model.Type) codec.Decode {
-	l := layoutOf(t)
-	least, most := int64(math.MinInt64), int64(math.MaxInt64)
+// integerRange is the bit patterns that are values of the type.
+func integerRange(t *model.Type) (least, most int64) {
+	least, most = math.MinInt64, math.MaxInt64
 	switch {
 	case t.Bits == 32 && t.Unsigned:
 		least, most = 0, math.MaxUint32
 	case t.Bits > 0:
 		least, most = least>>(64-t.Bits), most>>(64-t.Bits)
 	}
+	return least, most
+}
+
+func integerDecoder(t *model.Type) codec.Decode {
+	l := layoutOf(t)
+	least, most := integerRange(t)
 	return func(span []byte, v *value.Scalar) error {
 		if v.Int = l.integer(span); v.Int < least || v.Int > most {
 			return misfit(strconv.FormatInt(v.Int, 10), t.Base())

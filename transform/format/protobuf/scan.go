@@ -25,6 +25,36 @@ func (it *wireItem) scan(buf []byte, pos int) bool {
 	return it.scanValue(buf, pos+n)
 }
 
+// scanShort is scan for the usual item, whose tag and whose number or length have one byte each. It reports false for any other.
+func (it *wireItem) scanShort(buf []byte, pos int) bool {
+	if pos+1 >= len(buf) {
+		return false
+	}
+	tag, first := buf[pos], buf[pos+1]
+	it.number, it.wire = protowire.Number(tag>>3), protowire.Type(tag&7)
+	it.start, it.end = pos+1, pos+2
+	if it.wire == protowire.BytesType {
+		it.start, it.end = pos+2, pos+2+int(first)
+	}
+	it.next = it.end
+	return tag|first < 0x80 && tag >= 8 && (it.wire == protowire.VarintType || it.wire == protowire.BytesType) && it.end <= len(buf)
+}
+
+// scanShortest is scan for an item of that field, whose tag and length take no more bytes than they need.
+func (it *wireItem) scanShortest(f *field, buf []byte, pos int) bool {
+	if it.scanShort(buf, pos) {
+		return buf[pos] == f.tag[0]
+	}
+	if !it.scan(buf, pos) || it.number != f.number || it.wire != f.wire {
+		return false
+	}
+	size := len(f.tag)
+	if it.wire == protowire.BytesType {
+		size += protowire.SizeVarint(uint64(it.end - it.start))
+	}
+	return it.start-pos == size
+}
+
 // scanValue is scan for a value of the wire type that the item already has.
 func (it *wireItem) scanValue(buf []byte, pos int) bool {
 	size := 0

@@ -16,6 +16,9 @@ import (
 // Doing so after each piece would take quadratic time.
 func settle(t *codec.Tree, m *message, ref codec.Ref) error {
 	kids := t.Nodes[ref].Kid
+	if kids == 0 {
+		return nil // a scan has checked it, and made no nodes
+	}
 	for _, f := range m.fields {
 		ref := kids + f.index
 		n := &t.Nodes[ref]

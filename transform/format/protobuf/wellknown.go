@@ -110,7 +110,10 @@ func (w *wellKnown) part(number protowire.Number, wire protowire.Type) *layout {
 // split returns the span of each field of a body that the reader has checked.
 func (w *wellKnown) split(body []byte) (spans [maxParts][]byte) {
 	var item wireItem
-	for item.next < len(body) && item.scan(body, item.next) {
+	for pos := 0; pos < len(body); pos = item.next {
+		if !item.scanShort(body, pos) && !item.scan(body, pos) {
+			break
+		}
 		if w.part(item.number, item.wire) != nil {
 			spans[item.number-1] = body[item.start:item.end]
 		}
@@ -131,7 +134,7 @@ func (w *wellKnown) integers(body []byte) (numbers [maxParts]int64) {
 func (w *wellKnown) appendIntegers(dst []byte, numbers ...int64) []byte {
 	for i, n := range numbers {
 		if n != 0 {
-			dst = w.parts[i].appendInteger(protowire.AppendTag(dst, protowire.Number(i+1), protowire.VarintType), n)
+			dst = w.parts[i].appendInteger(append(dst, byte(protowire.EncodeTag(protowire.Number(i+1), protowire.VarintType))), n)
 		}
 	}
 	return dst

@@ -1,6 +1,8 @@
 package protobuf
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -29,13 +31,27 @@ type length struct {
 
 // Write implements codec.Root.
 func (r *root) Write(dst []byte, tree *codec.Tree, ref codec.Ref) ([]byte, error) {
-	w := scratch[writer](tree)
-	*w = writer{tree: tree, out: dst, lengths: w.lengths[:0]}
+	w := startWriter(dst, tree)
 	if err := w.message(layoutOf(r.typ).message, ref, 1); err != nil {
 		return dst, codec.AsDataError(err)
 	}
 	w.insertLengths()
 	return w.out, nil
+}
+
+func startWriter(dst []byte, tree *codec.Tree) *writer {
+	w := scratch[writer](tree)
+	*w = writer{tree: tree, out: dst, lengths: w.lengths[:0]}
+	return w
+}
+
+// end returns the output, unless writing it has failed.
+func (w *writer) end(err error) ([]byte, bool) {
+	if err != nil {
+		return nil, false
+	}
+	w.insertLengths()
+	return w.out, true
 }
 
 func (w *writer) message(m *message, ref codec.Ref, depth int) error {
@@ -52,23 +68,32 @@ func (w *writer) message(m *message, ref codec.Ref, depth int) error {
 		return err
 	}
 	for _, f := range m.sorted {
-		var err error
-		switch kid := kids + f.index; {
-		case nodes[kid].Empty():
+		kid := kids + f.index
+		if nodes[kid].Empty() {
 			if f.presence == model.Required {
 				return missing(f)
 			}
-		case f.repeated:
-			err = w.repeated(f, &nodes[kid], depth)
-		case f.presence != model.Implicit || !f.value.isZero(w.tree.Span(kid)):
-			err = w.field(f, kid, depth)
+			continue
 		}
-		if err != nil {
+		if err := w.member(f, kid, depth); err != nil {
 			return codec.Within(f.valuePath, err)
 		}
 	}
 	if m.extensions != nil {
 		w.extensions(nodes[ref].Count)
+	}
+	return nil
+}
+
+// member writes a field that is not empty.
+func (w *writer) member(f *field, ref codec.Ref, depth int) error {
+	switch n := &w.tree.Nodes[ref]; {
+	case f.repeated && n.State == codec.Encoded:
+		w.out = f.appendRun(w.out, w.tree.Span(ref))
+	case f.repeated:
+		return w.repeated(f, n, depth)
+	case f.presence != model.Implicit || !f.value.isZero(w.tree.Span(ref)):
+		return w.field(f, ref, depth)
 	}
 	return nil
 }
@@ -97,7 +122,7 @@ func (w *writer) repeated(f *field, owner *codec.Node, depth int) error {
 	if f.packed && owner.Count > 0 {
 		run := w.open(f)
 		for range owner.Count {
-			w.number(f.value, ref)
+			w.out = f.value.appendSpan(w.out, w.tree.Span(ref))
 			ref = nodes[ref].Next
 		}
 		w.close(run)
@@ -142,21 +167,45 @@ func (w *writer) field(f *field, ref codec.Ref, depth int) (err error) {
 		body := w.open(f)
 		err = w.message(f.value.message, ref, depth+1)
 		w.close(body)
-	case f.wire == protowire.BytesType:
-		w.out = protowire.AppendBytes(append(w.out, f.tag...), w.tree.Span(ref))
 	default:
-		w.out = append(w.out, f.tag...)
-		w.number(f.value, ref)
+		w.out = f.appendValue(w.out, w.tree.Span(ref))
 	}
 	return err
 }
 
-func (w *writer) number(l *layout, ref codec.Ref) {
-	if span := w.tree.Span(ref); len(span) > 0 {
-		w.out = append(w.out, span...)
-	} else {
-		w.out = l.appendNumber(w.out, l.omitted)
+// appendValue appends a span with the field's tag.
+func (f *field) appendValue(dst, span []byte) []byte {
+	for _, b := range f.tag { // for so few bytes, quicker than a copy
+		dst = append(dst, b)
 	}
+	switch f.wire {
+	case protowire.BytesType:
+		return append(binary.AppendUvarint(dst, uint64(len(span))), span...)
+	case protowire.StartGroupType:
+		return protowire.AppendTag(append(dst, span...), f.number, protowire.EndGroupType)
+	default:
+		return f.value.appendSpan(dst, span)
+	}
+}
+
+// appendSingle is appendValue for a field that is not repeated, which may leave a zero out.
+func (f *field) appendSingle(dst, span []byte) []byte {
+	if f.presence == model.Implicit && f.value.isZero(span) {
+		return dst
+	}
+	return f.appendValue(dst, span)
+}
+
+// appendRun appends the items of a list or a map that a scan has left as one span, under this field's tag.
+func (f *field) appendRun(dst, run []byte) []byte {
+	if bytes.HasPrefix(run, f.tag) {
+		return append(dst, run...)
+	}
+	var item wireItem
+	for item.next < len(run) && item.scan(run, item.next) {
+		dst = f.appendValue(dst, item.span(run))
+	}
+	return dst
 }
 
 // open starts a length-delimited field, and returns what close needs to end it.

@@ -2,6 +2,8 @@ package value
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/cockroachdb/apd/v3"
@@ -70,4 +72,24 @@ func negate(b []byte) {
 			carry = b[i] == 0
 		}
 	}
+}
+
+// SmallUnscaled is SetUnscaled for one to eight bytes.
+func SmallUnscaled(unscaled []byte) (int64, bool) {
+	if len(unscaled) == 0 || len(unscaled) > 8 {
+		return 0, false
+	}
+	n := int64(int8(unscaled[0]))
+	for _, b := range unscaled[1:] {
+		n = n<<8 | int64(b)
+	}
+	return n, true
+}
+
+// SmallUnscaledSize is UnscaledSize for digits that fit an int64.
+func SmallUnscaledSize(n int64) int { return bits.Len64(uint64(n^n>>63))/8 + 1 }
+
+// AppendSmallUnscaled is AppendUnscaled for such digits, and a size of at most eight.
+func AppendSmallUnscaled(dst []byte, n int64, size int) []byte {
+	return binary.BigEndian.AppendUint64(dst, uint64(n)<<(64-8*size))[:len(dst)+size]
 }
