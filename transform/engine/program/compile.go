@@ -22,7 +22,11 @@ type Program struct {
 	husks       []mapping.Husk
 	dropUnknown bool
 	reads       []expression.Read
+	evaluates   bool
 }
+
+// Evaluates reports whether the program has an expression. A nil program has none.
+func (p *Program) Evaluates() bool { return p != nil && p.evaluates }
 
 // Reads lists the paths that the program's expressions name. A nil program has none.
 func (p *Program) Reads() []expression.Read {
@@ -96,6 +100,7 @@ func (c *compiler) slot(from *mapping.Slot) (*slot, error) {
 		s.arms[i].Arm = a
 		s.arms[i].result = c.typedResult(a.Expr, from.Type)
 		if a.Expr != nil {
+			c.evaluates = true
 			c.reads = append(c.reads, a.Expr.Syntax.Reads()...)
 		}
 		if a.Route != nil {
@@ -115,12 +120,19 @@ func (c *compiler) slot(from *mapping.Slot) (*slot, error) {
 		}
 	}
 	if len(s.arms) == 1 && s.arms[0].Route != nil {
-		route := s.arms[0].Route
-		if route.Base == mapping.FromTop && route.Frame == 0 && len(route.Hops) == 1 && route.Hops[0].Kind == fieldpath.Field {
-			s.field, s.direct = codec.Ref(route.Hops[0].Index), s.arms[0].rule
+		if s.field = fieldOf(s.arms[0].Route); s.field >= 0 {
+			s.direct = s.arms[0].rule
 		}
 	}
 	return s, nil
+}
+
+// fieldOf returns the index of the field of the record at hand that is all of a route, or -1. The route may be nil.
+func fieldOf(route *mapping.Route) codec.Ref {
+	if route != nil && route.Base == mapping.FromTop && route.Frame == 0 && len(route.Hops) == 1 && route.Hops[0].Kind == fieldpath.Field {
+		return codec.Ref(route.Hops[0].Index)
+	}
+	return -1
 }
 
 func (c *compiler) constant(from *mapping.Constant, t *model.Type) (*constant, error) {

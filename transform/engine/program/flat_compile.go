@@ -29,8 +29,9 @@ type flatSlot struct {
 }
 
 type flatArm struct {
-	route *mapping.Route // nil for a record that is created
-	field codec.Ref      // where the route is only to this field of the record at hand; else -1
+	route   *mapping.Route // nil for a record that is created
+	field   codec.Ref      // where the route is only to this field of the record at hand; else -1
+	isFrame bool           // the route is to the element, key or value at hand
 	// creates says that the arm may give a value though its route leads to none.
 	creates bool
 	op      *flatOp
@@ -99,12 +100,16 @@ func (c *flatCompiler) slot(s *slot, place *codec.Place) flatSlot {
 		if op == nil || a.Create && op.kind != opRecord {
 			return out
 		}
-		out.arms = append(out.arms, flatArm{route: a.Route, field: s.field, creates: a.rule.inbound != nil, op: op})
+		out.arms = append(out.arms, flatArm{route: a.Route, field: fieldOf(a.Route), isFrame: isFrame(a.Route), creates: a.rule.inbound != nil, op: op})
 	}
 	if s.NullAs == nil {
 		out.rest = c.rest(s, s.arms[len(out.arms):], place)
 	}
 	return out
+}
+
+func isFrame(route *mapping.Route) bool {
+	return route != nil && route.Base == mapping.FromTop && route.Frame == 0 && len(route.Hops) == 0
 }
 
 // rest returns the bytes of a position that has only a constant arm left, or none. It is nil if that is an error.

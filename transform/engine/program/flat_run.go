@@ -32,6 +32,10 @@ func (m *Machine) putSlot(dst []byte, s *flatSlot, kids codec.Ref) []byte {
 			if !m.tree.Nodes[kids+a.field].Empty() {
 				src = kids + a.field
 			}
+		case a.isFrame:
+			if frame := m.frames[len(m.frames)-1]; !m.tree.Nodes[frame].Empty() {
+				src = frame
+			}
 		default:
 			src, _ = m.follow(a.route)
 		}
@@ -63,7 +67,7 @@ func (m *Machine) putSlot(dst []byte, s *flatSlot, kids codec.Ref) []byte {
 	if s.rest == nil {
 		return m.putFilled(dst, s)
 	}
-	return append(dst, s.rest...)
+	return appendFew(dst, s.rest)
 }
 
 // putFilled has the target's nodes made for one position, and writes those.
@@ -164,9 +168,14 @@ func (m *Machine) putCollection(dst []byte, op *flatOp, src codec.Ref) []byte {
 	return finish(dst, place, start)
 }
 
-// open appends a byte at a time, which for so few is quicker than a copy.
-func open(dst []byte, place *codec.Place) []byte {
-	for _, b := range place.Prefix {
+func open(dst []byte, place *codec.Place) []byte { return appendFew(dst, place.Prefix) }
+
+// appendFew is append for bytes that are mostly so few that a loop is quicker than a copy.
+func appendFew(dst, few []byte) []byte {
+	if len(few) > 4 {
+		return append(dst, few...)
+	}
+	for _, b := range few {
 		dst = append(dst, b)
 	}
 	return dst

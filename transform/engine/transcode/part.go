@@ -84,6 +84,9 @@ func (p *part) read(ctx context.Context, data []byte, headers []expression.Heade
 }
 
 func (p *part) readFramed(ctx context.Context, data []byte, headers []expression.Header) error {
+	if payload, ok := p.usualPayload(data, headers); ok {
+		return p.framed.index(payload)
+	}
 	p.id = framing.ID{}
 	f, err := p.unframe(data, headers)
 	if err != nil {
@@ -115,6 +118,27 @@ func (p *part) readFramed(ctx context.Context, data []byte, headers []expression
 		return nil // what is in it is of no account, even if it is broken
 	}
 	return p.framed.index(payload)
+}
+
+// usualPayload is all that readFramed does before it indexes, for data with Confluent's prefix and a type that has been met.
+func (p *part) usualPayload(data []byte, headers []expression.Header) ([]byte, bool) {
+	number, rest, ok := framing.Number(data)
+	if !ok || p.apicurio != 0 || header(headers, p.isKey) != nil {
+		return nil, false
+	}
+	for i := len(p.met) - 1; i >= 0; i-- {
+		met := &p.met[i]
+		if met.id.Number != number {
+			continue
+		}
+		root, n, err := met.doc.schema.Document.Select(rest)
+		if err != nil || met.writers[root] == nil || met.writers[root].isSkipped() {
+			break
+		}
+		p.id, p.framed.writer = met.id, met.writers[root]
+		return rest[n:], true
+	}
+	return nil, false
 }
 
 func (p *part) meet(ctx context.Context, id framing.ID) (*metSchema, error) {

@@ -53,6 +53,7 @@ type pair struct {
 	flatValue, flatKey *program.Flat // may be nil
 	guard              *rowGuard     // nil unless the value's steps flatten a change event
 	err                error
+	evaluates          bool // some expression may run
 	// whereSortsTypes says that `where` can be asked even if err is set, and may filter the type that the steps do not fit.
 	whereSortsTypes bool
 }
@@ -128,6 +129,7 @@ func (p *Program) compilePair(value, key *writer) *pair {
 		out.key, findings = key.compile(plan.KeyVersion(valueType, keyType))
 		out.err = p.unplanned(key, findings)
 	}
+	out.evaluates = out.where != nil || out.tombstoneIf != nil || out.value.Evaluates() || out.key.Evaluates()
 	p.flattenPair(out, value, key)
 	return out
 }

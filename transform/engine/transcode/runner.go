@@ -37,14 +37,15 @@ func (p *Program) NewRunner() *Runner {
 
 // Apply returns what the plan makes of a record. The error is a *RecordError, an
 // *UnplannedSchemaError, or whatever the binding's Lookup returned.
-func (r *Runner) Apply(ctx context.Context, in *Record) (Result, error) {
+func (r *Runner) Apply(ctx context.Context, in *Record) (result Result, err error) {
 	r.budget.Reset(len(in.Key) + len(in.Value))
-	err := r.value.read(ctx, in.Value, in.Headers)
+	err = r.value.read(ctx, in.Value, in.Headers)
 	switch {
 	case err != nil:
 	case len(r.value.readings) == 1 && r.value.readings[0].writer.isSkipped() && !r.skipDeletes():
 		// The key of another type of record may be of another type too.
-		return r.skip(in, r.value.readings[0], nil)
+		err = r.skip(in, r.value.readings[0], nil, &result)
+		return result, err
 	case r.program.plan.Key != nil:
 		err = r.key.read(ctx, in.Key, in.Headers)
 	case r.program.readsCopiedKey:
@@ -54,11 +55,10 @@ func (r *Runner) Apply(ctx context.Context, in *Record) (Result, error) {
 		return Result{Key: in.Key, Writer: r.value.id}, err
 	}
 	in = r.withoutConnectNulls(in)
-	var result Result
 	if len(r.value.readings) > 1 || len(r.key.readings) > 1 {
 		result, err = r.applyEach(in)
 	} else {
-		result, err = r.apply(in, r.value.readings[0], r.key.readings[0])
+		err = r.apply(in, r.value.readings[0], r.key.readings[0], &result)
 	}
 	if err == nil && !result.Filtered && r.program.binding.CopiedID != nil {
 		err = r.mapCopiedIDs(ctx, in, &result)
@@ -66,20 +66,20 @@ func (r *Runner) Apply(ctx context.Context, in *Record) (Result, error) {
 	return result, err
 }
 
-// start is a record's result, before anything is decided.
-func (r *Runner) start(in *Record, value *reading) Result {
-	result := Result{Key: in.Key, Writer: r.value.id}
+// start sets what is known of a record's result before anything is decided.
+func (r *Runner) start(in *Record, value *reading, result *Result) {
+	result.Key, result.Writer = in.Key, r.value.id
 	if value.writer != nil && value != &r.value.framed {
 		result.Version = value.writer.Name
 	}
-	return result
 }
 
-func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
+// apply sets result, which is zero. It is passed down and not returned, as to copy it shows in the benchmark.
+func (r *Runner) apply(in *Record, value, key *reading, result *Result) error {
 	if value.writer.isSkipped() {
-		return r.skip(in, value, key)
+		return r.skip(in, value, key, result)
 	}
-	result := r.start(in, value)
+	r.start(in, value, result)
 	types := pairKey{value.writer, key.writer}
 	// A tombstone has no value to make a key of. With a key of nulls it would delete another record.
 	if in.Key == nil && r.program.nullKey != nil && (in.Value != nil || !r.program.plan.Key.Steps.Reads().Value) {
@@ -87,40 +87,42 @@ func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
 	}
 	code := r.pair(types)
 	if err := value.indexFor(code.flatValue); err != nil {
-		return result, fault(r.value.name, err)
+		return fault(r.value.name, err)
 	}
 	if err := key.indexFor(code.flatKey); err != nil {
-		return result, fault(r.key.name, err)
+		return fault(r.key.name, err)
 	}
-	r.describe(in, value, key)
+	if code.evaluates {
+		r.describe(in, value, key)
+	}
 	if code.err != nil {
 		if code.whereSortsTypes {
 			if keep, err := r.test("where", code.where); err == nil && !keep {
-				return r.skip(in, value, key)
+				return r.skip(in, value, key, result)
 			}
 		}
-		return result, code.err
+		return code.err
 	}
 
 	keep, tombstone := true, in.Value == nil
 	var err error
 	if !tombstone {
 		if keep, tombstone, err = r.decide(code); err != nil {
-			return result, err
+			return err
 		}
 	}
 	if code.key != nil && (keep || r.program.binding.Compacted) {
 		result.Key, err = r.newKey(in, code, key, types.key)
 		// No copy has a null key in place of an old one, so a filtered record has nothing to delete.
 		if err != nil && (keep || !errors.Is(err, errNullKey)) {
-			return result, err
+			return err
 		}
 		err = nil
 	}
 	// On a compacted topic, to write nothing would leave the key with an older value.
 	if !keep && (!r.program.binding.Compacted || result.Key == nil) {
 		result.Filtered = true
-		return result, nil
+		return nil
 	}
 	switch {
 	case tombstone && result.Key == nil && code.guard != nil && !in.KeyUnstated:
@@ -130,11 +132,11 @@ func (r *Runner) apply(in *Record, value, key *reading) (Result, error) {
 		result.Value = in.Value
 	case code.value != nil:
 		if err := code.guard.check(value, &r.scalar); err != nil {
-			return result, err
+			return err
 		}
 		result.Value, err = r.value.write(&r.machine, code.value, value, value.writer)
 	}
-	return result, err
+	return err
 }
 
 // skipDeletes reports whether a record of a skipped type becomes a tombstone. In a compacted source it
@@ -146,18 +148,19 @@ func (r *Runner) skipDeletes() bool {
 }
 
 // skip is apply for a type that the plan leaves out. The key is needed only if skipDeletes.
-func (r *Runner) skip(in *Record, value, key *reading) (Result, error) {
-	result := r.start(in, value)
+func (r *Runner) skip(in *Record, value, key *reading, result *Result) error {
+	r.start(in, value, result)
 	if !r.skipDeletes() {
 		result.Filtered = true
-		return result, nil
+		return nil
 	}
 	tombstone := *in
 	tombstone.Value = nil
-	deleted, err := r.apply(&tombstone, &r.value.null, key)
+	var deleted Result
+	err := r.apply(&tombstone, &r.value.null, key, &deleted)
 	result.Key = deleted.Key
 	result.Filtered = err == nil && deleted.Key == nil
-	return result, err
+	return err
 }
 
 func (r *Runner) pair(key pairKey) *pair {

@@ -137,7 +137,7 @@ func (r *Runner) applyEach(in *Record) (Result, error) {
 	for i, value := range r.value.readings {
 		for j, key := range r.key.readings {
 			next := outcome{value: value.writer, key: key.writer}
-			next.Result, next.err = r.apply(in, value, key)
+			next.err = r.apply(in, value, key, &next.Result)
 			if _, unplanned := errors.AsType[*UnplannedSchemaError](next.err); unplanned {
 				return next.Result, next.err
 			}

@@ -28,8 +28,11 @@ func (format) CountDecoder(t *model.Type) codec.DecodeCount {
 	switch l := wireOf(t).layout; {
 	case isVarintCount(t) || t.Kind == model.Enum:
 		return func(span []byte) (int64, bool) {
-			n, _ := binary.Varint(span)
-			return n, true
+			var n uint64
+			for i, b := range span { // the reader has checked it
+				n |= uint64(b&0x7f) << (7 * uint(i) & 63)
+			}
+			return int64(n>>1) ^ -int64(n&1), true
 		}
 	case !isFixedScale(t) || t.Scale < -maxDigits || t.Scale > maxDigits:
 		return nil

@@ -102,9 +102,6 @@ func (s *sparseReader) enter(values int64) bool {
 
 // header is blockHeader for a block of a small record.
 func (s *sparseReader) header(pos int) (items int64, blockEnd, end int) {
-	if items := smallAt(s.buf, pos); items != notSmall {
-		return int64(items), unsized, pos + 1
-	}
 	if items, blockEnd, end = s.blockHeader(pos); items > codec.MaxFlatValues {
 		return 0, 0, failed
 	}
@@ -114,8 +111,13 @@ func (s *sparseReader) header(pos int) (items int64, blockEnd, end int) {
 func (s *sparseReader) markBlocks(w *wire, pos int) (first codec.Ref, count int32, end int) {
 	var last codec.Ref
 	for {
-		items, blockEnd, next := s.header(pos)
-		if pos = next; pos == failed || items == 0 {
+		items, blockEnd := int64(smallAt(s.buf, pos)), unsized
+		if items != notSmall {
+			pos++
+		} else {
+			items, blockEnd, pos = s.header(pos)
+		}
+		if pos == failed || items == 0 {
 			return first, count, pos
 		}
 		if !s.enter(items * int64(len(w.inner))) {
@@ -156,8 +158,13 @@ func (s *sparseReader) skipContainer(w *wire, pos int) int {
 		wires = item.inner
 	}
 	for {
-		items, blockEnd, next := s.header(pos)
-		if pos = next; pos == failed || items == 0 {
+		items, blockEnd := int64(smallAt(s.buf, pos)), unsized
+		if items != notSmall {
+			pos++
+		} else {
+			items, blockEnd, pos = s.header(pos)
+		}
+		if pos == failed || items == 0 {
 			return pos
 		}
 		pos = s.skip(wires, items, pos)
@@ -226,6 +233,8 @@ func quickSkip(buf []byte, wires []wire, times int64, i, pos int) (left int64, n
 			switch first := int(buf[start]); {
 			case w.layout == layoutBytes && first&0x81 == 0:
 				size = 1 + first>>1
+			case w.layout == layoutInt && first < 0x80:
+				size = 1
 			case w.layout == layoutLong:
 				size = shortVarint(buf[start:], 8)
 			case w.layout == layoutInt:

@@ -57,6 +57,15 @@ func Parse(data []byte) (ID, []byte, error) {
 	return ID{}, nil, NoID(data)
 }
 
+// Number is Parse for a prefix with a number that a registry could have given out. It reports false for anything else.
+func Number(data []byte) (number uint32, rest []byte, ok bool) {
+	if len(data) < 5 || data[0] != magicNumber {
+		return 0, nil, false
+	}
+	number = binary.BigEndian.Uint32(data[1:])
+	return number, data[5:], number != 0
+}
+
 // NoID is the error for a key or value that should start with a schema id.
 func NoID(data []byte) error {
 	return &codec.DataError{Value: Show(data), Reason: "does not start with a schema id"}

@@ -1,6 +1,8 @@
 package protobuf
 
 import (
+	"bytes"
+
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -58,6 +60,7 @@ type message struct {
 	// for each oneof, whose Kid is the member that the reader last set.
 	blank       []codec.Node
 	hasRequired bool
+	quick       [0x80]quickField
 }
 
 // field is one field of a message.
@@ -79,6 +82,14 @@ type field struct {
 	path      string         // as an error's path names the field: ".items"
 	valuePath string         // and one of its values: ".items[]"
 	oneofName string
+}
+
+// isSingle reports whether the field's one node is all that a value of it changes.
+func (f *field) isSingle() bool { return !f.repeated && f.oneof == 0 }
+
+// tagStarts reports whether b, which is not empty, starts with the field's tag.
+func (f *field) tagStarts(b []byte) bool {
+	return b[0] == f.tag[0] && (len(f.tag) == 1 || bytes.HasPrefix(b, f.tag))
 }
 
 // packable reports whether the field's values may share one length-delimited run.

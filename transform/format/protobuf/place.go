@@ -152,7 +152,9 @@ func withoutZero(p *codec.Place, isZero func([]byte) bool, finish func([]byte, i
 // copiedField is a field of the target, and the index of the source's that it is copied from.
 type copiedField struct {
 	*field
-	from codec.Ref
+	from     codec.Ref
+	shortTag int  // the tag, or -1 if it has several bytes
+	sized    bool // a length precedes the span
 }
 
 // Copier implements codec.Flattener, for single scalars outside oneofs.
@@ -160,10 +162,14 @@ func (format) Copier(_, to *model.Type, fields []codec.FieldPair) (codec.Copy, i
 	var copied []copiedField
 	for _, pair := range fields {
 		f := layoutOf(to).message.fields[pair.To]
-		if f.repeated || f.oneof != 0 || f.value.message != nil || f.wire == protowire.StartGroupType {
+		if !f.isSingle() || f.value.message != nil || f.wire == protowire.StartGroupType {
 			break
 		}
-		copied = append(copied, copiedField{f, codec.Ref(pair.From)})
+		c := copiedField{field: f, from: codec.Ref(pair.From), shortTag: -1, sized: f.wire == protowire.BytesType}
+		if len(f.tag) == 1 {
+			c.shortTag = int(f.tag[0])
+		}
+		copied = append(copied, c)
 	}
 	return func(dst []byte, tree *codec.Tree, kids codec.Ref) []byte {
 		return copyFields(dst, tree.Buf, tree.Nodes[kids:], copied)
@@ -172,34 +178,39 @@ func (format) Copier(_, to *model.Type, fields []codec.FieldPair) (codec.Copy, i
 
 // copyFields holds back buf[start:end] for as long as the input goes on with the very bytes to write.
 func copyFields(dst, buf []byte, nodes []codec.Node, fields []copiedField) []byte {
-	var start, end uint32
-	for _, f := range fields {
+	var start, end int
+	for i := range fields {
+		f := &fields[i]
 		n := &nodes[f.from]
 		if n.Empty() {
 			continue
 		}
-		if at, ok := f.writtenAt(buf, n); ok {
-			if at != end {
-				dst = append(dst, buf[start:end]...)
-				start = at
-			}
-			end = n.End
+		// A short value that is not zero may have this very tag before it.
+		size, at := int(n.End-n.Start), int(n.Start)-1
+		usual := size > 0 && at >= 0
+		if f.sized {
+			usual = usual && size < 0x80 && at > 0 && buf[at] == byte(size)
+			at--
+		} else {
+			usual = usual && buf[n.Start]&0x7f != 0
+		}
+		if usual && at == end && int(buf[at]) == f.shortTag {
+			end = int(n.End)
 			continue
 		}
-		dst = f.appendSingle(append(dst, buf[start:end]...), buf[n.Start:n.End])
-		start = end
+		if start < end {
+			dst = append(dst, buf[start:end]...)
+		}
+		switch {
+		case !usual || f.shortTag < 0:
+			dst = f.appendSingle(dst, buf[n.Start:n.End])
+			start = end
+		case int(buf[at]) == f.shortTag:
+			start, end = at, int(n.End)
+		default:
+			dst = append(dst, byte(f.shortTag))
+			start, end = at+1, int(n.End)
+		}
 	}
 	return append(dst, buf[start:end]...)
-}
-
-// writtenAt returns where the input has a short value that is not zero, with this field's tag before it.
-func (f *field) writtenAt(buf []byte, n *codec.Node) (uint32, bool) {
-	size := n.End - n.Start
-	switch {
-	case size == 0 || len(f.tag) > 1 || n.Start == 0:
-		return 0, false
-	case f.wire == protowire.BytesType:
-		return n.Start - 2, size < 0x80 && n.Start >= 2 && buf[n.Start-1] == byte(size) && buf[n.Start-2] == f.tag[0]
-	}
-	return n.Start - 1, buf[n.Start]&0x7f != 0 && buf[n.Start-1] == f.tag[0]
 }

@@ -63,7 +63,7 @@ func (l *layout) number(span []byte) uint64 {
 	case l.wire == protowire.Fixed64Type:
 		return binary.LittleEndian.Uint64(span)
 	}
-	n, _ := protowire.ConsumeVarint(span)
+	n, _ := varint(span)
 	return n
 }
 
@@ -74,7 +74,7 @@ func (l *layout) appendNumber(dst []byte, n uint64) []byte {
 	case protowire.Fixed64Type:
 		return protowire.AppendFixed64(dst, n)
 	default:
-		return protowire.AppendVarint(dst, n)
+		return binary.AppendUvarint(dst, n)
 	}
 }
 
@@ -90,6 +90,9 @@ func (l *layout) appendSpan(dst, span []byte) []byte {
 func (l *layout) isZero(span []byte) bool {
 	if l.wire == protowire.BytesType {
 		return len(span) == 0
+	}
+	if len(span) > 0 && span[0]&0x7f != 0 {
+		return false
 	}
 	return l.number(span) == 0 && l.omitted == 0
 }

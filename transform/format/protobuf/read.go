@@ -113,6 +113,10 @@ func (m *message) field(number protowire.Number) *field {
 	if int(number) < len(m.dense) {
 		return m.dense[number]
 	}
+	return m.search(number)
+}
+
+func (m *message) search(number protowire.Number) *field {
 	i, ok := slices.BinarySearchFunc(m.sorted, number, func(f *field, n protowire.Number) int { return cmp.Compare(f.number, n) })
 	if !ok {
 		return nil

@@ -92,6 +92,9 @@ func (r *sparseReader) mark(o *outline, ref codec.Ref, buf []byte, start int) bo
 	kids := r.addBlank(o.message)
 	var item wireItem
 	for pos := start; pos < len(buf); pos = item.next {
+		if pos = quickFields(&o.quick, t.Nodes[kids:], buf, pos); pos == len(buf) {
+			break
+		}
 		if !item.scanShort(buf, pos) && !item.scan(buf, pos) {
 			return false
 		}
@@ -132,6 +135,11 @@ func (r *sparseReader) markField(o *outline, f *field, at site, buf []byte, pos 
 				return true
 			}
 		}
+	case how == wayWhole && f.value.wellKnown != nil && f.isSingle() && f.wire == protowire.BytesType && item.wire == f.wire:
+		if n := &r.tree.Nodes[at.kids+f.index]; n.State == codec.Absent && f.value.wellKnown.admits(item.span(buf)) {
+			item.setSpan(n)
+			return true
+		}
 	case how != wayWhole:
 		ref := r.place(f, at)
 		if r.tree.Nodes[ref].State != codec.Absent { // it comes in pieces
@@ -155,7 +163,7 @@ func (r *sparseReader) skipRun(f *field, buf []byte, pos int) (end int, ok bool)
 	var keys [maxRunKeys]struct{ start, end uint32 }
 	var item wireItem
 	start := pos
-	for n := 0; pos < len(buf) && buf[pos] == f.tag[0] && bytes.HasPrefix(buf[pos:], f.tag); n++ {
+	for n := 0; pos < len(buf) && f.tagStarts(buf[pos:]); n++ {
 		if !item.scanShortest(f, buf, pos) {
 			return 0, false
 		}
@@ -167,11 +175,8 @@ func (r *sparseReader) skipRun(f *field, buf []byte, pos int) (end int, ok bool)
 			}
 			continue
 		}
-		var key, value wireItem
-		entry := buf[:item.end]
-		if n == maxRunKeys || !key.scanShortest(f.entry.fields[0], entry, item.start) ||
-			!value.scanShortest(f.entry.fields[1], entry, key.next) || value.next != item.end ||
-			!f.entry.fields[0].value.admits(key.span(buf)) || !r.skipValue(f.value, value.span(buf), r.depth) {
+		var key wireItem
+		if n == maxRunKeys || !r.skipEntry(f, &key, buf[:item.end], item.start) {
 			return 0, false
 		}
 		for _, earlier := range keys[:n] {
@@ -184,6 +189,18 @@ func (r *sparseReader) skipRun(f *field, buf []byte, pos int) (end int, ok bool)
 	return pos, pos > start
 }
 
+// skipEntry checks that buf[pos:] is a key and then a value, and finds the key.
+func (r *sparseReader) skipEntry(f *field, key *wireItem, buf []byte, pos int) bool {
+	var value wireItem
+	if !key.scanShortest(f.entry.fields[0], buf, pos) || !value.scanShortest(f.entry.fields[1], buf, key.next) || value.next != len(buf) {
+		return false
+	}
+	if quickFields(&f.entry.quick, nil, buf, pos) == len(buf) {
+		return true
+	}
+	return f.entry.fields[0].value.admits(key.span(buf)) && r.skipValue(f.value, value.span(buf), r.depth)
+}
+
 // skipMessage checks a message's body, and makes no node. It declines groups.
 func (r *sparseReader) skipMessage(m *message, body []byte, depth int) bool {
 	r.seen += len(m.blank)
@@ -192,6 +209,9 @@ func (r *sparseReader) skipMessage(m *message, body []byte, depth int) bool {
 	}
 	var item wireItem
 	for pos := 0; pos < len(body); pos = item.next {
+		if pos = quickFields(&m.quick, nil, body, pos); pos == len(body) {
+			break
+		}
 		if !item.scanShort(body, pos) && !item.scan(body, pos) {
 			return false
 		}

@@ -1,7 +1,6 @@
 package protobuf
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -198,7 +197,7 @@ func (f *field) appendSingle(dst, span []byte) []byte {
 
 // appendRun appends the items of a list or a map that a scan has left as one span, under this field's tag.
 func (f *field) appendRun(dst, run []byte) []byte {
-	if bytes.HasPrefix(run, f.tag) {
+	if f.tagStarts(run) {
 		return append(dst, run...)
 	}
 	var item wireItem
