@@ -26,6 +26,8 @@ type flatSlot struct {
 	// or, where that is nil, what Machine.fill makes of the slot.
 	arms []flatArm
 	rest []byte
+	// cast is the op of a slot whose only origin is a scalar field, which is the usual one.
+	cast *flatOp
 }
 
 type flatArm struct {
@@ -102,6 +104,9 @@ func (c *flatCompiler) slot(s *slot, place *codec.Place) flatSlot {
 		}
 		out.arms = append(out.arms, flatArm{route: a.Route, field: fieldOf(a.Route), isFrame: isFrame(a.Route), creates: a.rule.inbound != nil, op: op})
 	}
+	if s.field >= 0 && out.arms[0].op.kind == opScalar {
+		out.cast = out.arms[0].op
+	}
 	if s.NullAs == nil {
 		out.rest = c.rest(s, s.arms[len(out.arms):], place)
 	}
@@ -121,7 +126,7 @@ func (c *flatCompiler) rest(s *slot, arms []arm, place *codec.Place) []byte {
 	if m.fill(&slot{Slot: s.Slot, arms: arms, ifNull: s.ifNull}, ref) != nil {
 		return nil
 	}
-	encoded, ok := place.Write([]byte{}, &tree, ref)
+	encoded, ok := place.Write(make([]byte, 0, 32), &tree, ref)
 	// The nodes of a large constant count towards the record's limit, each time that it is used.
 	if !ok || len(tree.Nodes) > maxConstantNodes {
 		return nil

@@ -67,7 +67,7 @@ func (m *Machine) putSlot(dst []byte, s *flatSlot, kids codec.Ref) []byte {
 	if s.rest == nil {
 		return m.putFilled(dst, s)
 	}
-	return appendFew(dst, s.rest)
+	return codec.AppendRun(dst, s.rest, 0, len(s.rest))
 }
 
 // putFilled has the target's nodes made for one position, and writes those.
@@ -88,22 +88,22 @@ func (m *Machine) putNode(dst []byte, place *codec.Place, ref codec.Ref) []byte 
 }
 
 func (m *Machine) putScalar(dst []byte, op *flatOp, src codec.Ref) []byte {
-	dst = open(dst, op.place)
+	dst = op.place.Open(dst)
 	span := m.tree.Span(src)
 	if op.fused != nil {
 		if out, ok := op.fused(dst, span, &m.scalar); ok {
-			return finish(out, op.place, len(dst))
+			return op.place.Close(out, len(dst))
 		}
 	}
 	out, err := m.appendScalar(dst, op.rule, span)
 	if err != nil {
 		return nil
 	}
-	return finish(out, op.place, len(dst))
+	return op.place.Close(out, len(dst))
 }
 
 func (m *Machine) putRecord(dst []byte, op *flatOp, src codec.Ref) []byte {
-	dst = open(dst, op.place)
+	dst = op.place.Open(dst)
 	start := len(dst)
 	kids := m.tree.Nodes[src].Kid
 	m.written += len(op.rule.fields)
@@ -111,12 +111,17 @@ func (m *Machine) putRecord(dst []byte, op *flatOp, src codec.Ref) []byte {
 	var oneofs uint64
 	for i := range op.members {
 		s := &op.members[i]
-		if s.run != nil {
+		before := len(dst)
+		switch {
+		case s.run != nil:
 			dst = s.run(dst, m.tree, kids)
 			continue
+		case s.cast != nil && kids != 0 && !m.tree.Nodes[kids+s.slot.field].Empty():
+			dst = m.putScalar(dst, s.cast, kids+s.slot.field)
+		default:
+			dst = m.putSlot(dst, s, kids)
 		}
-		before := len(dst)
-		if dst = m.putSlot(dst, s, kids); dst == nil {
+		if dst == nil {
 			return nil
 		}
 		if s.place.Oneof != 0 && len(dst) > before {
@@ -130,12 +135,12 @@ func (m *Machine) putRecord(dst []byte, op *flatOp, src codec.Ref) []byte {
 	if !m.isSmall(dst) {
 		return nil
 	}
-	return finish(dst, op.place, start)
+	return op.place.Close(dst, start)
 }
 
 func (m *Machine) putCollection(dst []byte, op *flatOp, src codec.Ref) []byte {
 	place, source := op.place, m.tree.Nodes[src]
-	dst = open(dst, place)
+	dst = place.Open(dst)
 	start := len(dst)
 	if place.Count != nil {
 		dst = place.Count(dst, source.Count)
@@ -146,7 +151,7 @@ func (m *Machine) putCollection(dst []byte, op *flatOp, src codec.Ref) []byte {
 	ref := source.Kid
 	for range source.Count {
 		if place.Entry != nil {
-			dst = open(dst, place.Entry)
+			dst = place.Entry.Open(dst)
 		}
 		entry := len(dst)
 		m.item = ref
@@ -161,29 +166,9 @@ func (m *Machine) putCollection(dst []byte, op *flatOp, src codec.Ref) []byte {
 			ref = m.tree.Nodes[ref].Next
 		}
 		if place.Entry != nil {
-			dst = finish(dst, place.Entry, entry)
+			dst = place.Entry.Close(dst, entry)
 		}
 	}
 	m.frames, m.item = m.frames[:top], outer
-	return finish(dst, place, start)
-}
-
-func open(dst []byte, place *codec.Place) []byte { return appendFew(dst, place.Prefix) }
-
-// appendFew is append for bytes that are mostly so few that a loop is quicker than a copy.
-func appendFew(dst, few []byte) []byte {
-	if len(few) > 4 {
-		return append(dst, few...)
-	}
-	for _, b := range few {
-		dst = append(dst, b)
-	}
-	return dst
-}
-
-func finish(dst []byte, place *codec.Place, start int) []byte {
-	if place.Finish == nil {
-		return dst
-	}
-	return place.Finish(dst, start)
+	return place.Close(dst, start)
 }

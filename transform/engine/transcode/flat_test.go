@@ -184,8 +184,8 @@ func TestFlatAgreesOnEachKindOfStep(t *testing.T) {
 	}
 }
 
-// Random values would seldom fall on the edge of a fused cast's range.
-func TestFusedCastsAgreeAtTheirEdges(t *testing.T) {
+// edgeNumbers are at the ends of the ranges of fused casts, where random values would seldom fall.
+func edgeNumbers() []int64 {
 	var numbers []int64
 	for _, edge := range []int64{0, 1 << 7, 1 << 15, 1 << 31, 1 << 32, 1 << 55, math.MaxInt64} {
 		for _, by := range []int64{1, 100, 1e3, 1e6, 1e9, 86400, 86400e3, 86400e9} {
@@ -195,6 +195,11 @@ func TestFusedCastsAgreeAtTheirEdges(t *testing.T) {
 	for n := int64(10); n <= 1e18 && n > 0; n *= 10 {
 		numbers = append(numbers, n-1, n, 1-n, -n)
 	}
+	return slices.Compact(slices.Sorted(slices.Values(numbers)))
+}
+
+func TestFusedCastsAgreeAtTheirEdges(t *testing.T) {
+	numbers := edgeNumbers()
 	date := `{"type":"int","logicalType":"date"}`
 	types := []string{
 		"int", "long", "string", `{"type":"int","connect.type":"int8"}`, date, "timestamp-millis", "timestamp-nanos",

@@ -27,8 +27,8 @@ func placeOf(wires []wire, branchTag []byte) *codec.Place {
 		p.Count, p.Finish = startBlock, endBlocks
 	}
 	p.Write = func(dst []byte, tree *codec.Tree, ref codec.Ref) ([]byte, bool) {
-		if tree.Nodes[ref].State == codec.Encoded && t.layout != layoutUnion {
-			return append(append(dst, p.Prefix...), tree.Span(ref)...), true
+		if n := &tree.Nodes[ref]; n.State == codec.Encoded && t.layout != layoutUnion {
+			return codec.AppendRun(p.Open(dst), tree.Buf, int(n.Start), int(n.End)), true
 		}
 		var w writer
 		w.dst, w.buf, w.nodes = append(dst, branchTag...), tree.Buf, tree.Nodes
@@ -74,6 +74,6 @@ func (format) Copier(from, to *model.Type, fields []codec.FieldPair) (codec.Copy
 	last := first + n - 1
 	return func(dst []byte, tree *codec.Tree, kids codec.Ref) []byte {
 		nodes := tree.Nodes[kids:]
-		return append(dst, tree.Buf[nodes[first].Start-tagSize:nodes[last].End]...)
+		return codec.AppendRun(dst, tree.Buf, int(nodes[first].Start-tagSize), int(nodes[last].End))
 	}, n
 }

@@ -58,7 +58,7 @@ func (n *Need) Of(part int) *Need {
 	return n.parts[part]
 }
 
-// Place is one position in a target record. A value goes there either by Write, or as Prefix, its span, and Finish.
+// Place is one position in a target record. A value goes there either by Write, or by Open, its span, and Close.
 // The span of an array or a map is Count, and then its members.
 type Place struct {
 	// Write appends the value at ref, which may be empty, with all that its position adds.
@@ -81,6 +81,22 @@ type Place struct {
 	Oneof uint64
 }
 
+// Open appends the Prefix, which has so few bytes that a loop is quicker than a copy.
+func (p *Place) Open(dst []byte) []byte {
+	for _, b := range p.Prefix {
+		dst = append(dst, b)
+	}
+	return dst
+}
+
+// Close completes a value whose span is dst[start:].
+func (p *Place) Close(dst []byte, start int) []byte {
+	if p.Finish == nil {
+		return dst
+	}
+	return p.Finish(dst, start)
+}
+
 // FieldPair is a field of a source record and one of a target record, by their indexes.
 type FieldPair struct{ From, To int }
 
@@ -95,3 +111,16 @@ type DecodeCount func(span []byte) (int64, bool)
 
 // EncodeCount is Encode for a count. It declines all that Encode refuses, and may decline more.
 type EncodeCount func(dst []byte, n int64) ([]byte, bool)
+
+// AppendRun is append(dst, buf[start:end]...). Where both have room, it moves a short run as a block of one size,
+// which needs no call and no branch on its length. So it may change dst beyond its new length.
+func AppendRun(dst, buf []byte, start, end int) []byte {
+	const block = 32
+	n := len(dst)
+	if end-start > block || start+block > cap(buf) || n+block > cap(dst) {
+		return append(dst, buf[start:end]...)
+	}
+	run := [block]byte(buf[start : start+block])
+	*(*[block]byte)(dst[n : n+block]) = run
+	return dst[:n+end-start]
+}

@@ -20,7 +20,7 @@ const (
 	// Null is an explicit null.
 	Null
 	// Encoded is a value whose whole encoding is the node's span. Every scalar is Encoded.
-	// A container that a reader marks Encoded has its children too.
+	// A container that a reader marks Encoded has its children too, unless a Scan has left them out.
 	Encoded
 	// Parts is a container that only its children describe: one that the program
 	// put together, or that lies in pieces in the input.

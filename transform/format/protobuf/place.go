@@ -199,7 +199,7 @@ func copyFields(dst, buf []byte, nodes []codec.Node, fields []copiedField) []byt
 			continue
 		}
 		if start < end {
-			dst = append(dst, buf[start:end]...)
+			dst = codec.AppendRun(dst, buf, start, end)
 		}
 		switch {
 		case !usual || f.shortTag < 0:
@@ -212,5 +212,5 @@ func copyFields(dst, buf []byte, nodes []codec.Node, fields []copiedField) []byt
 			start, end = at+1, int(n.End)
 		}
 	}
-	return append(dst, buf[start:end]...)
+	return codec.AppendRun(dst, buf, start, end)
 }
