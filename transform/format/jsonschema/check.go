@@ -45,6 +45,9 @@ const (
 	worthKeeping = 4 * verdictCost
 )
 
+// lookupPrice is that of finding a text of that length in a map.
+func lookupPrice(length int) int { return lookupCost + length/8 }
+
 // maxRuleDepth bounds the stack when each level of a record passes through a long chain of references.
 const maxRuleDepth = 100 * model.MaxDepth
 
@@ -74,16 +77,25 @@ func (c *checker) loadInput(data []byte, t *model.Type) error {
 
 // load scans a record of type t, and forgets the last.
 func (c *checker) load(data []byte, t *model.Type) error {
-	// Clearing costs as much as the largest record needed, so a large map is let go.
-	if c.verdicts == nil || len(c.verdicts) > 1024 {
-		c.verdicts = map[visit]fault{}
-	}
-	clear(c.verdicts)
-	c.fatal = fault{}
+	c.forget()
 	if err := c.scan(data, model.MaxDepth); err != nil {
 		return c.locate(t, err.at, &codec.DataError{Value: err.shown(data), Reason: err.reason})
 	}
 	return nil
+}
+
+// forget drops what was found of the last text.
+func (c *checker) forget() {
+	switch {
+	case c.verdicts == nil || len(c.verdicts) > 1024:
+		// Clearing costs as much as the largest record needed, so a large map is let go.
+		c.verdicts = map[visit]fault{}
+	case len(c.verdicts) > 0:
+		clear(c.verdicts)
+	}
+	if c.gaveUp() {
+		c.fatal = fault{}
+	}
 }
 
 func (c *checker) fail(r *rule, at int32, keyword string) bool {
@@ -118,6 +130,9 @@ func (c *checker) check(r *rule, at int32) bool {
 		return false
 	}
 	found := c.tokens[at].class
+	if r.unconstrained&found != 0 {
+		return true
+	}
 	if r.classes&found == 0 {
 		return c.fail(r, at, "type")
 	}
@@ -316,6 +331,9 @@ func (c *checker) checkNumber(r *rule, at int32) bool {
 	}
 	if !c.spend(at, (2+len(r.bounds))*len(c.span(at))) {
 		return false
+	}
+	if len(r.bounds) == 0 && r.multipleOf == nil && c.tokens[at].bare {
+		return true
 	}
 	n := parseNumber(c.span(at))
 	if integral && !n.countsAsInteger(r.draft4) {

@@ -37,7 +37,7 @@ func (c *checker) isListed(list *valueList, at int32) bool {
 		return false
 	case found == classString:
 		text := c.text(at)
-		return c.spend(at, lookupCost+len(text)/8) && list.strings[string(text)]
+		return c.spend(at, lookupPrice(len(text))) && list.strings[string(text)]
 	}
 	c.values.keys = c.values.keys[:0]
 	return c.spend(at, lookupCost+c.values.appendKey(&c.tape, at)) && list.others[string(c.values.keys)]

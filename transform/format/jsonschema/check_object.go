@@ -77,6 +77,6 @@ func (c *checker) lookUp(object int32, name string) int32 {
 // declared returns what a rule says of the member with that name.
 func (c *checker) declared(r *rule, name int32) property {
 	text := c.text(name)
-	c.spend(name, lookupCost+len(text)/8)
+	c.spend(name, lookupPrice(len(text)))
 	return r.properties[string(text)]
 }

@@ -3,7 +3,7 @@
 // The validator library checks a schema and resolves its references. From its result come two
 // things: types, which give the shape of a record, and rules, which decide whether one is valid.
 // A record is scanned once onto a tape of tokens. Reading binds the tape to the types; writing
-// scans what it wrote and applies the rules. The library never sees a record, since its work cannot be counted.
+// applies the rules to what it writes. The library never sees a record, since its work cannot be counted.
 package jsonschema
 
 import (
@@ -43,6 +43,7 @@ func (format) Parse(src codec.Source) (codec.Document, error) {
 	rules := newRuleSet(files)
 	r := &root{rule: rules.root(schema), title: files.files[0].outline.get("title").text()}
 	r.terms = sync.OnceValue(func() *term { return loadTerms(files, schema) })
+	r.whole = sync.OnceValue(func() *position { return &position{rule: r.rule, inner: containerSet{}.of(r.typ, r.rule)} })
 	if rules.err != nil {
 		return nil, rules.err
 	}
@@ -82,7 +83,8 @@ type root struct {
 	typ   *model.Type
 	rule  *rule
 	title string
-	terms func() *term // only a comparison of schemas needs them
+	whole func() *position // only writing needs it
+	terms func() *term     // only a comparison of schemas needs them
 }
 
 func (r *root) Type() *model.Type { return r.typ }

@@ -43,7 +43,7 @@ func (r reader) typedValue(t *model.Type, at int32, ref codec.Ref) error {
 		r.tree.Nodes[ref].State = codec.Null
 		return nil
 	}
-	if w.classes&found == 0 || t.Kind != model.Union && w.classes&found == classInteger && !parseNumber(r.span(at)).countsAsInteger(w.draft4) {
+	if w.classes&found == 0 || t.Kind != model.Union && w.classes&found == classInteger && !r.tokens[at].bare && !parseNumber(r.span(at)).countsAsInteger(w.draft4) {
 		return r.wrongKind(t, at)
 	}
 	if r.nonFinite > 0 && found == classNumber && isNonFinite(r.span(at)) && (t.Kind == model.Float || t.Kind == model.Decimal) {
@@ -62,6 +62,12 @@ func (r reader) typedValue(t *model.Type, at int32, ref codec.Ref) error {
 	default:
 		return nil
 	}
+}
+
+// isScalarOf reports whether a token is plainly a value of a scalar type, and not null, so that its node is just its span.
+func isScalarOf(t *model.Type, tok *token) bool {
+	fits := wireOf(t).classes & tok.class &^ classNull
+	return fits != 0 && (fits != classInteger || tok.bare) && t.IsScalar()
 }
 
 func (r reader) wrongKind(t *model.Type, at int32) error {
@@ -83,7 +89,8 @@ func (r reader) record(t *model.Type, at int32, ref codec.Ref) error {
 	}
 	var undeclared codec.Chain
 	i := -1
-	for name := range r.members(at) {
+	tokens := r.tokens
+	for name := at + 1; name < tokens[at].next; name = tokens[name+1].next {
 		// Members mostly come in the schema's order.
 		text, declared := r.text(name), true
 		if i++; i >= len(fields) || fields[i].Name != string(text) {
@@ -93,7 +100,13 @@ func (r reader) record(t *model.Type, at int32, ref codec.Ref) error {
 			r.setSpan(undeclared.Append(r.tree), name)
 			r.setSpan(undeclared.Append(r.tree), name+1)
 			r.tree.Undeclared++
-		} else if err := r.value(fields[i].Type, name+1, first+codec.Ref(i)); err != nil {
+			continue
+		}
+		if isScalarOf(fields[i].Type, &tokens[name+1]) && r.nonFinite == 0 {
+			r.setSpan(first+codec.Ref(i), name+1)
+			continue
+		}
+		if err := r.value(fields[i].Type, name+1, first+codec.Ref(i)); err != nil {
 			return codec.Within(fieldPiece(fields[i].Name), err)
 		}
 	}
@@ -218,7 +231,7 @@ func (r reader) declaredMembers(t *model.Type, at int32) int {
 	}
 	n := 0
 	for name := range r.members(at) {
-		if !r.spend(at, lookupCost+len(r.text(name))/8) {
+		if !r.spend(at, lookupPrice(len(r.text(name)))) {
 			break
 		}
 		if t.Kind == model.Map {

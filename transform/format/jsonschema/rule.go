@@ -18,6 +18,9 @@ type rule struct {
 	draft4  bool     // an integer has no fraction or exponent, not even 1.0
 	shared  bool     // the target of a $ref, so a value may meet it by many routes
 
+	// unconstrained holds the classes of scalar that `type` admits and no other keyword concerns.
+	unconstrained class
+
 	lists []valueList
 
 	length  limits
@@ -52,6 +55,10 @@ type rule struct {
 }
 
 type limits struct{ min, max int }
+
+var noLimits = limits{max: math.MaxInt}
+
+func (l limits) allow(n int) bool { return l.min <= n && n <= l.max }
 
 // bound is a limit on a number.
 type bound struct {
@@ -137,7 +144,22 @@ func (rs *ruleSet) of(schema any) *rule {
 	r.allOf, r.anyOf, r.oneOf = rs.all(s.AllOf), rs.all(s.AnyOf), rs.all(s.OneOf)
 	r.not, r.condition, r.then, r.otherwise = rs.of(s.Not), rs.of(s.If), rs.of(s.Then), rs.of(s.Else)
 	r.combines = len(r.refs)+len(r.allOf)+len(r.anyOf)+len(r.oneOf) > 0 || r.not != nil || r.condition != nil
+	r.unconstrained = r.unconstrainedClasses()
 	return r
+}
+
+func (r *rule) unconstrainedClasses() class {
+	if r.combines || len(r.lists) > 0 {
+		return 0
+	}
+	classes := classNull | classBool
+	if r.length == noLimits && r.pattern == nil && r.format == nil {
+		classes |= classString
+	}
+	if r.classes&classNumber == classNumber && len(r.bounds) == 0 && r.multipleOf == nil {
+		classes |= classNumber
+	}
+	return classes & r.classes
 }
 
 func (rs *ruleSet) all(schemas []*lib.Schema) []*rule {
@@ -180,7 +202,7 @@ func declaredClasses(s *lib.Schema) class {
 }
 
 func limitsOf(least, most *int) limits {
-	l := limits{max: math.MaxInt}
+	l := noLimits
 	if least != nil {
 		l.min = *least
 	}

@@ -37,8 +37,8 @@ func (t *tape) scan(data []byte, maxDepth int) *scanError {
 	if t.lenient && bytes.HasPrefix(data, byteOrderMark) {
 		start = len(byteOrderMark)
 	}
-	if end := s.value(s.skipSpace(start)); end >= 0 && s.skipSpace(end) < len(data) {
-		return &scanError{offset: s.skipSpace(end), reason: "follows the end of the JSON value"}
+	if end := s.value(skipSpace(data, start)); end >= 0 && skipSpace(data, end) < len(data) {
+		return &scanError{offset: skipSpace(data, end), reason: "follows the end of the JSON value"}
 	}
 	return s.err
 }
@@ -56,28 +56,38 @@ func (s *scanner) expected(offset int, what string) int {
 }
 
 // peek returns 0, which is valid nowhere in JSON, at the end.
-func (s *scanner) peek(i int) byte {
-	if i < len(s.data) {
-		return s.data[i]
+func peek(data []byte, i int) byte {
+	if uint(i) < uint(len(data)) {
+		return data[i]
 	}
 	return 0
 }
 
-func (s *scanner) skipSpace(i int) int {
-	for c := s.peek(i); c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r'); c = s.peek(i) {
+func skipSpace(data []byte, i int) int {
+	for uint(i) < uint(len(data)) && data[i] <= ' ' && (data[i] == ' ' || data[i] == '\n' || data[i] == '\t' || data[i] == '\r') {
 		i++
 	}
 	return i
 }
 
 func (s *scanner) add(c class, start, end int) int {
-	s.tokens = append(s.tokens, token{start: uint32(start), end: uint32(end), next: int32(len(s.tokens) + 1), class: c})
+	// A token that is built apart and then copied stalls the processor, so it is filled in place.
+	tokens := append(s.tokens, token{})
+	tok := &tokens[len(tokens)-1]
+	tok.start, tok.end = uint32(start), uint32(end)
+	tok.next = int32(len(tokens))
+	tok.class = c
+	s.tokens = tokens
 	return end
 }
 
 func (s *scanner) value(i int) int {
-	switch c := s.peek(i); {
+	data := s.data
+	switch c := peek(data, i); {
 	case c == '"':
+		if end := skipPlain(data, i+1); peek(data, end) == '"' { // the usual string
+			return s.add(classString, i, end+1)
+		}
 		return s.string(i)
 	case (c == 'N' || c == 'I' || c == '-') && s.lenient && nonFiniteLength(s.data[i:]) > 0:
 		s.nonFinite++
@@ -112,14 +122,9 @@ func (s *scanner) container(start int, c class, closer byte) int {
 	at := int32(len(s.tokens))
 	s.add(c, start, start)
 	s.tokens[at].next = unfinished
-	i := s.skipSpace(start + 1)
-	for first := true; s.peek(i) != closer; first = false {
-		if !first {
-			if s.peek(i) != ',' {
-				return s.expected(i, "a comma or "+string(closer))
-			}
-			i = s.skipSpace(i + 1)
-		}
+	data := s.data
+	i := skipSpace(data, start+1)
+	for more := peek(data, i) != closer; more; {
 		if c == classObject {
 			if i = s.name(i); i < 0 {
 				return -1
@@ -128,11 +133,19 @@ func (s *scanner) container(start int, c class, closer byte) int {
 		if i = s.value(i); i < 0 {
 			return -1
 		}
-		i = s.skipSpace(i)
+		i = skipSpace(data, i)
+		switch peek(data, i) {
+		case ',':
+			i = skipSpace(data, i+1)
+		case closer:
+			more = false
+		default:
+			return s.expected(i, "a comma or "+string(closer))
+		}
 	}
 	s.depthLeft++
 	s.tokens[at].end, s.tokens[at].next = uint32(i+1), int32(len(s.tokens))
-	if c == classObject && !s.repeats && !s.distinctNames(at) {
+	if c == classObject && !s.repeats && !s.plainlyDistinct(at) && !s.distinctNames(at) {
 		return -1
 	}
 	return i + 1
@@ -140,16 +153,46 @@ func (s *scanner) container(start int, c class, closer byte) int {
 
 // name reads up to a member's value.
 func (s *scanner) name(i int) int {
-	if s.peek(i) != '"' {
+	data := s.data
+	if peek(data, i) != '"' {
 		return s.expected(i, "a name in double quotes")
+	}
+	if end := skipPlain(data, i+1); end+1 < len(data) && data[end] == '"' && data[end+1] == ':' { // the usual name
+		s.add(classString, i, end+1)
+		return skipSpace(data, end+2)
 	}
 	if i = s.string(i); i < 0 {
 		return -1
 	}
-	if i = s.skipSpace(i); s.peek(i) != ':' {
+	if i = skipSpace(data, i); peek(data, i) != ':' {
 		return s.expected(i, "a colon")
 	}
-	return s.skipSpace(i + 1)
+	return skipSpace(data, i+1)
+}
+
+// plainlyDistinct reports true for most objects of a few names that all differ, and for no other.
+// Two names can be equal only if they have the same hash, which mostly spares comparing them.
+func (s *scanner) plainlyDistinct(object int32) bool {
+	const maxComparisons = 256
+	var seen [16]uint64
+	comparisons := 0
+	tokens := s.tokens
+	for name := object + 1; int(name) < len(tokens); name = tokens[name+1].next {
+		text := s.text(name)
+		if len(text) == 0 {
+			return false
+		}
+		hash := uint(len(text))*251 + uint(text[0])*61 + uint(text[len(text)/2])*7 + uint(text[len(text)-1])
+		word, bit := &seen[hash/64%16], uint64(1)<<(hash%64)
+		for earlier := object + 1; *word&bit != 0 && earlier < name; earlier = tokens[earlier+1].next {
+			comparisons++
+			if comparisons > maxComparisons || bytes.Equal(s.text(earlier), text) {
+				return false
+			}
+		}
+		*word |= bit
+	}
+	return true
 }
 
 func (s *scanner) distinctNames(object int32) bool {
@@ -191,10 +234,8 @@ func repeated(names [][]byte) ([]byte, bool) {
 func (s *scanner) string(start int) int {
 	data, escaped := s.data, false
 	for i := start + 1; ; {
-		for i < len(data) && plainByte[data[i]] {
-			i++
-		}
-		switch c := s.peek(i); {
+		i = skipPlain(data, i)
+		switch c := peek(data, i); {
 		case c == '"':
 			s.add(classString, start, i+1)
 			if escaped {
@@ -227,36 +268,44 @@ func (s *scanner) keepUnescaped(body []byte) {
 }
 
 func (s *scanner) number(start int) int {
-	i := start
-	if s.peek(i) == '-' {
-		i++
+	end, bare, ok := skipNumber(s.data, start)
+	if !ok {
+		return s.expected(end, "a digit")
 	}
-	if s.peek(i) == '0' {
-		i++
-	} else if i = s.digits(i); i < 0 {
-		return -1
-	}
-	if s.peek(i) == '.' {
-		if i = s.digits(i + 1); i < 0 {
-			return -1
-		}
-	}
-	if s.peek(i)|0x20 == 'e' {
-		if i++; s.peek(i) == '+' || s.peek(i) == '-' {
-			i++
-		}
-		if i = s.digits(i); i < 0 {
-			return -1
-		}
-	}
-	return s.add(classNumber, start, i)
+	s.add(classNumber, start, end)
+	s.tokens[len(s.tokens)-1].bare = bare
+	return end
 }
 
-func (s *scanner) digits(i int) int {
-	if !isDigit(s.peek(i)) {
-		return s.expected(i, "a digit")
+// skipNumber returns the end of a number, and whether it has no fraction or exponent.
+// If there is no number, it returns the offset at which a digit is missing.
+func skipNumber(data []byte, i int) (end int, bare, ok bool) {
+	if peek(data, i) == '-' {
+		i++
 	}
-	for isDigit(s.peek(i)) {
+	whole := i + 1
+	if peek(data, i) != '0' {
+		whole = skipDigits(data, i)
+	}
+	end, ok = whole, whole > i
+	if ok && peek(data, end) == '.' {
+		i = end + 1
+		end = skipDigits(data, i)
+		ok = end > i
+	}
+	if ok && peek(data, end)|0x20 == 'e' {
+		i = end + 1
+		if peek(data, i) == '+' || peek(data, i) == '-' {
+			i++
+		}
+		end = skipDigits(data, i)
+		ok = end > i
+	}
+	return end, end == whole, ok
+}
+
+func skipDigits(data []byte, i int) int {
+	for isDigit(peek(data, i)) {
 		i++
 	}
 	return i

@@ -54,6 +54,7 @@ type token struct {
 	next       int32 // the first token after all that this one holds
 	unescaped  int32 // of a string with escapes: its position in tape.texts, from 1
 	class      class // classNumber for every number
+	bare       bool  // a number that has no fraction or exponent
 }
 
 // tape is a JSON text with an index of its values. The outermost is token 0.

@@ -2,6 +2,8 @@ package jsonschema
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"unicode/utf8"
 
 	"github.com/migrate/migrate/transform/model/value"
@@ -14,6 +16,24 @@ var plainByte = func() (table [256]bool) {
 	}
 	return table
 }()
+
+// skipPlain returns the offset of the first byte from i on that is not a plainByte. It takes eight at a time.
+func skipPlain(data []byte, i int) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(data); i += 8 {
+		word := binary.LittleEndian.Uint64(data[i:])
+		// A byte's top bit is set if it is beyond ASCII, or if a subtraction wraps: it is a control
+		// character, a quote or a backslash. A borrow can only mark bytes after the first such.
+		marks := (word | (word - ones*' ') | ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)) & tops
+		if marks != 0 {
+			return i + bits.TrailingZeros64(marks)/8
+		}
+	}
+	for i < len(data) && plainByte[data[i]] {
+		i++
+	}
+	return i
+}
 
 // countCharacters counts code points, taking a lone surrogate for one.
 func countCharacters(text []byte) int {
@@ -33,12 +53,21 @@ func isUUID(text []byte) bool {
 		return false
 	}
 	for i, c := range text {
-		if isHex := isDigit(c) || (c|0x20)-'a' < 6; shape[i] == '-' && c != '-' || shape[i] == 'x' && !isHex {
+		if uuidShapes[c] != shape[i] {
 			return false
 		}
 	}
 	return true
 }
+
+// uuidShapes has x for a hexadecimal digit, and the hyphen for itself.
+var uuidShapes = func() (table [256]byte) {
+	for _, c := range "0123456789abcdefABCDEF" {
+		table[c] = 'x'
+	}
+	table['-'] = '-'
+	return table
+}()
 
 // stringBody returns what a scanned string stands for. It allocates only if that has escapes.
 func stringBody(span []byte) []byte {

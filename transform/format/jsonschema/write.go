@@ -5,8 +5,20 @@ import (
 	"github.com/migrate/migrate/transform/model"
 )
 
-// Write validates the bytes that it wrote, not the tree, so that copied spans are covered too.
+// Write validates all that it writes, copied spans too.
 func (r *root) Write(dst []byte, tree *codec.Tree, ref codec.Ref) ([]byte, error) {
+	if whole := r.whole(); whole.inner != nil && tree.Nodes[ref].State == codec.Parts {
+		steps := *tree.Budget()
+		w := checkingWriter{writer: writer{tree: tree, out: dst}, checker: checkerOf(tree)}
+		if w.write(r.typ, whole, ref, 0) {
+			return w.out, nil
+		}
+		*tree.Budget() = steps // the record pays for one check
+	}
+	return r.writeThenValidate(dst, tree, ref)
+}
+
+func (r *root) writeThenValidate(dst []byte, tree *codec.Tree, ref codec.Ref) ([]byte, error) {
 	w := writer{tree: tree, out: dst}
 	if err := w.value(r.typ, ref, 0); err != nil {
 		return dst, err
