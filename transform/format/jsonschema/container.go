@@ -1,8 +1,6 @@
 package jsonschema
 
 import (
-	"unicode/utf8"
-
 	"github.com/migrate/migrate/transform/model"
 )
 
@@ -48,7 +46,7 @@ func (set containerSet) of(t *model.Type, r *rule) *container {
 	case t.Kind == model.Array && r.isPlainArray():
 		set[key] = c
 		c.positions = []position{{rule: r.items, inner: set.of(t.Elem, r.items), price: itemCost}}
-	case t.Kind == model.Record && r.isPlainObject() && r.declaresAll(t.Struct.Fields):
+	case t.Kind == model.Record && r.isPlainObject() && r.declaresAll(t.Struct.Fields) && !wireOf(t).record.hasBrokenName:
 		set[key] = c
 		for _, field := range t.Struct.Fields {
 			p := r.properties[field.Name]
@@ -79,7 +77,7 @@ func (r *rule) isLoneRef() bool {
 
 func (r *rule) declaresAll(fields []*model.Field) bool {
 	for _, field := range fields {
-		if r.properties[field.Name].rule == nil || !utf8.ValidString(field.Name) {
+		if r.properties[field.Name].rule == nil {
 			return false
 		}
 	}

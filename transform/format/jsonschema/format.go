@@ -2,8 +2,9 @@
 //
 // The validator library checks a schema and resolves its references. From its result come two
 // things: types, which give the shape of a record, and rules, which decide whether one is valid.
-// A record is scanned once onto a tape of tokens. Reading binds the tape to the types; writing
-// applies the rules to what it writes. The library never sees a record, since its work cannot be counted.
+// A record is scanned onto a tape of tokens. Reading binds the tape to the types; writing applies the rules
+// to what it wrote. For the usual record both take a shorter way, in read_direct.go and write_checked.go.
+// The library never sees a record, since its work cannot be counted.
 package jsonschema
 
 import (

@@ -22,6 +22,7 @@ func FuzzRead(f *testing.F) {
 		if valid := json.Valid([]byte(record)) && utf8.ValidString(record); (err == nil) != valid && !stricter {
 			t.Fatalf("encoding/json says valid is %v; got %v", valid, err)
 		}
+		compareReads(t, r, record)
 		_, decodeErr := datum.Decode(Format, r, []byte(record))
 		tree, ref, err := read(r, record)
 		if err != nil {

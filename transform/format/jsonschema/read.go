@@ -8,6 +8,14 @@ import (
 // Read checks the record's shape, not its constraints: a plan may exist to mend values that break them.
 func (r *root) Read(tree *codec.Tree) (codec.Ref, error) {
 	rd := reader{checker: checkerOf(tree), tree: tree}
+	if ref := r.readDirect(rd); ref != 0 {
+		return ref, nil
+	}
+	return r.readFromTape(rd)
+}
+
+func (r *root) readFromTape(rd reader) (codec.Ref, error) {
+	tree := rd.tree
 	if err := rd.loadInput(tree.Buf, r.typ); err != nil {
 		return 0, err
 	}
@@ -64,12 +72,6 @@ func (r reader) typedValue(t *model.Type, at int32, ref codec.Ref) error {
 	}
 }
 
-// isScalarOf reports whether a token is plainly a value of a scalar type, and not null, so that its node is just its span.
-func isScalarOf(t *model.Type, tok *token) bool {
-	fits := wireOf(t).classes & tok.class &^ classNull
-	return fits != 0 && (fits != classInteger || tok.bare) && t.IsScalar()
-}
-
 func (r reader) wrongKind(t *model.Type, at int32) error {
 	want := wireOf(t).classes
 	if t.HoldsNull() {
@@ -89,8 +91,7 @@ func (r reader) record(t *model.Type, at int32, ref codec.Ref) error {
 	}
 	var undeclared codec.Chain
 	i := -1
-	tokens := r.tokens
-	for name := at + 1; name < tokens[at].next; name = tokens[name+1].next {
+	for name := range r.members(at) {
 		// Members mostly come in the schema's order.
 		text, declared := r.text(name), true
 		if i++; i >= len(fields) || fields[i].Name != string(text) {
@@ -100,13 +101,7 @@ func (r reader) record(t *model.Type, at int32, ref codec.Ref) error {
 			r.setSpan(undeclared.Append(r.tree), name)
 			r.setSpan(undeclared.Append(r.tree), name+1)
 			r.tree.Undeclared++
-			continue
-		}
-		if isScalarOf(fields[i].Type, &tokens[name+1]) && r.nonFinite == 0 {
-			r.setSpan(first+codec.Ref(i), name+1)
-			continue
-		}
-		if err := r.value(fields[i].Type, name+1, first+codec.Ref(i)); err != nil {
+		} else if err := r.value(fields[i].Type, name+1, first+codec.Ref(i)); err != nil {
 			return codec.Within(fieldPiece(fields[i].Name), err)
 		}
 	}

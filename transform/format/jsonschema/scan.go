@@ -30,9 +30,8 @@ type scanner struct {
 
 // scan indexes data, which must be one JSON value in UTF-8 with no duplicate names.
 func (t *tape) scan(data []byte, maxDepth int) *scanError {
-	t.data, t.tokens, t.texts, t.arena = data, t.tokens[:0], t.texts[:0], t.arena[:0]
+	t.reset(data)
 	s := scanner{tape: t, depthLeft: maxDepth}
-	t.nonFinite = 0
 	start := 0
 	if t.lenient && bytes.HasPrefix(data, byteOrderMark) {
 		start = len(byteOrderMark)

@@ -74,6 +74,15 @@ type tape struct {
 	nonFinite int
 }
 
+// reset empties the tape, for the tokens of data.
+func (t *tape) reset(data []byte) {
+	t.data = data
+	t.tokens = t.tokens[:0]
+	t.texts = t.texts[:0]
+	t.arena = t.arena[:0]
+	t.nonFinite = 0
+}
+
 func (t *tape) span(at int32) []byte { return t.data[t.tokens[at].start:t.tokens[at].end] }
 
 // text returns what a string stands for.

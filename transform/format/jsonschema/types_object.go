@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	lib "github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -195,6 +196,7 @@ func (b *builder) addFields(r *record) {
 	for i, field := range r.body.Fields {
 		r.layout.index[field.Name] = i
 		r.layout.labels = append(r.layout.labels, append(value.AppendQuotedShort(nil, field.Name), ':'))
+		r.layout.hasBrokenName = r.layout.hasBrokenName || !utf8.ValidString(field.Name)
 	}
 }
 

@@ -25,6 +25,8 @@ type wire struct {
 type layout struct {
 	index  map[string]int
 	labels [][]byte // `"name":` for each field
+	// hasBrokenName says that a name holds half of a surrogate pair, so that its label is not JSON.
+	hasBrokenName bool
 }
 
 func wireOf(t *model.Type) *wire { return t.Wire.(*wire) }

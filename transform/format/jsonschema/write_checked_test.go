@@ -94,12 +94,17 @@ func written(write func([]byte, *codec.Tree, codec.Ref) ([]byte, error), tree *c
 	return fmt.Sprintf("%s, error %v, %d steps", out, err, tree.Budget().Spent())
 }
 
+func drawShapes(t *rapid.T) (schema string, record func() string) {
+	s := shapes{t: t, definitions: []string{`"Tree":{"type":["object","integer"],"properties":{"a":{"$ref":"#/$defs/Tree"}}}`}}
+	schema, record = s.draw(3)
+	draft := oneOf(t, draft2020, draft2019, quote("$schema")+":"+quote(draft7URL))
+	return fmt.Sprintf(`{%s,"$defs":{%s},%s`, draft, strings.Join(s.definitions, ","), schema[1:]), record
+}
+
 func TestCheckingWhileWritingEqualsCheckingAfterwards(t *testing.T) {
 	checked, refused := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
-		s := shapes{t: t, definitions: []string{`"Tree":{"type":["object","integer"],"properties":{"a":{"$ref":"#/$defs/Tree"}}}`}}
-		schema, draw := s.draw(3)
-		schema = fmt.Sprintf(`{%s,"$defs":{%s},%s`, oneOf(t, draft2020, draft2019, quote("$schema")+":"+quote(draft7URL)), strings.Join(s.definitions, ","), schema[1:])
+		schema, draw := drawShapes(t)
 		r := mustParse(t, schema)
 		for range 20 {
 			record := draw()
