@@ -154,7 +154,7 @@ func (c *flatCompiler) op(r *rule, place *codec.Place) *flatOp {
 	case c.depth == maxFlatDepth || c.rules > maxFlatRules:
 		return nil
 	}
-	c.rules++
+	c.rules += 1 + len(r.fields)
 	c.depth++
 	defer func() { c.depth-- }()
 	if r.Kind == mapping.Union {

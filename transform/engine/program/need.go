@@ -11,7 +11,7 @@ import (
 // Passing one costs time for each record, and changes no result.
 const (
 	maxFlatDepth = 32
-	maxFlatRules = 20_000
+	maxFlatRules = 10_000 // each field of a record counts as one
 )
 
 // needFinder finds the parts of the source that a program looks into. It keeps frames as a Machine does.
@@ -92,11 +92,11 @@ func (f *needFinder) rule(r *rule, n *codec.Need) {
 	if r.verbatim && r.inbound == nil {
 		return
 	}
-	f.rules++
 	if f.rules > maxFlatRules || len(f.frames) > maxFlatDepth {
 		root.Whole = true
 		return
 	}
+	f.rules += 1 + len(r.fields)
 	switch r.Kind {
 	case mapping.Record:
 		f.within(n, r.fields...)

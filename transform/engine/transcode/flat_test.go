@@ -160,6 +160,8 @@ func TestFlatAgreesOnEachKindOfStep(t *testing.T) {
 			record("R", "a "+union(record("Point", "y ?string", "x long"), "string", "null", "long"), "b "+union("string", "int"), "c ?int", "d "+array(union("long", "null", "string"))),
 			"drop: 'c<boolean>'"),
 		"recursion": change(list("Node", "int"), list("Node", "string"), "cast: '<Node>.v'"),
+		"more places than get ops": change(
+			record("Tree", "v int", "left ?Tree", "right ?Tree"), record("Tree", "v string", "left ?Tree", "right ?Tree"), "cast: '<Tree>.v'"),
 		"expressions on elements": change(
 			record("R", "n int", "p "+point, "items "+array(record("I", "q int", "tags "+array("string")))),
 			record("R", "n int", "items "+array(record("I", "total long", "q int", "tags "+array("string")))),

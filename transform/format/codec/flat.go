@@ -83,7 +83,7 @@ type Place struct {
 
 // Open appends the Prefix, which has so few bytes that a loop is quicker than a copy.
 func (p *Place) Open(dst []byte) []byte {
-	for _, b := range p.Prefix {
+	for _, b := range p.Prefix { //nolint:staticcheck // see above
 		dst = append(dst, b)
 	}
 	return dst

@@ -67,7 +67,7 @@ func loadChange(from, to string, steps []string) *plan.Plan {
 		}
 		before := len(steps)
 		for _, f := range p.Findings {
-			if i := f.Pos.Line - firstLine; f.Severity == finding.Error && i >= 0 && i < len(steps) {
+			if i := f.Line - firstLine; f.Severity == finding.Error && i >= 0 && i < len(steps) {
 				steps[i] = ""
 			}
 		}

@@ -174,7 +174,7 @@ func (w *writer) field(f *field, ref codec.Ref, depth int) (err error) {
 
 // appendValue appends a span with the field's tag.
 func (f *field) appendValue(dst, span []byte) []byte {
-	for _, b := range f.tag { // for so few bytes, quicker than a copy
+	for _, b := range f.tag { //nolint:staticcheck // for so few bytes, quicker than a copy
 		dst = append(dst, b)
 	}
 	switch f.wire {
