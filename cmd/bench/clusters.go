@@ -13,6 +13,7 @@ func clustersSuite(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
+	other.topics = 1000 // a job is named as its target, and one name must not have a state on both clusters
 	s, err := r.fill(ctx, orders(0), r.records, partitions)
 	if err != nil {
 		return err
