@@ -36,16 +36,16 @@ func TestTheFinishAfterRealRetention(t *testing.T) {
 		must(t, err)
 	}
 	finish := []string{"cutover", m.plan, "--finish", "--watch", "100ms"}
-	left := segments * each
 	for _, limit := range []struct{ key, value, wider string }{
 		{"retention.bytes", "3000", "1000000"},
 		{"retention.ms", "1000", "36000000"},
 	} {
+		oldest := m.ReadCommitted(m.target)[0].Offset
 		set(limit.key, limit.value)
-		before := left
+		// To read the topic now would wait for ever for a record that retention takes meanwhile.
 		eventually(t, "the broker has deleted a segment by "+limit.key, func() bool {
-			left = len(m.ReadCommitted(m.target))
-			return left < before
+			starts, err := m.Admin.ListStartOffsets(t.Context(), m.target)
+			return err == nil && starts[m.target][0].Offset > oldest
 		})
 		report := m.verify(0)
 		if len(report.Unchecked) != 1 || report.Unchecked[0].Reason != verify.TargetRetention {
